@@ -1,0 +1,59 @@
+//! Finds the LLVM that the cargo feature names and compiles the C++ shim against it.
+
+#[path = "build/llvm.rs"]
+mod llvm;
+#[path = "build/test_link.rs"]
+mod test_link;
+
+use std::{env, fs, path::PathBuf, process::ExitCode};
+
+use llvm::Llvm;
+
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    match build() {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn build() -> Result<()> {
+    let major = llvm::requested_major()?;
+    println!("cargo::rustc-env=PASSWRIGHT_LLVM_MAJOR={major}");
+    println!("cargo::metadata=include={}/include", env::var("CARGO_MANIFEST_DIR")?);
+    println!("cargo::rerun-if-env-changed=DOCS_RS");
+    if env::var_os("DOCS_RS").is_some() {
+        println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX=");
+        return Ok(());
+    }
+    let llvm = Llvm::find(major)?;
+    println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX={}", llvm.ask("--prefix")?);
+    compile_shim(&llvm)?;
+    test_link::write(&llvm, &PathBuf::from(env::var("OUT_DIR")?))
+}
+
+fn compile_shim(llvm: &Llvm) -> Result<()> {
+    println!("cargo::rerun-if-changed=cpp-shim");
+    let mut sources: Vec<PathBuf> = Vec::new();
+    for entry in fs::read_dir("cpp-shim")? {
+        sources.extend(Some(entry?.path()).filter(|path| path.extension() == Some("cpp".as_ref())));
+    }
+    sources.sort();
+
+    let mut build = cc::Build::new();
+    // The same flags in every profile let a compiler cache share the objects.
+    build.cpp(true).std("c++17").opt_level(2).debug(false).force_frame_pointer(false);
+    // rustc's LLVM has no RTTI, and two plugins in one process must not share shim symbols.
+    build.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"]);
+    let include = llvm.ask("--includedir")?;
+    build.flags(["-isystem", &include, "-isystem", &format!("{include}/polly")]);
+    build.flags(llvm.ask("--cxxflags")?.split_whitespace().filter(|flag| flag.starts_with("-D")));
+    if llvm.ask("--assertion-mode")? == "OFF" {
+        build.define("NDEBUG", None);
+    }
+    Ok(build.files(sources).try_compile("passwright_shim")?)
+}

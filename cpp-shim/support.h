@@ -1,0 +1,35 @@
+// Conversions between the types of api/base.h and LLVM's.
+#ifndef PASSWRIGHT_SUPPORT_H
+#define PASSWRIGHT_SUPPORT_H
+
+#include "shim.h"
+#include "llvm/ADT/StringRef.h"
+#include "llvm/Support/raw_ostream.h"
+
+namespace pw {
+
+inline llvm::StringRef str(PwStr S) { return {S.data, S.size}; }
+inline PwStr str(llvm::StringRef S) { return {S.data(), S.size()}; }
+
+inline void push(PwListSink Sink, const void *Item) {
+  Sink.push(Sink.state, const_cast<void *>(Item));
+}
+
+// Lets LLVM's printers write to Rust.
+class SinkStream final : public llvm::raw_ostream {
+  PwTextSink Sink;
+  uint64_t Written = 0;
+
+  void write_impl(const char *Data, size_t Size) override {
+    Sink.write(Sink.state, {Data, Size});
+    Written += Size;
+  }
+  uint64_t current_pos() const override { return Written; }
+
+public:
+  explicit SinkStream(PwTextSink Sink) : raw_ostream(/*unbuffered=*/true), Sink(Sink) {}
+};
+
+} // namespace pw
+
+#endif

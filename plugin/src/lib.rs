@@ -1,0 +1,1 @@
+//! The ready-made plugin: the `pw-*` passes and reports.

@@ -1,0 +1,8 @@
+//! The shim's declarations and the panic boundary.
+
+#[allow(dead_code, non_camel_case_types, non_upper_case_globals, unused_imports)]
+mod shim;
+mod sink;
+
+pub(crate) use shim::*;
+pub(crate) use sink::{bytes, list, text};

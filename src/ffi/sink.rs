@@ -1,0 +1,50 @@
+//! The Rust side of the strings and lists that cross the shim.
+
+use std::ffi::c_void;
+
+use super::shim::{PwListSink, PwStr, PwTextSink};
+
+impl PwStr {
+    /// Borrows `bytes` for one call into the shim.
+    pub(crate) fn new(bytes: &(impl AsRef<[u8]> + ?Sized)) -> Self {
+        let bytes = bytes.as_ref();
+        Self { data: bytes.as_ptr().cast(), size: bytes.len() }
+    }
+
+    /// # Safety
+    /// The bytes must stay alive and unchanged for `'a`.
+    pub(crate) unsafe fn bytes<'a>(self) -> &'a [u8] {
+        if self.size == 0 {
+            return &[];
+        }
+        // SAFETY: a non-empty string has a valid pointer, and the caller vouches for `'a`.
+        unsafe { std::slice::from_raw_parts(self.data.cast(), self.size) }
+    }
+}
+
+/// Collects the bytes that `fill` has the shim write.
+pub(crate) fn bytes(fill: impl FnOnce(PwTextSink)) -> Vec<u8> {
+    unsafe extern "C" fn write(state: *mut c_void, piece: PwStr) {
+        // SAFETY: `state` is the vector below, and the shim lends `piece` for this call.
+        unsafe { (*state.cast::<Vec<u8>>()).extend_from_slice(piece.bytes()) }
+    }
+    let mut out: Vec<u8> = Vec::new();
+    fill(PwTextSink { state: (&raw mut out).cast(), write: Some(write) });
+    out
+}
+
+/// Collects the text that `fill` has the shim write.
+pub(crate) fn text(fill: impl FnOnce(PwTextSink)) -> String {
+    String::from_utf8_lossy(&bytes(fill)).into_owned()
+}
+
+/// Collects the pointers that `fill` has the shim push.
+pub(crate) fn list<T>(fill: impl FnOnce(PwListSink)) -> Vec<*mut T> {
+    unsafe extern "C" fn push<T>(state: *mut c_void, item: *mut c_void) {
+        // SAFETY: `state` is the vector below.
+        unsafe { (*state.cast::<Vec<*mut T>>()).push(item.cast()) }
+    }
+    let mut out: Vec<*mut T> = Vec::new();
+    fill(PwListSink { state: (&raw mut out).cast(), push: Some(push::<T>) });
+    out
+}

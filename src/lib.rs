@@ -1,0 +1,3 @@
+//! LLVM passes in safe Rust.
+
+mod ffi;
