@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# The project's commands. Each one is the script of the same name under scripts/.
+set -euo pipefail
+
+usage() {
+  cat <<'END'
+usage: [LLVM=17..22] ./x COMMAND
+
+  demo [FILE...]         run the ready-made plugin on Lua, or on your C and C++ files
+  test [ARGS...]         run every test; ARGS go to `cargo test`
+  build                  build the ready-made plugin and print its path
+  llvm [--apt-llvm-org]  find or install LLVM and print its prefix
+  lint                   check formatting, warnings, docs, scripts and bindings
+  bindings [--check]     regenerate src/ffi/shim.rs from cpp-shim/shim.h
+END
+}
+
+case ${1:-} in
+  demo | test | build | llvm | lint | bindings)
+    exec bash "$(dirname "${BASH_SOURCE[0]}")/scripts/$1" "${@:2}"
+    ;;
+  help | -h | --help) usage ;;
+  *)
+    [[ -z ${1:-} ]] || echo "error: unknown command \`$1\`" >&2
+    usage >&2
+    exit 2
+    ;;
+esac
