@@ -24,7 +24,7 @@ pub fn write(llvm: &Llvm, out: &Path) -> Result<()> {
     if runtime.is_file() {
         inputs.extend([stub(out, "_Znwm", &runtime)?, runtime]);
     }
-    inputs.extend([stub(out, "LLVMContextCreate", &library)?, library]);
+    inputs.extend([stub(out, "LLVMGetVersion", &library)?, library]);
     let quoted: Vec<String> = inputs.iter().map(|path| format!("\"{}\"", path.display())).collect();
     fs::write(out.join("libpasswright_llvm.so"), format!("INPUT({})\n", quoted.join(" ")))?;
     Ok(())

@@ -1,7 +1,62 @@
-// Every test of LLVM's version lives here.
+// Every test of LLVM's version lives here. The helpers are macros or templates, so that this file
+// pulls none of LLVM's headers into the files that do not use them.
 #ifndef PASSWRIGHT_COMPAT_H
 #define PASSWRIGHT_COMPAT_H
 
 #include "llvm/Config/llvm-config.h"
+
+#if LLVM_VERSION_MAJOR >= 22
+#define PW_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
+#else
+#define PW_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
+#endif
+
+// The pass manager's models lost a template parameter in 19.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_PRESERVED_PARAMETER
+#else
+#define PW_PRESERVED_PARAMETER llvm::PreservedAnalyses,
+#endif
+
+// Intrinsics that claim to touch memory, but get no access in MemorySSA.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_INTRINSICS_WITHOUT_ACCESS                                                               \
+  Intrinsic::assume, Intrinsic::experimental_noalias_scope_decl, Intrinsic::pseudoprobe,           \
+      Intrinsic::allow_runtime_check, Intrinsic::allow_ubsan_check
+#else
+#define PW_INTRINSICS_WITHOUT_ACCESS                                                               \
+  Intrinsic::assume, Intrinsic::experimental_noalias_scope_decl, Intrinsic::pseudoprobe
+#endif
+
+// Debug records left at the end of an emptied block would pass to the next block at its address.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_DROP_TRAILING_RECORDS(BLOCK)                                                            \
+  if (llvm::DbgMarker *Trailing = (BLOCK)->getTrailingDbgRecords()) {                              \
+    Trailing->eraseFromParent();                                                                   \
+    (BLOCK)->deleteTrailingDbgRecords();                                                           \
+  }
+#else
+#define PW_DROP_TRAILING_RECORDS(BLOCK)
+#endif
+
+// Calls VISIT with each debug intrinsic or record that describes VALUE.
+#if LLVM_VERSION_MAJOR >= 22
+#define PW_FOR_EACH_DEBUG_USER(VALUE, VISIT)                                                       \
+  llvm::SmallVector<llvm::DbgVariableRecord *> Records;                                            \
+  llvm::findDbgUsers(VALUE, Records);                                                              \
+  llvm::for_each(Records, VISIT)
+#elif LLVM_VERSION_MAJOR >= 19
+#define PW_FOR_EACH_DEBUG_USER(VALUE, VISIT)                                                       \
+  llvm::SmallVector<llvm::DbgVariableIntrinsic *> Intrinsics;                                      \
+  llvm::SmallVector<llvm::DbgVariableRecord *> Records;                                            \
+  llvm::findDbgUsers(Intrinsics, VALUE, &Records);                                                 \
+  llvm::for_each(Intrinsics, VISIT);                                                               \
+  llvm::for_each(Records, VISIT)
+#else
+#define PW_FOR_EACH_DEBUG_USER(VALUE, VISIT)                                                       \
+  llvm::SmallVector<llvm::DbgVariableIntrinsic *> Intrinsics;                                      \
+  llvm::findDbgUsers(Intrinsics, VALUE);                                                           \
+  llvm::for_each(Intrinsics, VISIT)
+#endif
 
 #endif

@@ -14,6 +14,15 @@ extern "C" {
 
 #include "api/base.h"
 
+#include "api/ir.h"
+
+#include "api/manager.h"
+
+#include "api/analysis.h"
+#include "api/edit.h"
+#include "api/host.h"
+#include "api/shape.h"
+
 #ifdef __cplusplus
 }
 #endif

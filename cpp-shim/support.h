@@ -15,6 +15,10 @@ inline void push(PwListSink Sink, const void *Item) {
   Sink.push(Sink.state, const_cast<void *>(Item));
 }
 
+inline void pushNumber(PwListSink Sink, intptr_t Number) {
+  Sink.push(Sink.state, reinterpret_cast<void *>(Number));
+}
+
 // Lets LLVM's printers write to Rust.
 class SinkStream final : public llvm::raw_ostream {
   PwTextSink Sink;

@@ -1,3 +1,73 @@
-//! LLVM passes in safe Rust.
+//! LLVM passes in safe Rust, with typed facts on the IR that outlive optimization.
+//!
+//! A `cdylib` that calls [`plugin!`] loads into stock `opt`, `clang`, `lld` and `rustc`. Start with
+//! [`FunctionPass`] and [`FunctionCx`], [`ir`] for the handles, and [`Fact`] for your own state.
 
+pub mod analysis;
+mod edit;
+mod error;
+pub mod fact;
 mod ffi;
+pub mod ir;
+mod pass;
+mod plugin;
+pub mod stock;
+pub mod testing;
+
+#[doc(no_inline)]
+pub use analysis::{FunctionView, LoopView, ModuleView, View};
+pub use anyhow;
+pub use edit::{
+    Attribute, Attributed, Builder, Edit, FunctionCx, IfElse, Inkwell, MemoryAccessKind,
+    ModuleEditor, Setup, ToInkwell,
+};
+pub use error::{Error, Result};
+#[doc(no_inline)]
+pub use fact::Fact;
+pub use inkwell;
+pub use pass::{
+    FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, Pipeline, Remark, SccCx, SccPass,
+    parse_parameters,
+};
+#[doc(hidden)]
+pub use plugin::entry;
+pub use plugin::{Plugin, Point, Registration, Registry};
+
+/// What most passes need: `use passwright::prelude::*`.
+pub mod prelude {
+    pub use anyhow;
+
+    pub use crate::{
+        Attribute, Edit, FunctionCx, FunctionPass, LoopCx, LoopPass, ModuleCx, ModuleEditor,
+        ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
+        analysis::*,
+        fact::{Fact, Found, Kind},
+        ir::*,
+    };
+}
+
+/// The major version of the LLVM that this build is for.
+pub const LLVM_MAJOR: u32 = match u32::from_str_radix(env!("PASSWRIGHT_LLVM_MAJOR"), 10) {
+    Ok(major) => major,
+    Err(_) => panic!("the build script sets a number"),
+};
+
+/// Where that LLVM is installed. A test finds `opt` and `clang` in its `bin`.
+pub const LLVM_PREFIX: &str = env!("PASSWRIGHT_LLVM_PREFIX");
+
+#[cfg(test)]
+link_llvm!();
+
+/// Compiles the manual's code.
+#[cfg(doctest)]
+mod manual {
+    macro_rules! pages {
+        ($($name:ident $path:literal)*) => {
+            $(#[doc = include_str!($path)] struct $name;)*
+        };
+    }
+
+    pages! {
+        Architecture "../docs/architecture.md"
+    }
+}

@@ -22,3 +22,542 @@ pub struct PwListSink {
         unsafe extern "C" fn(state: *mut ::core::ffi::c_void, item: *mut ::core::ffi::c_void),
     >,
 }
+pub const PW_VALUE_INST: PwValueKind = 0;
+pub const PW_VALUE_ARGUMENT: PwValueKind = 1;
+pub const PW_VALUE_BLOCK: PwValueKind = 2;
+pub const PW_VALUE_FUNCTION: PwValueKind = 3;
+pub const PW_VALUE_GLOBAL: PwValueKind = 4;
+pub const PW_VALUE_ALIAS: PwValueKind = 5;
+pub const PW_VALUE_IFUNC: PwValueKind = 6;
+pub const PW_VALUE_CONSTANT: PwValueKind = 7;
+pub const PW_VALUE_INLINE_ASM: PwValueKind = 8;
+pub const PW_VALUE_METADATA: PwValueKind = 9;
+pub const PW_VALUE_OTHER: PwValueKind = 10;
+pub type PwValueKind = ::core::ffi::c_uint;
+pub const PW_TYPE_VOID: PwTypeKind = 0;
+pub const PW_TYPE_INT: PwTypeKind = 1;
+pub const PW_TYPE_FLOAT: PwTypeKind = 2;
+pub const PW_TYPE_POINTER: PwTypeKind = 3;
+pub const PW_TYPE_ARRAY: PwTypeKind = 4;
+pub const PW_TYPE_VECTOR: PwTypeKind = 5;
+pub const PW_TYPE_SCALABLE_VECTOR: PwTypeKind = 6;
+pub const PW_TYPE_STRUCT: PwTypeKind = 7;
+pub const PW_TYPE_FUNCTION: PwTypeKind = 8;
+pub const PW_TYPE_LABEL: PwTypeKind = 9;
+pub const PW_TYPE_METADATA: PwTypeKind = 10;
+pub const PW_TYPE_TOKEN: PwTypeKind = 11;
+pub const PW_TYPE_OTHER: PwTypeKind = 12;
+pub type PwTypeKind = ::core::ffi::c_uint;
+pub const PW_READS_MEMORY: PwProperty = 0;
+pub const PW_WRITES_MEMORY: PwProperty = 1;
+pub const PW_HAS_SIDE_EFFECTS: PwProperty = 2;
+pub const PW_IS_TERMINATOR: PwProperty = 3;
+pub const PW_IS_VOLATILE: PwProperty = 4;
+pub const PW_IS_ATOMIC: PwProperty = 5;
+pub const PW_IS_EH_PAD: PwProperty = 6;
+pub const PW_IS_DEBUG_INTRINSIC: PwProperty = 7;
+pub const PW_IS_MEMORY_INTRINSIC: PwProperty = 8;
+pub const PW_IS_MUST_TAIL: PwProperty = 9;
+pub const PW_IS_COMMUTATIVE: PwProperty = 10;
+pub const PW_IS_SPECULATABLE: PwProperty = 11;
+pub const PW_IS_TRIVIALLY_DEAD: PwProperty = 12;
+pub type PwProperty = ::core::ffi::c_uint;
+pub const PW_FLAG_NSW: PwFlag = 1;
+pub const PW_FLAG_NUW: PwFlag = 2;
+pub const PW_FLAG_EXACT: PwFlag = 4;
+pub const PW_FLAG_INBOUNDS: PwFlag = 8;
+pub const PW_FLAG_FAST: PwFlag = 16;
+pub const PW_FLAG_VOLATILE: PwFlag = 32;
+pub const PW_FLAG_TAIL: PwFlag = 64;
+pub type PwFlag = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwInt {
+    pub words: [u64; 3usize],
+    pub bits: u32,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwLocation {
+    pub file: PwStr,
+    pub directory: PwStr,
+    pub line: u32,
+    pub column: u32,
+}
+pub const PW_METADATA_STRING: PwMetadataKind = 0;
+pub const PW_METADATA_CONSTANT: PwMetadataKind = 1;
+pub const PW_METADATA_TUPLE: PwMetadataKind = 2;
+pub const PW_METADATA_NODE: PwMetadataKind = 3;
+pub const PW_METADATA_LOCAL: PwMetadataKind = 4;
+pub type PwMetadataKind = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwWeak {
+    _unused: [u8; 0],
+}
+pub const PW_UNIT_MODULE: PwUnit = 0;
+pub const PW_UNIT_CGSCC: PwUnit = 1;
+pub const PW_UNIT_FUNCTION: PwUnit = 2;
+pub const PW_UNIT_LOOP: PwUnit = 3;
+pub type PwUnit = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwLoop {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPreserved {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwInvalidator {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwKey {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwManagers {
+    pub module: *mut ::core::ffi::c_void,
+    pub function: *mut ::core::ffi::c_void,
+    pub loop_: *mut ::core::ffi::c_void,
+    pub loop_results: *mut ::core::ffi::c_void,
+}
+pub const PW_SET_CFG: PwSet = 0;
+pub const PW_SET_ALL_ON_MODULE: PwSet = 1;
+pub const PW_SET_ALL_ON_CGSCC: PwSet = 2;
+pub const PW_SET_ALL_ON_FUNCTION: PwSet = 3;
+pub const PW_SET_ALL_ON_LOOP: PwSet = 4;
+pub type PwSet = ::core::ffi::c_uint;
+pub const PW_KEY_GLOBALS_AA: PwKnownKey = 0;
+pub const PW_KEY_VERIFIER: PwKnownKey = 1;
+pub const PW_KEY_MODULE_FUNCTION_PROXY: PwKnownKey = 2;
+pub const PW_KEY_CGSCC_FUNCTION_PROXY: PwKnownKey = 3;
+pub const PW_KEY_FUNCTION_LOOP_PROXY: PwKnownKey = 4;
+pub type PwKnownKey = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwAnalysis {
+    pub key: *const PwKey,
+    pub name: PwStr,
+    pub state: *mut ::core::ffi::c_void,
+    pub compute: ::core::option::Option<
+        unsafe extern "C" fn(
+            state: *mut ::core::ffi::c_void,
+            managers: *const PwManagers,
+            ir: *mut ::core::ffi::c_void,
+        ) -> *mut ::core::ffi::c_void,
+    >,
+    pub invalidate: ::core::option::Option<
+        unsafe extern "C" fn(
+            result: *mut ::core::ffi::c_void,
+            ir: *mut ::core::ffi::c_void,
+            preserved: *const PwPreserved,
+            others: *mut PwInvalidator,
+        ) -> bool,
+    >,
+    pub drop_result: ::core::option::Option<unsafe extern "C" fn(result: *mut ::core::ffi::c_void)>,
+    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
+}
+pub const PW_ANALYSIS_DOMINATOR_TREE: PwLlvmAnalysis = 0;
+pub const PW_ANALYSIS_LOOP_INFO: PwLlvmAnalysis = 1;
+pub const PW_ANALYSIS_MEMORY_SSA: PwLlvmAnalysis = 2;
+pub const PW_ANALYSIS_ALIAS: PwLlvmAnalysis = 3;
+pub const PW_ANALYSIS_SCALAR_EVOLUTION: PwLlvmAnalysis = 4;
+pub type PwLlvmAnalysis = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwKept {
+    pub managers: *const PwManagers,
+    pub dominators: bool,
+    pub loops: bool,
+    pub memory_ssa: bool,
+}
+#[repr(C)]
+pub struct PwRecipe {
+    pub opcode: u32,
+    pub type_: LLVMTypeRef,
+    pub operands: *const LLVMValueRef,
+    pub operand_count: usize,
+    pub indices: *const i32,
+    pub index_count: usize,
+    pub operation: PwStr,
+    pub ordering: u32,
+}
+pub const PW_ATTRIBUTE_ADD: PwAttributeAction = 0;
+pub const PW_ATTRIBUTE_ADD_INT: PwAttributeAction = 1;
+pub const PW_ATTRIBUTE_ADD_STRING: PwAttributeAction = 2;
+pub const PW_ATTRIBUTE_REMOVE: PwAttributeAction = 3;
+pub type PwAttributeAction = ::core::ffi::c_uint;
+pub const PW_LIST_CTORS: PwSymbolList = 0;
+pub const PW_LIST_DTORS: PwSymbolList = 1;
+pub const PW_LIST_USED: PwSymbolList = 2;
+pub type PwSymbolList = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassBuilder {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwHost {
+    _unused: [u8; 0],
+}
+pub const PW_POINT_START: PwPoint = 0;
+pub const PW_POINT_EARLY_SIMPLIFICATION: PwPoint = 1;
+pub const PW_POINT_PEEPHOLE: PwPoint = 2;
+pub const PW_POINT_LATE_LOOP: PwPoint = 3;
+pub const PW_POINT_LOOP_END: PwPoint = 4;
+pub const PW_POINT_SCALAR_LATE: PwPoint = 5;
+pub const PW_POINT_CGSCC_LATE: PwPoint = 6;
+pub const PW_POINT_OPTIMIZER_EARLY: PwPoint = 7;
+pub const PW_POINT_VECTORIZER_START: PwPoint = 8;
+pub const PW_POINT_OPTIMIZER_LAST: PwPoint = 9;
+pub const PW_POINT_LTO_EARLY: PwPoint = 10;
+pub const PW_POINT_LTO_LAST: PwPoint = 11;
+pub type PwPoint = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassManager {
+    pub unit: PwUnit,
+    pub manager: *mut ::core::ffi::c_void,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassEvent {
+    pub pass: PwStr,
+    pub unit: PwUnit,
+    pub ir: *mut ::core::ffi::c_void,
+    pub changed: bool,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwHostCallbacks {
+    pub state: *mut ::core::ffi::c_void,
+    pub parse: ::core::option::Option<
+        unsafe extern "C" fn(
+            state: *mut ::core::ffi::c_void,
+            element: PwStr,
+            into: PwPassManager,
+        ) -> bool,
+    >,
+    pub extend: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, point: PwPoint, into: PwPassManager),
+    >,
+    pub register_analyses:
+        ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void, unit: PwUnit)>,
+    pub before_pass: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
+    >,
+    pub after_pass: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
+    >,
+    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
+}
+#[repr(C)]
+pub struct PwPassRun {
+    pub managers: PwManagers,
+    pub module: LLVMModuleRef,
+    pub ir: *mut ::core::ffi::c_void,
+    pub updater: *mut ::core::ffi::c_void,
+    pub preserved: *mut PwPreserved,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPass {
+    pub unit: PwUnit,
+    pub name: PwStr,
+    pub pipeline_text: PwStr,
+    pub required: bool,
+    pub state: *mut ::core::ffi::c_void,
+    pub run: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, run: *const PwPassRun) -> bool,
+    >,
+    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
+}
+pub const PW_UNCHANGED: PwOutcome = 0;
+pub const PW_CHANGED: PwOutcome = 1;
+pub const PW_ABORTED: PwOutcome = 2;
+pub type PwOutcome = ::core::ffi::c_uint;
+pub const PW_REMARK_PASSED: PwRemark = 0;
+pub const PW_REMARK_MISSED: PwRemark = 1;
+pub const PW_REMARK_ANALYSIS: PwRemark = 2;
+pub const PW_REMARK_WARNING: PwRemark = 3;
+pub type PwRemark = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwSession {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwShape {
+    _unused: [u8; 0],
+}
+unsafe extern "C" {
+    pub fn pw_value_kind(value: LLVMValueRef) -> PwValueKind;
+    pub fn pw_value_print(value: LLVMValueRef, as_operand: bool, out: PwTextSink);
+    pub fn pw_value_uses(value: LLVMValueRef, out: PwListSink);
+    pub fn pw_value_is_erased(value: LLVMValueRef) -> bool;
+    pub fn pw_value_function(value: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_operand(user: LLVMValueRef, index: u32) -> LLVMValueRef;
+    pub fn pw_strip_to_object(pointer: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_opcode(inst: LLVMValueRef) -> u32;
+    pub fn pw_opcode_name(opcode: u32) -> PwStr;
+    pub fn pw_inst_is(inst: LLVMValueRef, property: PwProperty) -> bool;
+    pub fn pw_inst_flags(inst: LLVMValueRef) -> u32;
+    pub fn pw_inst_operation(inst: LLVMValueRef) -> PwStr;
+    pub fn pw_inst_indices(inst: LLVMValueRef, out: PwListSink);
+    pub fn pw_inst_comes_before(inst: LLVMValueRef, other: LLVMValueRef) -> bool;
+    pub fn pw_inst_is_identical(inst: LLVMValueRef, other: LLVMValueRef) -> bool;
+    pub fn pw_switch_cases(inst: LLVMValueRef, out: PwListSink);
+    pub fn pw_intrinsic_name(function: LLVMValueRef) -> PwStr;
+    pub fn pw_location(value: LLVMValueRef, out: *mut PwLocation) -> bool;
+    pub fn pw_attribute(value: LLVMValueRef, index: u32, name: PwStr, text: PwTextSink) -> bool;
+    pub fn pw_insts(parent: LLVMValueRef, out: PwListSink);
+    pub fn pw_block_predecessors(block: LLVMBasicBlockRef, out: PwListSink);
+    pub fn pw_symbols(module: LLVMModuleRef, kind: PwValueKind, out: PwListSink);
+    pub fn pw_symbol(module: LLVMModuleRef, name: PwStr) -> LLVMValueRef;
+    pub fn pw_module_print(module: LLVMModuleRef, out: PwTextSink);
+    pub fn pw_type_kind(type_: LLVMTypeRef) -> PwTypeKind;
+    pub fn pw_type_print(type_: LLVMTypeRef, out: PwTextSink);
+    pub fn pw_type_fits_in(type_: LLVMTypeRef, container: PwTypeKind) -> bool;
+    pub fn pw_type_has_zero(type_: LLVMTypeRef) -> bool;
+    pub fn pw_type_size(module: LLVMModuleRef, type_: LLVMTypeRef, bytes: *mut u64) -> bool;
+    pub fn pw_constant_int(value: LLVMValueRef, out: *mut PwInt) -> bool;
+    pub fn pw_constant_int_get(context: LLVMContextRef, value: *const PwInt) -> LLVMValueRef;
+    pub fn pw_constant_float_bits(value: LLVMValueRef, out: *mut u64) -> u32;
+    pub fn pw_constant_float_get(context: LLVMContextRef, width: u32, bits: u64) -> LLVMValueRef;
+    pub fn pw_constant_bytes(value: LLVMValueRef, out: PwTextSink) -> bool;
+    pub fn pw_constant_bytes_get(context: LLVMContextRef, bytes: PwStr) -> LLVMValueRef;
+    pub fn pw_metadata_kind(metadata: LLVMMetadataRef) -> PwMetadataKind;
+    pub fn pw_metadata_string(string: LLVMMetadataRef) -> PwStr;
+    pub fn pw_metadata_constant(constant: LLVMMetadataRef) -> LLVMValueRef;
+    pub fn pw_metadata_size(node: LLVMMetadataRef) -> u32;
+    pub fn pw_metadata_operand(node: LLVMMetadataRef, index: u32) -> LLVMMetadataRef;
+    pub fn pw_metadata_print(metadata: LLVMMetadataRef, out: PwTextSink);
+    pub fn pw_metadata_kind_names(context: LLVMContextRef, out: PwTextSink);
+    pub fn pw_attachment(holder: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
+    pub fn pw_set_attachment(holder: LLVMValueRef, kind: u32, node: LLVMMetadataRef);
+    pub fn pw_attachments(holder: LLVMValueRef, out: PwListSink);
+    pub fn pw_named_metadata_names(module: LLVMModuleRef, out: PwTextSink);
+    pub fn pw_named_metadata(module: LLVMModuleRef, name: PwStr, out: PwListSink);
+    pub fn pw_set_named_metadata(
+        module: LLVMModuleRef,
+        name: PwStr,
+        nodes: *const LLVMMetadataRef,
+        count: usize,
+    );
+    pub fn pw_weak_new(value: LLVMValueRef, follows_replacement: bool) -> *mut PwWeak;
+    pub fn pw_weak_get(weak: *const PwWeak) -> LLVMValueRef;
+    pub fn pw_weak_free(weak: *mut PwWeak);
+    pub fn pw_known_key(which: PwKnownKey) -> *const PwKey;
+    pub fn pw_preserved_new(all: bool) -> *mut PwPreserved;
+    pub fn pw_preserved_free(preserved: *mut PwPreserved);
+    pub fn pw_preserved_assign(to: *mut PwPreserved, from: *const PwPreserved);
+    pub fn pw_preserved_intersect(preserved: *mut PwPreserved, other: *const PwPreserved);
+    pub fn pw_preserved_add(preserved: *mut PwPreserved, key: *const PwKey);
+    pub fn pw_preserved_add_set(preserved: *mut PwPreserved, set: PwSet);
+    pub fn pw_preserved_abandon(preserved: *mut PwPreserved, key: *const PwKey);
+    pub fn pw_preserved_is_all(preserved: *const PwPreserved) -> bool;
+    pub fn pw_preserved_has(preserved: *const PwPreserved, key: *const PwKey) -> bool;
+    pub fn pw_preserved_has_set(
+        preserved: *const PwPreserved,
+        key: *const PwKey,
+        set: PwSet,
+    ) -> bool;
+    pub fn pw_preserved_abandons(preserved: *const PwPreserved, key: *const PwKey) -> bool;
+    pub fn pw_analysis_register(managers: *const PwManagers, unit: PwUnit, analysis: PwAnalysis);
+    pub fn pw_analysis_result(
+        managers: *const PwManagers,
+        unit: PwUnit,
+        key: *const PwKey,
+        ir: *mut ::core::ffi::c_void,
+        compute: bool,
+    ) -> *mut ::core::ffi::c_void;
+    pub fn pw_analysis_is_cached(
+        managers: *const PwManagers,
+        unit: PwUnit,
+        key: *const PwKey,
+        ir: *mut ::core::ffi::c_void,
+    ) -> bool;
+    pub fn pw_analysis_is_invalidated(
+        others: *mut PwInvalidator,
+        unit: PwUnit,
+        key: *const PwKey,
+        ir: *mut ::core::ffi::c_void,
+        preserved: *const PwPreserved,
+    ) -> bool;
+    pub fn pw_analysis_depend_on_module(
+        managers: *const PwManagers,
+        function: LLVMValueRef,
+        inner: *const PwKey,
+        outer: *const PwKey,
+    );
+    pub fn pw_invalidate(
+        managers: *const PwManagers,
+        unit: PwUnit,
+        ir: *mut ::core::ffi::c_void,
+        preserved: *const PwPreserved,
+    );
+    pub fn pw_invalidate_loops(managers: *const PwManagers, preserved: *const PwPreserved);
+    pub fn pw_release_function(managers: *const PwManagers, function: LLVMValueRef);
+    pub fn pw_loop_pass_has_memory_ssa(managers: *const PwManagers) -> bool;
+    pub fn pw_loop_header(loop_: *const PwLoop) -> LLVMBasicBlockRef;
+    pub fn pw_llvm_analysis_key(which: PwLlvmAnalysis) -> *const PwKey;
+    pub fn pw_llvm_analysis(
+        managers: *const PwManagers,
+        which: PwLlvmAnalysis,
+        ir: *mut ::core::ffi::c_void,
+    ) -> *mut ::core::ffi::c_void;
+    pub fn pw_first_dominates(
+        tree: *mut ::core::ffi::c_void,
+        a: LLVMBasicBlockRef,
+        b: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_first_loop_for(
+        info: *mut ::core::ffi::c_void,
+        block: LLVMBasicBlockRef,
+    ) -> *mut PwLoop;
+    pub fn pw_first_loops(info: *mut ::core::ffi::c_void, out: PwListSink);
+    pub fn pw_first_loop_blocks(loop_: *mut PwLoop, out: PwListSink);
+    pub fn pw_first_loop_preheader(loop_: *mut PwLoop) -> LLVMBasicBlockRef;
+    pub fn pw_first_access(
+        result: *mut ::core::ffi::c_void,
+        inst: LLVMValueRef,
+    ) -> *mut ::core::ffi::c_void;
+    pub fn pw_first_clobber(
+        result: *mut ::core::ffi::c_void,
+        access: *mut ::core::ffi::c_void,
+    ) -> LLVMValueRef;
+    pub fn pw_inst_create(module: LLVMModuleRef, recipe: *const PwRecipe) -> LLVMValueRef;
+    pub fn pw_inst_insert(
+        kept: *const PwKept,
+        inst: LLVMValueRef,
+        block: LLVMBasicBlockRef,
+        before: LLVMValueRef,
+        location: LLVMMetadataRef,
+    );
+    pub fn pw_inst_move(kept: *const PwKept, inst: LLVMValueRef, before: LLVMValueRef);
+    pub fn pw_unlink(kept: *const PwKept, value: LLVMValueRef);
+    pub fn pw_free_unlinked(value: LLVMValueRef);
+    pub fn pw_inst_changed(kept: *const PwKept, inst: LLVMValueRef);
+    pub fn pw_inst_set_flag(inst: LLVMValueRef, flag: PwFlag, on: bool) -> bool;
+    pub fn pw_replace_uses(old: LLVMValueRef, with: LLVMValueRef);
+    pub fn pw_phi_remove_incoming(phi: LLVMValueRef, index: u32);
+    pub fn pw_phi_set_incoming_block(phi: LLVMValueRef, index: u32, block: LLVMBasicBlockRef);
+    pub fn pw_metadata_kind_is_llvms(kind: u32) -> bool;
+    pub fn pw_function_line_zero(function: LLVMValueRef) -> LLVMMetadataRef;
+    pub fn pw_split_block(kept: *const PwKept, before: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn pw_split_edge(
+        kept: *const PwKept,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> LLVMBasicBlockRef;
+    pub fn pw_split_if(
+        kept: *const PwKept,
+        condition: LLVMValueRef,
+        before: LLVMValueRef,
+        then: *mut LLVMValueRef,
+        otherwise: *mut LLVMValueRef,
+    );
+    pub fn pw_memory_ssa_forget_clobbers(kept: *const PwKept, function: LLVMValueRef);
+    pub fn pw_loop_pass_forget_scev(managers: *const PwManagers);
+    pub fn pw_loop_pass_restore_lcssa(managers: *const PwManagers);
+    pub fn pw_intrinsic_declare(
+        module: LLVMModuleRef,
+        name: PwStr,
+        type_: LLVMTypeRef,
+    ) -> LLVMValueRef;
+    pub fn pw_attribute_edit(
+        value: LLVMValueRef,
+        index: u32,
+        action: PwAttributeAction,
+        name: PwStr,
+        number: u64,
+        text: PwStr,
+    ) -> bool;
+    pub fn pw_symbol_list_add(symbol: LLVMValueRef, list: PwSymbolList, priority: u16);
+    pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
+    pub fn pw_symbol_using_functions(symbol: LLVMValueRef, out: PwListSink);
+    pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;
+    pub fn pw_plugin_api_version() -> u32;
+    pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
+    pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;
+    pub fn pw_host_elect_owner(
+        host: *mut PwHost,
+        table: *const ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_void;
+    pub fn pw_host_name_pass(host: *mut PwHost, name: PwStr);
+    pub fn pw_add_pass(host: *mut PwHost, into: PwPassManager, pass: PwPass);
+    pub fn pw_add_pipeline(
+        host: *mut PwHost,
+        into: PwPassManager,
+        text: PwStr,
+        error: PwTextSink,
+    ) -> bool;
+    pub fn pw_pipeline_new(unit: PwUnit) -> PwPassManager;
+    pub fn pw_pipeline_free(pipeline: PwPassManager);
+    pub fn pw_pipeline_print(host: *mut PwHost, pipeline: PwPassManager, out: PwTextSink);
+    pub fn pw_pipeline_run(
+        pipeline: PwPassManager,
+        managers: *const PwManagers,
+        ir: *mut ::core::ffi::c_void,
+        preserved: *mut PwPreserved,
+    ) -> PwOutcome;
+    pub fn pw_scc_functions(scc: *const ::core::ffi::c_void, out: PwListSink);
+    pub fn pw_scc_illegal_reference(
+        managers: *const PwManagers,
+        function: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub fn pw_scc_update(run: *const PwPassRun, function: LLVMValueRef);
+    pub fn pw_loop_can_be_deleted(run: *const PwPassRun) -> bool;
+    pub fn pw_loop_delete(run: *const PwPassRun);
+    pub fn pw_loop_revisit(run: *const PwPassRun);
+    pub fn pw_remarks_enabled(context: LLVMContextRef, pass: PwStr) -> bool;
+    pub fn pw_remark(
+        kind: PwRemark,
+        pass: PwStr,
+        name: PwStr,
+        function: LLVMValueRef,
+        location: LLVMMetadataRef,
+        text: PwStr,
+    );
+    pub fn pw_error(context: LLVMContextRef, text: PwStr);
+    pub fn pw_fatal(text: PwStr);
+    pub fn pw_option_register();
+    pub fn pw_option_value(out: PwTextSink) -> bool;
+    pub fn pw_session_new(ir_or_bitcode: PwStr, error: PwTextSink) -> *mut PwSession;
+    pub fn pw_session_free(session: *mut PwSession);
+    pub fn pw_session_module(session: *mut PwSession) -> LLVMModuleRef;
+    pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
+    pub fn pw_session_register_analyses(session: *mut PwSession);
+    pub fn pw_session_take_diagnostics(session: *mut PwSession, errors: bool, out: PwTextSink);
+    pub fn pw_session_write_bitcode(session: *mut PwSession, out: PwTextSink);
+    pub fn pw_shape_new(function: LLVMValueRef) -> *mut PwShape;
+    pub fn pw_shape_free(shape: *mut PwShape);
+    pub fn pw_shape_dominators(shape: *const PwShape, out: PwListSink);
+    pub fn pw_shape_edge_dominates(
+        shape: *const PwShape,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_shape_loops(shape: *const PwShape, out: PwListSink);
+    pub fn pw_shape_loop_of(shape: *const PwShape, block: LLVMBasicBlockRef) -> LLVMBasicBlockRef;
+    pub fn pw_shape_loop_contains(
+        shape: *const PwShape,
+        header: LLVMBasicBlockRef,
+        block: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_shape_loop_blocks(shape: *const PwShape, header: LLVMBasicBlockRef, out: PwListSink);
+    pub fn pw_loop_id(
+        context: LLVMContextRef,
+        properties: *const LLVMMetadataRef,
+        count: usize,
+    ) -> LLVMMetadataRef;
+}

@@ -20,6 +20,13 @@ impl PwStr {
         // SAFETY: a non-empty string has a valid pointer, and the caller vouches for `'a`.
         unsafe { std::slice::from_raw_parts(self.data.cast(), self.size) }
     }
+
+    /// # Safety
+    /// The bytes must be alive now.
+    pub(crate) unsafe fn to_text(self) -> String {
+        // SAFETY: the bytes are copied at once.
+        String::from_utf8_lossy(unsafe { self.bytes() }).into_owned()
+    }
 }
 
 /// Collects the bytes that `fill` has the shim write.
@@ -46,5 +53,16 @@ pub(crate) fn list<T>(fill: impl FnOnce(PwListSink)) -> Vec<*mut T> {
     }
     let mut out: Vec<*mut T> = Vec::new();
     fill(PwListSink { state: (&raw mut out).cast(), push: Some(push::<T>) });
+    out
+}
+
+/// Collects each piece that `fill` has the shim write as a string of its own.
+pub(crate) fn pieces(fill: impl FnOnce(PwTextSink)) -> Vec<String> {
+    unsafe extern "C" fn write(state: *mut c_void, piece: PwStr) {
+        // SAFETY: `state` is the vector below, and the shim lends `piece` for this call.
+        unsafe { (*state.cast::<Vec<String>>()).push(piece.to_text()) }
+    }
+    let mut out: Vec<String> = Vec::new();
+    fill(PwTextSink { state: (&raw mut out).cast(), write: Some(write) });
     out
 }

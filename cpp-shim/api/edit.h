@@ -1,0 +1,73 @@
+// Changing the IR.
+
+// The cached analyses that an edit updates in place.
+typedef struct PwKept {
+  const PwManagers *managers;
+  bool dominators, loops, memory_ssa;
+} PwKept;
+
+typedef struct PwRecipe {
+  uint32_t opcode;
+  // The result of a load, cast, phi or va_arg; what an alloca holds or a GEP indexes; a callee's.
+  LLVMTypeRef type;
+  const LLVMValueRef *operands;
+  size_t operand_count;
+  const int32_t *indices;
+  size_t index_count;
+  // A predicate or an atomicrmw operation, as the IR spells it.
+  PwStr operation;
+  // As llvm::AtomicOrdering numbers them.
+  uint32_t ordering;
+} PwRecipe;
+
+// An unlinked instruction, or null if LLVM does not allow these operands.
+LLVMValueRef pw_inst_create(LLVMModuleRef module, const PwRecipe *recipe);
+// Links it before `before`, or at the end of `block`, with the source location `location`.
+void pw_inst_insert(const PwKept *kept, LLVMValueRef inst, LLVMBasicBlockRef block,
+                    LLVMValueRef before, LLVMMetadataRef location);
+void pw_inst_move(const PwKept *kept, LLVMValueRef inst, LLVMValueRef before);
+// Takes an instruction or an empty block out of its function, without freeing it.
+void pw_unlink(const PwKept *kept, LLVMValueRef value);
+void pw_free_unlinked(LLVMValueRef value);
+// Tells the kept analyses that the instruction may now touch other memory.
+void pw_inst_changed(const PwKept *kept, LLVMValueRef inst);
+// False if the instruction has no such flag.
+bool pw_inst_set_flag(LLVMValueRef inst, PwFlag flag, bool on);
+void pw_replace_uses(LLVMValueRef old, LLVMValueRef with);
+void pw_phi_remove_incoming(LLVMValueRef phi, uint32_t index);
+void pw_phi_set_incoming_block(LLVMValueRef phi, uint32_t index, LLVMBasicBlockRef block);
+bool pw_metadata_kind_is_llvms(uint32_t kind);
+// Line 0 in the function's scope, or null without debug info.
+LLVMMetadataRef pw_function_line_zero(LLVMValueRef function);
+
+LLVMBasicBlockRef pw_split_block(const PwKept *kept, LLVMValueRef before);
+LLVMBasicBlockRef pw_split_edge(const PwKept *kept, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+// `otherwise` may be null.
+void pw_split_if(const PwKept *kept, LLVMValueRef condition, LLVMValueRef before,
+                 LLVMValueRef *then, LLVMValueRef *otherwise);
+
+// Forgets the clobbers that MemorySSA has cached, which edits may have made untrue.
+void pw_memory_ssa_forget_clobbers(const PwKept *kept, LLVMValueRef function);
+void pw_loop_pass_forget_scev(const PwManagers *managers);
+void pw_loop_pass_restore_lcssa(const PwManagers *managers);
+
+// Null if no intrinsic has this name and type.
+LLVMValueRef pw_intrinsic_declare(LLVMModuleRef module, PwStr name, LLVMTypeRef type);
+typedef enum PwAttributeAction {
+  PW_ATTRIBUTE_ADD,
+  PW_ATTRIBUTE_ADD_INT,
+  PW_ATTRIBUTE_ADD_STRING,
+  PW_ATTRIBUTE_REMOVE
+} PwAttributeAction;
+// False if LLVM has no attribute of this name and form.
+bool pw_attribute_edit(LLVMValueRef value, uint32_t index, PwAttributeAction action, PwStr name,
+                       uint64_t number, PwStr text);
+typedef enum PwSymbolList { PW_LIST_CTORS, PW_LIST_DTORS, PW_LIST_USED } PwSymbolList;
+void pw_symbol_list_add(LLVMValueRef symbol, PwSymbolList list, uint16_t priority);
+// False, and nothing happens, if something other than its own body still uses the symbol.
+bool pw_symbol_erase(LLVMValueRef symbol);
+// Pushes each function whose code mentions the symbol, also inside a constant.
+void pw_symbol_using_functions(LLVMValueRef symbol, PwListSink out);
+
+// Of one function, or of the whole module if that is null. True if it is valid.
+bool pw_verify(LLVMModuleRef module, LLVMValueRef function, PwTextSink problems);

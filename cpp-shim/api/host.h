@@ -1,0 +1,127 @@
+// The tool that loaded the plugin: its PassBuilder, its pipelines and its diagnostics.
+
+typedef struct PwPassBuilder PwPassBuilder; // llvm::PassBuilder
+typedef struct PwHost PwHost;
+
+typedef enum PwPoint {
+  PW_POINT_START,
+  PW_POINT_EARLY_SIMPLIFICATION,
+  PW_POINT_PEEPHOLE,
+  PW_POINT_LATE_LOOP,
+  PW_POINT_LOOP_END,
+  PW_POINT_SCALAR_LATE,
+  PW_POINT_CGSCC_LATE,
+  PW_POINT_OPTIMIZER_EARLY,
+  PW_POINT_VECTORIZER_START,
+  PW_POINT_OPTIMIZER_LAST,
+  PW_POINT_LTO_EARLY,
+  PW_POINT_LTO_LAST
+} PwPoint;
+
+// A pass manager for units of one size.
+typedef struct PwPassManager {
+  PwUnit unit;
+  void *manager;
+} PwPassManager;
+
+// What a pass is about to run on, or ran on. `ir` is null if the pass deleted it.
+typedef struct PwPassEvent {
+  PwStr pass;
+  PwUnit unit;
+  void *ir;
+  bool changed;
+} PwPassEvent;
+
+typedef struct PwHostCallbacks {
+  void *state;
+  bool (*parse)(void *state, PwStr element, PwPassManager into);
+  void (*extend)(void *state, PwPoint point, PwPassManager into);
+  void (*register_analyses)(void *state, PwUnit unit);
+  void (*before_pass)(void *state, const PwPassEvent *event);
+  void (*after_pass)(void *state, const PwPassEvent *event);
+  void (*drop)(void *state);
+} PwHostCallbacks;
+
+uint32_t pw_plugin_api_version(void);
+// Lives until the PassBuilder, and all passes and analyses added through it, are gone.
+PwHost *pw_host_attach(PwPassBuilder *builder, PwHostCallbacks callbacks);
+// The managers that the host last registered analyses with.
+const PwManagers *pw_host_managers(PwHost *host);
+// The table of the passwright plugin that came first to this PassBuilder. If there is none, that
+// is now `table`.
+const void *pw_host_elect_owner(PwHost *host, const void *table);
+void pw_host_name_pass(PwHost *host, PwStr name);
+
+typedef struct PwPassRun {
+  PwManagers managers;
+  LLVMModuleRef module;
+  void *ir;
+  // The LPMUpdater, or what updating the call graph takes.
+  void *updater;
+  // Starts as `all`.
+  PwPreserved *preserved;
+} PwPassRun;
+
+typedef struct PwPass {
+  PwUnit unit;
+  PwStr name, pipeline_text;
+  bool required;
+  void *state;
+  // False if the IR is too broken for LLVM to go on; see pw_pipeline_run.
+  bool (*run)(void *state, const PwPassRun *run);
+  void (*drop)(void *state);
+} PwPass;
+
+// Takes over `pass.state`, and adds the adaptors that the pass needs to stand in `into`.
+void pw_add_pass(PwHost *host, PwPassManager into, PwPass pass);
+// With a null manager, only checks the text.
+bool pw_add_pipeline(PwHost *host, PwPassManager into, PwStr text, PwTextSink error);
+
+typedef enum PwOutcome { PW_UNCHANGED, PW_CHANGED, PW_ABORTED } PwOutcome;
+
+// For modules or functions.
+PwPassManager pw_pipeline_new(PwUnit unit);
+void pw_pipeline_free(PwPassManager pipeline);
+void pw_pipeline_print(PwHost *host, PwPassManager pipeline, PwTextSink out);
+// A Rust pass that returns false jumps straight back here, over LLVM's frames only.
+PwOutcome pw_pipeline_run(PwPassManager pipeline, const PwManagers *managers, void *ir,
+                          PwPreserved *preserved);
+
+void pw_scc_functions(const void *scc, PwListSink out);
+// A function that `function` refers to but may not while LLVM walks the call graph, or null.
+LLVMValueRef pw_scc_illegal_reference(const PwManagers *managers, LLVMValueRef function);
+void pw_scc_update(const PwPassRun *run, LLVMValueRef function);
+bool pw_loop_can_be_deleted(const PwPassRun *run);
+void pw_loop_delete(const PwPassRun *run);
+void pw_loop_revisit(const PwPassRun *run);
+
+typedef enum PwRemark {
+  PW_REMARK_PASSED,
+  PW_REMARK_MISSED,
+  PW_REMARK_ANALYSIS,
+  PW_REMARK_WARNING
+} PwRemark;
+
+bool pw_remarks_enabled(LLVMContextRef context, PwStr pass);
+// `location` may be null.
+void pw_remark(PwRemark kind, PwStr pass, PwStr name, LLVMValueRef function,
+               LLVMMetadataRef location, PwStr text);
+// An error in the host's own way. Some hosts exit at once, and others when the pipeline ends.
+void pw_error(LLVMContextRef context, PwStr text);
+// Prints the error, removes the host's unfinished output and ends the process.
+void pw_fatal(PwStr text);
+// Adds `-pw-run` to the host's options, unless another plugin has.
+void pw_option_register(void);
+bool pw_option_value(PwTextSink out);
+
+// A context, a module and analysis managers of our own, for tests.
+typedef struct PwSession PwSession;
+PwSession *pw_session_new(PwStr ir_or_bitcode, PwTextSink error);
+void pw_session_free(PwSession *session);
+LLVMModuleRef pw_session_module(PwSession *session);
+PwPassBuilder *pw_session_builder(PwSession *session);
+// Call once, after attaching plugins.
+void pw_session_register_analyses(PwSession *session);
+// Hands over the diagnostics so far: errors, or all others.
+void pw_session_take_diagnostics(PwSession *session, bool errors, PwTextSink out);
+void pw_session_write_bitcode(PwSession *session, PwTextSink out);

@@ -1,0 +1,156 @@
+// Reading the IR, where LLVM's C API falls short or differs between versions.
+
+typedef enum PwValueKind {
+  PW_VALUE_INST,
+  PW_VALUE_ARGUMENT,
+  PW_VALUE_BLOCK,
+  PW_VALUE_FUNCTION,
+  PW_VALUE_GLOBAL,
+  PW_VALUE_ALIAS,
+  PW_VALUE_IFUNC,
+  PW_VALUE_CONSTANT,
+  PW_VALUE_INLINE_ASM,
+  PW_VALUE_METADATA,
+  PW_VALUE_OTHER
+} PwValueKind;
+
+typedef enum PwTypeKind {
+  PW_TYPE_VOID,
+  PW_TYPE_INT,
+  PW_TYPE_FLOAT,
+  PW_TYPE_POINTER,
+  PW_TYPE_ARRAY,
+  PW_TYPE_VECTOR,
+  PW_TYPE_SCALABLE_VECTOR,
+  PW_TYPE_STRUCT,
+  PW_TYPE_FUNCTION,
+  PW_TYPE_LABEL,
+  PW_TYPE_METADATA,
+  PW_TYPE_TOKEN,
+  PW_TYPE_OTHER
+} PwTypeKind;
+
+typedef enum PwProperty {
+  PW_READS_MEMORY,
+  PW_WRITES_MEMORY,
+  PW_HAS_SIDE_EFFECTS,
+  PW_IS_TERMINATOR,
+  PW_IS_VOLATILE,
+  PW_IS_ATOMIC,
+  PW_IS_EH_PAD,
+  PW_IS_DEBUG_INTRINSIC,
+  PW_IS_MEMORY_INTRINSIC,
+  PW_IS_MUST_TAIL,
+  PW_IS_COMMUTATIVE,
+  PW_IS_SPECULATABLE,
+  PW_IS_TRIVIALLY_DEAD
+} PwProperty;
+
+// The flags of an instruction, as bits.
+typedef enum PwFlag {
+  PW_FLAG_NSW = 1,
+  PW_FLAG_NUW = 2,
+  PW_FLAG_EXACT = 4,
+  PW_FLAG_INBOUNDS = 8,
+  PW_FLAG_FAST = 16,
+  PW_FLAG_VOLATILE = 32,
+  PW_FLAG_TAIL = 64
+} PwFlag;
+
+// An integer constant, sign-extended to three words.
+typedef struct PwInt {
+  uint64_t words[3];
+  uint32_t bits;
+} PwInt;
+
+typedef struct PwLocation {
+  PwStr file, directory;
+  uint32_t line, column;
+} PwLocation;
+
+PwValueKind pw_value_kind(LLVMValueRef value);
+void pw_value_print(LLVMValueRef value, bool as_operand, PwTextSink out);
+// Pushes each use's user, then its operand number.
+void pw_value_uses(LLVMValueRef value, PwListSink out);
+// Whether an instruction or block was unlinked from its function.
+bool pw_value_is_erased(LLVMValueRef value);
+// The function of an instruction, block or argument, else null.
+LLVMValueRef pw_value_function(LLVMValueRef value);
+// Null past the last operand.
+LLVMValueRef pw_operand(LLVMValueRef user, uint32_t index);
+LLVMValueRef pw_strip_to_object(LLVMValueRef pointer);
+
+uint32_t pw_opcode(LLVMValueRef inst);
+PwStr pw_opcode_name(uint32_t opcode);
+bool pw_inst_is(LLVMValueRef inst, PwProperty property);
+uint32_t pw_inst_flags(LLVMValueRef inst);
+// A comparison's predicate or an atomicrmw's operation, as the IR spells it; else empty.
+PwStr pw_inst_operation(LLVMValueRef inst);
+// A shuffle's mask or the indices of extractvalue and insertvalue, pushed as integers.
+void pw_inst_indices(LLVMValueRef inst, PwListSink out);
+bool pw_inst_comes_before(LLVMValueRef inst, LLVMValueRef other);
+bool pw_inst_is_identical(LLVMValueRef inst, LLVMValueRef other);
+// Pushes each case's value, then its block.
+void pw_switch_cases(LLVMValueRef inst, PwListSink out);
+PwStr pw_intrinsic_name(LLVMValueRef function);
+// Of an instruction, function or global.
+bool pw_location(LLVMValueRef value, PwLocation *out);
+// Of a function or call; `index` is as in LLVM's AttributeList.
+bool pw_attribute(LLVMValueRef value, uint32_t index, PwStr name, PwTextSink text);
+
+// Of a function or block.
+void pw_insts(LLVMValueRef parent, PwListSink out);
+void pw_block_predecessors(LLVMBasicBlockRef block, PwListSink out);
+// Functions, global variables or aliases.
+void pw_symbols(LLVMModuleRef module, PwValueKind kind, PwListSink out);
+LLVMValueRef pw_symbol(LLVMModuleRef module, PwStr name);
+void pw_module_print(LLVMModuleRef module, PwTextSink out);
+
+PwTypeKind pw_type_kind(LLVMTypeRef type);
+void pw_type_print(LLVMTypeRef type, PwTextSink out);
+// Whether an array, vector, struct or parameter list may hold `type`.
+bool pw_type_fits_in(LLVMTypeRef type, PwTypeKind container);
+bool pw_type_has_zero(LLVMTypeRef type);
+bool pw_type_size(LLVMModuleRef module, LLVMTypeRef type, uint64_t *bytes);
+
+// False unless it is a scalar integer that fits.
+bool pw_constant_int(LLVMValueRef value, PwInt *out);
+LLVMValueRef pw_constant_int_get(LLVMContextRef context, const PwInt *value);
+// The bits of a float (32) or double (64); returns the width, or 0.
+uint32_t pw_constant_float_bits(LLVMValueRef value, uint64_t *out);
+LLVMValueRef pw_constant_float_get(LLVMContextRef context, uint32_t width, uint64_t bits);
+// The bytes of an i8 array.
+bool pw_constant_bytes(LLVMValueRef value, PwTextSink out);
+LLVMValueRef pw_constant_bytes_get(LLVMContextRef context, PwStr bytes);
+
+typedef enum PwMetadataKind {
+  PW_METADATA_STRING,
+  PW_METADATA_CONSTANT,
+  PW_METADATA_TUPLE,
+  PW_METADATA_NODE,
+  PW_METADATA_LOCAL
+} PwMetadataKind;
+
+PwMetadataKind pw_metadata_kind(LLVMMetadataRef metadata);
+PwStr pw_metadata_string(LLVMMetadataRef string);
+LLVMValueRef pw_metadata_constant(LLVMMetadataRef constant);
+uint32_t pw_metadata_size(LLVMMetadataRef node);
+LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef node, uint32_t index);
+void pw_metadata_print(LLVMMetadataRef metadata, PwTextSink out);
+// The name of each metadata kind, in the order of their numbers.
+void pw_metadata_kind_names(LLVMContextRef context, PwTextSink out);
+// Of an instruction, function or global.
+LLVMMetadataRef pw_attachment(LLVMValueRef holder, uint32_t kind);
+void pw_set_attachment(LLVMValueRef holder, uint32_t kind, LLVMMetadataRef node);
+// Pushes each attachment's kind, then its node. Leaves out the debug location.
+void pw_attachments(LLVMValueRef holder, PwListSink out);
+void pw_named_metadata_names(LLVMModuleRef module, PwTextSink out);
+void pw_named_metadata(LLVMModuleRef module, PwStr name, PwListSink out);
+// Replaces all of the name's nodes; none removes the name.
+void pw_set_named_metadata(LLVMModuleRef module, PwStr name, const LLVMMetadataRef *nodes,
+                           size_t count);
+
+typedef struct PwWeak PwWeak;
+PwWeak *pw_weak_new(LLVMValueRef value, bool follows_replacement);
+LLVMValueRef pw_weak_get(const PwWeak *weak);
+void pw_weak_free(PwWeak *weak);

@@ -1,0 +1,455 @@
+// Reading the IR: api/ir.h.
+#include "support.h"
+#include "llvm/Analysis/ValueTracking.h"
+#include "llvm/IR/CFG.h"
+#include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/IR/IntrinsicInst.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/Operator.h"
+#include "llvm/IR/ValueHandle.h"
+#include "llvm/Transforms/Utils/Local.h"
+
+using namespace llvm;
+using namespace pw;
+
+PwValueKind pw_value_kind(LLVMValueRef Ref) {
+  Value *V = unwrap(Ref);
+  if (isa<Instruction>(V))
+    return PW_VALUE_INST;
+  switch (V->getValueID()) {
+  case Value::ArgumentVal:
+    return PW_VALUE_ARGUMENT;
+  case Value::BasicBlockVal:
+    return PW_VALUE_BLOCK;
+  case Value::FunctionVal:
+    return PW_VALUE_FUNCTION;
+  case Value::GlobalVariableVal:
+    return PW_VALUE_GLOBAL;
+  case Value::GlobalAliasVal:
+    return PW_VALUE_ALIAS;
+  case Value::GlobalIFuncVal:
+    return PW_VALUE_IFUNC;
+  case Value::InlineAsmVal:
+    return PW_VALUE_INLINE_ASM;
+  case Value::MetadataAsValueVal:
+    return PW_VALUE_METADATA;
+  default:
+    return isa<Constant>(V) ? PW_VALUE_CONSTANT : PW_VALUE_OTHER;
+  }
+}
+
+void pw_value_print(LLVMValueRef V, bool AsOperand, PwTextSink Out) {
+  SinkStream OS(Out);
+  if (AsOperand)
+    unwrap(V)->printAsOperand(OS, /*PrintType=*/false);
+  else
+    unwrap(V)->print(OS);
+}
+
+void pw_value_uses(LLVMValueRef V, PwListSink Out) {
+  // Plain data is shared by every module of the context, and newer LLVMs do not list its uses.
+  if (isa<ConstantData>(unwrap(V)))
+    return;
+  for (Use &U : unwrap(V)->uses()) {
+    // MemorySSA's nodes are users too, but no part of the IR.
+    if (!isa<Instruction, Constant>(U.getUser()))
+      continue;
+    push(Out, U.getUser());
+    pushNumber(Out, U.getOperandNo());
+  }
+}
+
+bool pw_value_is_erased(LLVMValueRef V) {
+  if (auto *I = dyn_cast<Instruction>(unwrap(V)))
+    return !I->getParent();
+  auto *Block = dyn_cast<BasicBlock>(unwrap(V));
+  return Block && !Block->getParent();
+}
+
+LLVMValueRef pw_value_function(LLVMValueRef V) {
+  if (auto *I = dyn_cast<Instruction>(unwrap(V)))
+    return I->getParent() ? wrap(I->getFunction()) : nullptr;
+  if (auto *Block = dyn_cast<BasicBlock>(unwrap(V)))
+    return wrap(Block->getParent());
+  auto *Arg = dyn_cast<Argument>(unwrap(V));
+  return Arg ? wrap(Arg->getParent()) : nullptr;
+}
+
+LLVMValueRef pw_operand(LLVMValueRef Ref, uint32_t Index) {
+  auto *U = unwrap<User>(Ref);
+  return Index < U->getNumOperands() ? wrap(U->getOperand(Index)) : nullptr;
+}
+
+LLVMValueRef pw_strip_to_object(LLVMValueRef V) { return wrap(getUnderlyingObject(unwrap(V), 64)); }
+
+uint32_t pw_opcode(LLVMValueRef I) { return Operator::getOpcode(unwrap(I)); }
+
+PwStr pw_opcode_name(uint32_t Opcode) { return str(StringRef(Instruction::getOpcodeName(Opcode))); }
+
+bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
+  auto *I = unwrap<Instruction>(Ref);
+  switch (Property) {
+  case PW_READS_MEMORY:
+    return I->mayReadFromMemory();
+  case PW_WRITES_MEMORY:
+    return I->mayWriteToMemory();
+  case PW_HAS_SIDE_EFFECTS:
+    return I->mayHaveSideEffects();
+  case PW_IS_TERMINATOR:
+    return I->isTerminator();
+  case PW_IS_VOLATILE:
+    return I->isVolatile();
+  case PW_IS_ATOMIC:
+    return I->isAtomic();
+  case PW_IS_EH_PAD:
+    return I->isEHPad();
+  case PW_IS_DEBUG_INTRINSIC:
+    return isa<DbgInfoIntrinsic>(I);
+  case PW_IS_MEMORY_INTRINSIC:
+    return isa<MemIntrinsic>(I);
+  case PW_IS_MUST_TAIL:
+    return isa<CallBase>(I) && cast<CallBase>(I)->isMustTailCall();
+  case PW_IS_COMMUTATIVE:
+    return I->isCommutative();
+  case PW_IS_SPECULATABLE:
+    return isSafeToSpeculativelyExecute(I);
+  case PW_IS_TRIVIALLY_DEAD:
+    return isInstructionTriviallyDead(I);
+  }
+  return false;
+}
+
+uint32_t pw_inst_flags(LLVMValueRef Ref) {
+  auto *I = unwrap<Instruction>(Ref);
+  uint32_t Flags = I->isVolatile() ? PW_FLAG_VOLATILE : 0;
+  if (isa<OverflowingBinaryOperator>(I))
+    Flags |= (I->hasNoSignedWrap() ? PW_FLAG_NSW : 0) | (I->hasNoUnsignedWrap() ? PW_FLAG_NUW : 0);
+  if (isa<PossiblyExactOperator>(I) && I->isExact())
+    Flags |= PW_FLAG_EXACT;
+  if (isa<GetElementPtrInst>(I) && cast<GetElementPtrInst>(I)->isInBounds())
+    Flags |= PW_FLAG_INBOUNDS;
+  if (isa<FPMathOperator>(I) && I->isFast())
+    Flags |= PW_FLAG_FAST;
+  if (isa<CallInst>(I) && cast<CallInst>(I)->isTailCall())
+    Flags |= PW_FLAG_TAIL;
+  return Flags;
+}
+
+PwStr pw_inst_operation(LLVMValueRef I) {
+  if (auto *Compare = dyn_cast<CmpInst>(unwrap(I)))
+    return str(CmpInst::getPredicateName(Compare->getPredicate()));
+  if (auto *Update = dyn_cast<AtomicRMWInst>(unwrap(I)))
+    return str(AtomicRMWInst::getOperationName(Update->getOperation()));
+  return {};
+}
+
+void pw_inst_indices(LLVMValueRef I, PwListSink Out) {
+  auto PushAll = [&](auto Indices) {
+    for (auto Index : Indices)
+      pushNumber(Out, Index);
+  };
+  if (auto *Shuffle = dyn_cast<ShuffleVectorInst>(unwrap(I)))
+    PushAll(Shuffle->getShuffleMask());
+  else if (auto *Extract = dyn_cast<ExtractValueInst>(unwrap(I)))
+    PushAll(Extract->getIndices());
+  else if (auto *Insert = dyn_cast<InsertValueInst>(unwrap(I)))
+    PushAll(Insert->getIndices());
+}
+
+bool pw_inst_comes_before(LLVMValueRef I, LLVMValueRef Other) {
+  return unwrap<Instruction>(I)->comesBefore(unwrap<Instruction>(Other));
+}
+
+bool pw_inst_is_identical(LLVMValueRef I, LLVMValueRef Other) {
+  return unwrap<Instruction>(I)->isIdenticalTo(unwrap<Instruction>(Other));
+}
+
+void pw_switch_cases(LLVMValueRef I, PwListSink Out) {
+  for (auto &Case : unwrap<SwitchInst>(I)->cases()) {
+    push(Out, Case.getCaseValue());
+    push(Out, Case.getCaseSuccessor());
+  }
+}
+
+PwStr pw_intrinsic_name(LLVMValueRef F) {
+  Intrinsic::ID ID = unwrap<Function>(F)->getIntrinsicID();
+  return ID ? str(Intrinsic::getBaseName(ID)) : PwStr{};
+}
+
+bool pw_location(LLVMValueRef Ref, PwLocation *Out) {
+  auto Fill = [&](const auto *Node, unsigned Column) {
+    *Out = {str(Node->getFilename()), str(Node->getDirectory()), Node->getLine(), Column};
+    return Out->line != 0;
+  };
+  if (auto *I = dyn_cast<Instruction>(unwrap(Ref)))
+    return I->getDebugLoc() && Fill(I->getDebugLoc().get(), I->getDebugLoc().getCol());
+  if (auto *F = dyn_cast<Function>(unwrap(Ref)))
+    return F->getSubprogram() && Fill(F->getSubprogram(), 0);
+  SmallVector<DIGlobalVariableExpression *, 1> Described;
+  if (auto *Global = dyn_cast<GlobalVariable>(unwrap(Ref)))
+    Global->getDebugInfo(Described);
+  return !Described.empty() && Fill(Described[0]->getVariable(), 0);
+}
+
+bool pw_attribute(LLVMValueRef V, uint32_t Index, PwStr Name, PwTextSink Text) {
+  auto *Call = dyn_cast<CallBase>(unwrap(V));
+  AttributeList List = Call ? Call->getAttributes() : unwrap<Function>(V)->getAttributes();
+  Attribute::AttrKind Kind = Attribute::getAttrKindFromName(str(Name));
+  Attribute Found = Kind != Attribute::None ? List.getAttributeAtIndex(Index, Kind)
+                                            : List.getAttributeAtIndex(Index, str(Name));
+  if (!Found.isValid())
+    return false;
+  SinkStream(Text) << (Found.isStringAttribute() ? Found.getValueAsString().str()
+                                                 : Found.getAsString());
+  return true;
+}
+
+void pw_insts(LLVMValueRef Parent, PwListSink Out) {
+  auto PushAll = [&](BasicBlock &Block) {
+    for (Instruction &I : Block)
+      push(Out, &I);
+  };
+  if (auto *F = dyn_cast<Function>(unwrap(Parent)))
+    for_each(*F, PushAll);
+  else
+    PushAll(*unwrap<BasicBlock>(Parent));
+}
+
+void pw_block_predecessors(LLVMBasicBlockRef Block, PwListSink Out) {
+  for (BasicBlock *From : predecessors(unwrap(Block)))
+    push(Out, From);
+}
+
+void pw_symbols(LLVMModuleRef M, PwValueKind Kind, PwListSink Out) {
+  auto Push = [&](GlobalValue &Symbol) { push(Out, &Symbol); };
+  if (Kind == PW_VALUE_FUNCTION)
+    for_each(unwrap(M)->functions(), Push);
+  else if (Kind == PW_VALUE_GLOBAL)
+    for_each(unwrap(M)->globals(), Push);
+  else
+    for_each(unwrap(M)->aliases(), Push);
+}
+
+LLVMValueRef pw_symbol(LLVMModuleRef M, PwStr Name) {
+  return wrap(unwrap(M)->getNamedValue(str(Name)));
+}
+
+void pw_module_print(LLVMModuleRef M, PwTextSink Out) {
+  SinkStream OS(Out);
+  unwrap(M)->print(OS, nullptr);
+}
+
+PwTypeKind pw_type_kind(LLVMTypeRef Ref) {
+  switch (unwrap(Ref)->getTypeID()) {
+  case Type::VoidTyID:
+    return PW_TYPE_VOID;
+  case Type::IntegerTyID:
+    return PW_TYPE_INT;
+  case Type::PointerTyID:
+    return PW_TYPE_POINTER;
+  case Type::ArrayTyID:
+    return PW_TYPE_ARRAY;
+  case Type::FixedVectorTyID:
+    return PW_TYPE_VECTOR;
+  case Type::ScalableVectorTyID:
+    return PW_TYPE_SCALABLE_VECTOR;
+  case Type::StructTyID:
+    return PW_TYPE_STRUCT;
+  case Type::FunctionTyID:
+    return PW_TYPE_FUNCTION;
+  case Type::LabelTyID:
+    return PW_TYPE_LABEL;
+  case Type::MetadataTyID:
+    return PW_TYPE_METADATA;
+  case Type::TokenTyID:
+    return PW_TYPE_TOKEN;
+  default:
+    return unwrap(Ref)->isFloatingPointTy() ? PW_TYPE_FLOAT : PW_TYPE_OTHER;
+  }
+}
+
+void pw_type_print(LLVMTypeRef T, PwTextSink Out) {
+  SinkStream OS(Out);
+  unwrap(T)->print(OS, /*IsForDebug=*/false, /*NoDetails=*/true);
+}
+
+bool pw_type_fits_in(LLVMTypeRef Ref, PwTypeKind Container) {
+  Type *T = unwrap(Ref);
+  switch (Container) {
+  case PW_TYPE_ARRAY:
+    return ArrayType::isValidElementType(T);
+  case PW_TYPE_VECTOR:
+    return VectorType::isValidElementType(T);
+  case PW_TYPE_STRUCT:
+    return StructType::isValidElementType(T);
+  default:
+    return FunctionType::isValidArgumentType(T) && !T->isLabelTy();
+  }
+}
+
+bool pw_type_has_zero(LLVMTypeRef Ref) {
+  Type *T = unwrap(Ref);
+  return T->isIntOrPtrTy() || T->isFloatingPointTy() || T->isVectorTy() ||
+         (T->isAggregateType() && T->isSized());
+}
+
+bool pw_type_size(LLVMModuleRef M, LLVMTypeRef T, uint64_t *Bytes) {
+  if (!unwrap(T)->isSized())
+    return false;
+  TypeSize Size = unwrap(M)->getDataLayout().getTypeAllocSize(unwrap(T));
+  *Bytes = Size.getKnownMinValue();
+  return !Size.isScalable();
+}
+
+bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
+  auto *Int = dyn_cast<ConstantInt>(unwrap(V));
+  if (!Int || !Int->getType()->isIntegerTy())
+    return false;
+  Out->bits = Int->getBitWidth();
+  if (Out->bits <= 64) {
+    int64_t Small = Int->getSExtValue();
+    Out->words[0] = Small;
+    Out->words[1] = Out->words[2] = Small >> 63;
+    return true;
+  }
+  APInt Wide = Int->getValue().sextOrTrunc(192);
+  for (unsigned Word = 0; Word < 3; ++Word)
+    Out->words[Word] = Wide.extractBitsAsZExtValue(64, 64 * Word);
+  return Int->getValue().isSignedIntN(192);
+}
+
+LLVMValueRef pw_constant_int_get(LLVMContextRef C, const PwInt *Int) {
+  ArrayRef<uint64_t> Words(Int->words);
+  APInt Value = Int->bits <= 192 ? APInt(Int->bits, Words) : APInt(192, Words).sext(Int->bits);
+  return wrap(ConstantInt::get(*unwrap(C), Value));
+}
+
+uint32_t pw_constant_float_bits(LLVMValueRef V, uint64_t *Out) {
+  auto *Float = dyn_cast<ConstantFP>(unwrap(V));
+  if (!Float || !(Float->getType()->isFloatTy() || Float->getType()->isDoubleTy()))
+    return 0;
+  APInt Bits = Float->getValueAPF().bitcastToAPInt();
+  *Out = Bits.getZExtValue();
+  return Bits.getBitWidth();
+}
+
+LLVMValueRef pw_constant_float_get(LLVMContextRef C, uint32_t Width, uint64_t Bits) {
+  auto &Format = Width == 32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
+  return wrap(ConstantFP::get(*unwrap(C), APFloat(Format, APInt(Width, Bits))));
+}
+
+bool pw_constant_bytes(LLVMValueRef V, PwTextSink Out) {
+  auto *Array = dyn_cast<ArrayType>(unwrap(V)->getType());
+  if (!Array || !Array->getElementType()->isIntegerTy(8))
+    return false;
+  if (auto *Data = dyn_cast<ConstantDataArray>(unwrap(V)))
+    SinkStream(Out) << Data->getAsString();
+  else if (isa<ConstantAggregateZero>(unwrap(V)) && Array->getNumElements() <= UINT32_MAX)
+    SinkStream(Out).write_zeros(Array->getNumElements());
+  else
+    return false;
+  return true;
+}
+
+LLVMValueRef pw_constant_bytes_get(LLVMContextRef C, PwStr Bytes) {
+  return wrap(ConstantDataArray::getString(*unwrap(C), str(Bytes), /*AddNull=*/false));
+}
+
+PwMetadataKind pw_metadata_kind(LLVMMetadataRef Ref) {
+  Metadata *M = unwrap(Ref);
+  if (isa<MDString>(M))
+    return PW_METADATA_STRING;
+  if (isa<ConstantAsMetadata>(M))
+    return PW_METADATA_CONSTANT;
+  if (isa<MDTuple>(M))
+    return PW_METADATA_TUPLE;
+  return isa<MDNode>(M) && !isa<DIArgList>(M) ? PW_METADATA_NODE : PW_METADATA_LOCAL;
+}
+
+PwStr pw_metadata_string(LLVMMetadataRef M) { return str(unwrap<MDString>(M)->getString()); }
+
+LLVMValueRef pw_metadata_constant(LLVMMetadataRef M) {
+  return wrap(unwrap<ConstantAsMetadata>(M)->getValue());
+}
+
+uint32_t pw_metadata_size(LLVMMetadataRef M) { return unwrap<MDNode>(M)->getNumOperands(); }
+
+LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef M, uint32_t Index) {
+  return wrap(unwrap<MDNode>(M)->getOperand(Index).get());
+}
+
+void pw_metadata_print(LLVMMetadataRef M, PwTextSink Out) {
+  SinkStream OS(Out);
+  unwrap(M)->print(OS);
+}
+
+void pw_metadata_kind_names(LLVMContextRef C, PwTextSink Out) {
+  SmallVector<StringRef, 64> Names;
+  unwrap(C)->getMDKindNames(Names);
+  for (StringRef Name : Names)
+    Out.write(Out.state, str(Name));
+}
+
+LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
+  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
+    return wrap(I->getMetadata(Kind));
+  auto *Object = dyn_cast<GlobalObject>(unwrap(Holder));
+  return Object ? wrap(Object->getMetadata(Kind)) : nullptr;
+}
+
+void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {
+  auto *Node = cast_or_null<MDNode>(unwrap(Ref));
+  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
+    I->setMetadata(Kind, Node);
+  else
+    unwrap<GlobalObject>(Holder)->setMetadata(Kind, Node);
+}
+
+void pw_attachments(LLVMValueRef Holder, PwListSink Out) {
+  SmallVector<std::pair<unsigned, MDNode *>, 8> All;
+  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
+    I->getAllMetadataOtherThanDebugLoc(All);
+  else if (auto *Object = dyn_cast<GlobalObject>(unwrap(Holder)))
+    Object->getAllMetadata(All);
+  for (auto [Kind, Node] : All) {
+    pushNumber(Out, Kind);
+    push(Out, Node);
+  }
+}
+
+void pw_named_metadata_names(LLVMModuleRef M, PwTextSink Out) {
+  for (NamedMDNode &Named : unwrap(M)->named_metadata())
+    Out.write(Out.state, str(Named.getName()));
+}
+
+void pw_named_metadata(LLVMModuleRef M, PwStr Name, PwListSink Out) {
+  if (NamedMDNode *Named = unwrap(M)->getNamedMetadata(str(Name)))
+    for (MDNode *Node : Named->operands())
+      push(Out, Node);
+}
+
+void pw_set_named_metadata(LLVMModuleRef M, PwStr Name, const LLVMMetadataRef *Nodes,
+                           size_t Count) {
+  NamedMDNode *Named = unwrap(M)->getOrInsertNamedMetadata(str(Name));
+  Named->clearOperands();
+  for (LLVMMetadataRef Node : ArrayRef(Nodes, Count))
+    Named->addOperand(unwrap<MDNode>(Node));
+  if (!Count)
+    Named->eraseFromParent();
+}
+
+struct PwWeak {
+  WeakVH Fixed;
+  WeakTrackingVH Following;
+};
+
+PwWeak *pw_weak_new(LLVMValueRef V, bool Follows) {
+  return Follows ? new PwWeak{nullptr, unwrap(V)} : new PwWeak{unwrap(V), nullptr};
+}
+
+LLVMValueRef pw_weak_get(const PwWeak *Weak) {
+  Value *Fixed = Weak->Fixed;
+  return wrap(Fixed ? Fixed : static_cast<Value *>(Weak->Following));
+}
+
+void pw_weak_free(PwWeak *Weak) { delete Weak; }

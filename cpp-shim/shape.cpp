@@ -1,0 +1,57 @@
+// A function's dominators and loops: api/shape.h.
+#include "shape.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Metadata.h"
+
+using namespace llvm;
+using namespace pw;
+
+PwShape *pw_shape_new(LLVMValueRef Ref) {
+  Function &F = *unwrap<Function>(Ref);
+  auto IsFinished = [](BasicBlock &Block) { return !Block.empty() && Block.back().isTerminator(); };
+  return !F.empty() && all_of(F, IsFinished) ? new PwShape(F) : nullptr;
+}
+
+void pw_shape_free(PwShape *Shape) { delete Shape; }
+
+void pw_shape_dominators(const PwShape *Shape, PwListSink Out) {
+  for (const DomTreeNode *Node : depth_first(Shape->Dominators.getRootNode())) {
+    push(Out, Node->getBlock());
+    push(Out, Node->getIDom() ? Node->getIDom()->getBlock() : nullptr);
+  }
+}
+
+bool pw_shape_edge_dominates(const PwShape *Shape, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
+  return Shape->Dominators.dominates(BasicBlockEdge(unwrap(From), unwrap(To)), unwrap(To));
+}
+
+void pw_shape_loops(const PwShape *Shape, PwListSink Out) {
+  for (Loop *L : Shape->Loops.getLoopsInPreorder())
+    push(Out, L->getHeader());
+}
+
+LLVMBasicBlockRef pw_shape_loop_of(const PwShape *Shape, LLVMBasicBlockRef Block) {
+  Loop *L = Shape->Loops.getLoopFor(unwrap(Block));
+  return L ? wrap(L->getHeader()) : nullptr;
+}
+
+bool pw_shape_loop_contains(const PwShape *Shape, LLVMBasicBlockRef Header,
+                            LLVMBasicBlockRef Block) {
+  Loop *L = Shape->headedBy(Header);
+  return L && L->contains(unwrap(Block));
+}
+
+void pw_shape_loop_blocks(const PwShape *Shape, LLVMBasicBlockRef Header, PwListSink Out) {
+  if (Loop *L = Shape->headedBy(Header))
+    for (BasicBlock *Block : L->blocks())
+      push(Out, Block);
+}
+
+LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties, size_t Count) {
+  SmallVector<Metadata *, 8> Operands{nullptr};
+  for (LLVMMetadataRef Property : ArrayRef(Properties, Count))
+    Operands.push_back(unwrap(Property));
+  MDNode *ID = MDNode::getDistinct(*unwrap(C), Operands);
+  ID->replaceOperandWith(0, ID);
+  return wrap(ID);
+}

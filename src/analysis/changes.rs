@@ -1,0 +1,119 @@
+//! What a pass has changed, and the `PreservedAnalyses` that follows from it.
+
+use super::{AnalysisSet, Key, PreservedAnalyses, manager::Analyses};
+use crate::ffi::*;
+
+/// How deep a change goes. Each includes those before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    #[default]
+    Nothing,
+    /// Only cached results were updated or given up.
+    Results,
+    Facts,
+    Code,
+    Cfg,
+}
+
+/// The analyses of LLVM's that edits update in place. The other two need the dominators.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Kept {
+    pub(crate) dominators: bool,
+    pub(crate) loops: bool,
+    pub(crate) memory_ssa: bool,
+}
+
+/// The changes to one function, or to the module.
+#[derive(Default)]
+pub(crate) struct Changes {
+    pub total: Level,
+    /// What the managers have not been told yet.
+    pub pending: Level,
+    pub unverified: bool,
+    pub stale_clobbers: bool,
+    /// GlobalsAA stays valid only while functions access no memory that they did not before.
+    pub new_accesses: bool,
+    pub kept: Kept,
+    /// Rust analyses that the pass has declared preserved.
+    pub vouched: Vec<Key>,
+    pub limit: Option<PreservedAnalyses>,
+    pub claim: Option<PreservedAnalyses>,
+}
+
+impl Changes {
+    #[inline]
+    pub fn note(&mut self, level: Level) {
+        self.total = self.total.max(level);
+        self.pending = self.pending.max(level);
+    }
+
+    pub fn vouch(&mut self, key: Key) {
+        if !self.vouched.contains(&key) {
+            self.vouched.push(key);
+        }
+    }
+
+    pub fn restrict(&mut self, limit: &PreservedAnalyses) {
+        self.limit =
+            Some(self.limit.take().map_or_else(|| limit.clone(), |old| old.intersect(limit)));
+        self.note(Level::Results);
+    }
+
+    /// `kept` is what outlives a change of code; facts matter to our analyses of `units`.
+    fn derive(
+        &self,
+        level: Level,
+        analyses: &Analyses,
+        units: &[PwUnit],
+        kept: impl FnOnce() -> PreservedAnalyses,
+    ) -> PreservedAnalyses {
+        let derived = match (&self.claim, level) {
+            (Some(claim), _) => claim.clone(),
+            (None, Level::Nothing | Level::Results) => PreservedAnalyses::all(),
+            (None, Level::Facts) => analyses.after_facts(units, &self.vouched),
+            (None, _) => {
+                let kept = self.vouched.iter().fold(kept(), |all, &key| all.with(key));
+                if self.new_accesses { kept.without(Key::known(PW_KEY_GLOBALS_AA)) } else { kept }
+            }
+        };
+        self.limit.iter().fold(derived, |all, limit| all.intersect(limit))
+    }
+
+    pub fn for_function(
+        &self,
+        level: Level,
+        analyses: &Analyses,
+        units: &[PwUnit],
+        in_loop: bool,
+    ) -> PreservedAnalyses {
+        self.derive(level, analyses, units, || {
+            let keys = [
+                (self.kept.dominators, Key::llvm(PW_ANALYSIS_DOMINATOR_TREE)),
+                (self.kept.loops, Key::llvm(PW_ANALYSIS_LOOP_INFO)),
+                (self.kept.memory_ssa, Key::llvm(PW_ANALYSIS_MEMORY_SSA)),
+                (in_loop, Key::llvm(PW_ANALYSIS_SCALAR_EVOLUTION)),
+                (in_loop, Key::known(PW_KEY_FUNCTION_LOOP_PROXY)),
+            ];
+            let kept = keys
+                .iter()
+                .filter(|key| key.0)
+                .fold(PreservedAnalyses::none(), |all, key| all.with(key.1));
+            if level == Level::Cfg { kept } else { kept.preserve_set(AnalysisSet::Cfg) }
+        })
+    }
+
+    /// Each edited function's results have been seen to already, so the rest stay. The CFG set is
+    /// never preserved here: LLVM's call graph takes it as a promise that no call has changed.
+    pub fn for_module(
+        &self,
+        level: Level,
+        analyses: &Analyses,
+        proxy: PwKnownKey,
+    ) -> PreservedAnalyses {
+        self.derive(level, analyses, &[PW_UNIT_MODULE], || {
+            PreservedAnalyses::none()
+                .with(Key::known(proxy))
+                .preserve_set(AnalysisSet::AllOnFunction)
+        })
+    }
+}

@@ -1,0 +1,356 @@
+//! The state behind every context: what was edited, and when LLVM's managers hear of it.
+//!
+//! A [`Run`] is one call from LLVM. A [`Scope`] is a stretch of it in which handles exist, so
+//! nothing is freed and none of LLVM's passes run. An edit only logs itself; the managers are told
+//! before the next analysis is fetched, and when the scope closes.
+
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Key, PreservedAnalyses, Target,
+    changes::{Changes, Kept, Level},
+    manager::Analyses,
+};
+use crate::{
+    Error, Result,
+    fact::FactStore,
+    ffi::{self, *},
+    ir::{Function, Module, Value},
+};
+
+pub(crate) struct Run<'r> {
+    pub analyses: &'r Analyses,
+    pub managers: PwManagers,
+    pub module: LLVMModuleRef,
+    pub name: &'r str,
+    /// The changes as module analyses see them.
+    pub changes: RefCell<Changes>,
+    /// Whether this is a module pass, which alone may invalidate module analyses.
+    pub owns_module: Cell<bool>,
+    pub verifies: Cell<bool>,
+    /// Code was edited and not yet found valid. If this outlasts a scope, LLVM must not go on.
+    pub unsound: Cell<bool>,
+    /// Telling the module's manager would drop function results too, so it cannot wait until
+    /// some of those are borrowed.
+    pub urgent: Cell<bool>,
+    /// A fault that the pass cannot mend, even if it ignores the error.
+    broken: OnceCell<Error>,
+    /// It outlasts scopes, and takes the lifetime of each in turn.
+    facts: FactStore<'static>,
+}
+
+pub(crate) struct Scope<'ir> {
+    pub run: &'ir Run<'ir>,
+    pub module: Module<'ir>,
+    positions: RefCell<FxHashMap<Function<'ir>, usize>>,
+    functions: RefCell<Vec<(Function<'ir>, Changes)>>,
+    /// Erased instructions and blocks, which handles may still point to.
+    pub unlinked: RefCell<Vec<Value<'ir>>>,
+}
+
+impl<'r> Run<'r> {
+    /// # Safety
+    /// `managers` and `target` must be those of a call from LLVM that lasts as long as the run.
+    pub unsafe fn new(
+        analyses: &'r Analyses,
+        managers: PwManagers,
+        target: Target,
+        name: &'r str,
+    ) -> Self {
+        let module = match target {
+            Target::Module(module) => module,
+            // SAFETY: the caller's promise.
+            _ => unsafe { target.resolve() }.0.expect("it is part of a function").module().raw(),
+        };
+        let (changes, owns_module, unsound, urgent, broken, facts) = Default::default();
+        let verifies = Cell::new(true);
+        Self {
+            analyses,
+            managers,
+            module,
+            name,
+            changes,
+            owns_module,
+            verifies,
+            unsound,
+            urgent,
+            broken,
+            facts,
+        }
+    }
+
+    pub fn is_in_loop(&self) -> bool {
+        !self.managers.loop_results.is_null()
+    }
+
+    pub fn require_sound(&self) -> Result<()> {
+        if self.unsound.get() {
+            return Err(Error::Pass("it went on after an edit had failed".into()));
+        }
+        Ok(())
+    }
+
+    /// Runs `body` in a scope, then verifies what it edited and frees what it erased. If both
+    /// fail, the error is the body's, since that is the likely cause of the other.
+    pub fn scope<R>(
+        &self,
+        body: impl for<'ir> FnOnce(&'ir Scope<'ir>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        self.require_sound()?;
+        // SAFETY: erasing only unlinks, and the callers of `scope` run none of LLVM's passes
+        // inside it. `body` is generic over the lifetime, so no handle leaves it.
+        let module = unsafe { Module::from_raw(self.module) };
+        let (positions, functions, unlinked) = Default::default();
+        let scope = Scope { run: self, module, positions, functions, unlinked };
+        let (result, closed) = (body(&scope), scope.close());
+        result.and_then(|result| Ok(closed.map(|()| result)?))
+    }
+
+    /// Call, outside any scope, before something else edits the IR or the run ends.
+    pub fn hand_over(&self) -> Result<()> {
+        self.require_sound()?;
+        self.facts.hand_over()
+    }
+
+    pub fn verify(&self, function: Option<Function<'_>>) -> Result<()> {
+        if !self.verifies.get() {
+            return Ok(());
+        }
+        let (mut valid, raw) = (true, function.map_or(std::ptr::null_mut(), |f| f.raw()));
+        // SAFETY: the verifier takes any IR that the edits can make.
+        let problems = ffi::text(|out| valid = unsafe { pw_verify(self.module, raw, out) });
+        if valid {
+            return Ok(());
+        }
+        let place = function.map_or("the module".into(), |f| format!("function `{}`", f.name()));
+        let problems = problems.lines().take(12).collect::<Vec<&str>>().join("\n");
+        Err(Error::InvalidIr { place, problems })
+    }
+
+    /// For a declaration, which has no later moment at which it is finished.
+    pub fn verify_now(&self, declaration: Function<'_>) -> Result<()> {
+        self.verify(Some(declaration)).map_err(|error| self.break_with(error))
+    }
+
+    /// Makes sure that the scope does not close as sound.
+    pub fn break_with(&self, error: Error) -> Error {
+        self.unsound.set(true);
+        self.broken.get_or_init(|| error).clone()
+    }
+
+    pub fn verify_module(&self) -> Result<()> {
+        if self.changes.borrow().unverified {
+            self.verify(None)?;
+            self.changes.borrow_mut().unverified = false;
+        }
+        Ok(())
+    }
+
+    /// Tells the module's manager. Only module passes and their scopes may.
+    pub fn sync_module(&self) {
+        self.urgent.set(false);
+        let mut changes = self.changes.borrow_mut();
+        let level = std::mem::take(&mut changes.pending);
+        if level > Level::Nothing {
+            let preserved = changes.for_module(level, self.analyses, PW_KEY_MODULE_FUNCTION_PROXY);
+            self.invalidate(Target::Module(self.module), preserved, &changes.vouched);
+        }
+    }
+
+    pub fn invalidate(&self, target: Target, preserved: PreservedAnalyses, vouched: &[Key]) {
+        // LLVM asks no result when all are preserved, but some may be built on a vouched one.
+        let preserved = preserved.without(Key::of::<Run<'static>>());
+        // SAFETY: no result is borrowed: an edit needed the context mutably, and every fetch
+        // since has come here first.
+        self.analyses.sparing(vouched, || unsafe {
+            match target {
+                Target::Function(_) if self.is_in_loop() => {
+                    pw_invalidate_loops(&self.managers, preserved.raw())
+                }
+                _ => pw_invalidate(&self.managers, target.unit(), target.ir(), preserved.raw()),
+            }
+        });
+    }
+}
+
+impl<'ir> Scope<'ir> {
+    #[inline]
+    pub fn facts(&self) -> &'ir FactStore<'ir> {
+        // SAFETY: only the lifetime differs. The store follows no handle from an earlier scope
+        // that may have been freed, since `hand_over` comes before anything is.
+        unsafe { &*std::ptr::from_ref(&self.run.facts).cast::<FactStore<'ir>>() }
+    }
+
+    /// The log of one function.
+    #[inline]
+    pub fn changes(&self, function: Function<'ir>) -> RefMut<'_, Changes> {
+        RefMut::map(self.functions.borrow_mut(), |functions| {
+            let position = match functions.last() {
+                Some(last) if last.0 == function => functions.len() - 1,
+                _ => *self.positions.borrow_mut().entry(function).or_insert_with(|| {
+                    functions.push((function, self.fresh_log()));
+                    functions.len() - 1
+                }),
+            };
+            &mut functions[position].1
+        })
+    }
+
+    pub fn has_log(&self, function: Function<'ir>) -> bool {
+        self.positions.borrow().contains_key(&function)
+    }
+
+    fn fresh_log(&self) -> Changes {
+        let in_loop = self.run.is_in_loop();
+        // SAFETY: in a loop pass, the managers have the loop results.
+        let memory_ssa = in_loop && unsafe { pw_loop_pass_has_memory_ssa(&self.run.managers) };
+        let kept = Kept { dominators: in_loop, loops: in_loop, memory_ssa };
+        Changes { kept, vouched: self.run.changes.borrow().vouched.clone(), ..Changes::default() }
+    }
+
+    /// Logs a change to `function`, or to the module's other parts.
+    #[inline]
+    pub fn note(&self, function: Option<Function<'ir>>, level: Level) {
+        self.run.changes.borrow_mut().note(level);
+        if level >= Level::Code {
+            self.run.unsound.set(true);
+            self.facts().code_changed();
+        }
+        if let Some(function) = function {
+            let mut changes = self.changes(function);
+            changes.note(level);
+            changes.unverified |= level >= Level::Code;
+        }
+    }
+
+    pub fn note_new_accesses(&self, function: Function<'ir>) {
+        let mut changes = self.changes(function);
+        changes.stale_clobbers = true;
+        if std::mem::replace(&mut changes.new_accesses, true) {
+            return;
+        }
+        let mut module = self.run.changes.borrow_mut();
+        module.new_accesses = true;
+        if self.run.owns_module.get() {
+            let key = Key::known(PW_KEY_GLOBALS_AA).0;
+            // SAFETY: it only looks the key up.
+            let cached = unsafe {
+                pw_analysis_is_cached(
+                    &self.run.managers,
+                    PW_UNIT_MODULE,
+                    key,
+                    self.run.module.cast(),
+                )
+            };
+            self.run.urgent.set(self.run.urgent.get() || cached);
+        }
+    }
+
+    pub fn kept(&self, function: Function<'ir>) -> PwKept {
+        let Kept { dominators, loops, memory_ssa } = self.changes(function).kept;
+        PwKept { managers: &self.run.managers, dominators, loops, memory_ssa }
+    }
+
+    /// Does every invalidation that could drop a result of `function`. Says if it has a log.
+    pub fn sync_before_borrow(&self, function: Function<'ir>) -> bool {
+        if self.run.urgent.get() {
+            self.run.sync_module();
+        }
+        let logged = self.has_log(function);
+        if logged {
+            self.sync(function);
+        }
+        logged
+    }
+
+    /// Makes it safe to fetch the analysis `key` of `target`.
+    pub fn prepare(&self, target: Target, key: Key) -> Result<()> {
+        // SAFETY: views ask only about their own module's parts.
+        let Some(function) = unsafe { target.resolve() }.0 else {
+            self.settle()?;
+            self.run.verify_module()?;
+            self.run.sync_module();
+            return Ok(());
+        };
+        if !self.sync_before_borrow(function) {
+            return Ok(());
+        }
+        // These only record blocks and accesses, so a cached one is safe on any code.
+        let structural =
+            [PW_ANALYSIS_DOMINATOR_TREE, PW_ANALYSIS_LOOP_INFO].map(Key::llvm).contains(&key);
+        // SAFETY: it only looks the key up.
+        if structural
+            && unsafe {
+                pw_analysis_is_cached(&self.run.managers, target.unit(), key.0, target.ir())
+            }
+        {
+            return Ok(());
+        }
+        self.verify(function)
+    }
+
+    fn verify(&self, function: Function<'ir>) -> Result<()> {
+        if self.changes(function).unverified {
+            self.run.verify(Some(function))?;
+            self.changes(function).unverified = false;
+        }
+        Ok(())
+    }
+
+    fn sync(&self, function: Function<'ir>) {
+        let (kept, run) = (self.kept(function), self.run);
+        let mut changes = self.changes(function);
+        let level = std::mem::take(&mut changes.pending);
+        if level == Level::Nothing {
+            return;
+        }
+        // SAFETY: the kept analyses have followed every edit of the CFG, or they would not be kept.
+        unsafe {
+            if std::mem::take(&mut changes.stale_clobbers) {
+                pw_memory_ssa_forget_clobbers(&kept, function.raw());
+            }
+            if run.is_in_loop() && level >= Level::Code {
+                pw_loop_pass_forget_scev(&run.managers);
+            }
+        }
+        let units = [PW_UNIT_FUNCTION, PW_UNIT_LOOP];
+        let preserved = changes.for_function(level, run.analyses, &units, run.is_in_loop());
+        run.invalidate(Target::Function(function.raw()), preserved, &changes.vouched);
+    }
+
+    /// Verifies every edited function, and tells its manager.
+    pub fn settle(&self) -> Result<()> {
+        if let Some(error) = self.run.broken.get() {
+            return Err(error.clone());
+        }
+        let count = self.functions.borrow().len();
+        (0..count).try_for_each(|position| {
+            let function = self.functions.borrow()[position].0;
+            self.verify(function).map(|()| self.sync(function))
+        })
+    }
+
+    /// Settles, and then holds no handle: the caller may free anything.
+    pub fn forget(&self) -> Result<()> {
+        self.settle()?;
+        self.positions.take();
+        self.functions.take();
+        self.facts().hand_over()
+    }
+
+    fn close(&self) -> Result<()> {
+        self.settle()?;
+        let unlinked = self.unlinked.take();
+        if !unlinked.is_empty() {
+            self.facts().hand_over()?;
+        }
+        for value in unlinked {
+            // SAFETY: it was unlinked once and has no uses, and the scope's handles are gone.
+            unsafe { pw_free_unlinked(value.raw()) };
+        }
+        self.run.unsound.set(false);
+        Ok(())
+    }
+}

@@ -1,0 +1,111 @@
+//! Attributes of functions and calls.
+
+use super::common::sealed::Reach;
+use crate::{
+    Result,
+    analysis::{changes::Level, scope::Scope},
+    error::require,
+    ffi::*,
+    ir::*,
+};
+
+/// An attribute to add.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Attribute<'a> {
+    /// One of LLVM's that has no value, such as `nounwind`.
+    Flag(&'a str),
+    /// `align`, `alignstack`, `dereferenceable` or `dereferenceable_or_null`, in bytes.
+    Bytes(&'a str, u64),
+    /// `memory(…)`, for all memory alike.
+    Memory(MemoryAccessKind),
+    /// `"key"="value"`
+    Text(&'a str, &'a str),
+}
+
+/// What a function may do to memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "the variants are named as in the IR")]
+pub enum MemoryAccessKind {
+    None,
+    Read,
+    Write,
+    ReadWrite,
+}
+
+/// A function or a call.
+#[derive(Clone, Copy, Debug)]
+pub struct Attributed<'ir>(Value<'ir>);
+
+impl<'ir> From<Function<'ir>> for Attributed<'ir> {
+    fn from(function: Function<'ir>) -> Self {
+        Self(function.into())
+    }
+}
+
+impl<'ir> From<Call<'ir>> for Attributed<'ir> {
+    fn from(call: Call<'ir>) -> Self {
+        Self(call.into())
+    }
+}
+
+/// The shim's action, name, number and text.
+type Request<'a> = (PwAttributeAction, &'a str, u64, &'a str);
+
+impl<'a> From<Attribute<'a>> for Request<'a> {
+    fn from(attribute: Attribute<'a>) -> Self {
+        match attribute {
+            Attribute::Flag(name) => (PW_ATTRIBUTE_ADD, name, 0, ""),
+            Attribute::Bytes(name, bytes) => (PW_ATTRIBUTE_ADD_INT, name, bytes, ""),
+            Attribute::Memory(kind) => (PW_ATTRIBUTE_ADD_INT, "memory", kind as u64, ""),
+            Attribute::Text(key, value) => (PW_ATTRIBUTE_ADD_STRING, key, 0, value),
+        }
+    }
+}
+
+#[track_caller]
+pub(super) fn edit<'ir>(
+    scope: &Scope<'ir>,
+    reach: Reach<'ir>,
+    Attributed(holder): Attributed<'ir>,
+    place: AttributePlace,
+    (action, name, number, text): Request<'_>,
+) -> Result<()> {
+    require!(!holder.is_erased(), "this call was erased");
+    let call = holder.as_inst().and_then(Inst::as_call);
+    let function = holder.as_function().or(holder.parent_function()).expect("a live call has one");
+    require!(
+        call.is_some() || function.intrinsic().is_none(),
+        "an intrinsic's attributes are fixed"
+    );
+    if !function.is_declaration() {
+        reach.check(function)?;
+    }
+    let parameters = call.map_or_else(|| function.arguments().len(), |call| call.arguments().len());
+    if let AttributePlace::Parameter(index) = place {
+        require!((index as usize) < parameters, "there is no parameter {index}");
+    }
+    let (name_raw, text) = (PwStr::new(name), PwStr::new(text));
+    // SAFETY: the holder is a function or a live call, and the shim checks the attribute's form.
+    let done =
+        unsafe { pw_attribute_edit(holder.raw(), place.index(), action, name_raw, number, text) };
+    require!(done, "LLVM has no attribute `{name}` of this form");
+
+    reach.note(scope, Some(function), Level::Code);
+    if function.is_declaration() {
+        // A function pass logs only its own function, so nothing else would check this one.
+        scope.run.verify_now(function)?;
+    }
+    if let Some(call) = call {
+        // SAFETY: the call is live.
+        unsafe { pw_inst_changed(&scope.kept(function), call.raw()) };
+        scope.changes(function).stale_clobbers = true;
+    } else if matches!(reach, Reach::All) {
+        // What a callee may do decides what its callers' analyses say.
+        for caller in function.uses().into_iter().map(|slot| slot.inst.function()) {
+            scope.note(Some(caller), Level::Code);
+            scope.changes(caller).kept.memory_ssa = false;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,218 @@
+//! The cursor that inserts instructions.
+
+mod instructions;
+
+use std::ptr::null_mut;
+
+use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+
+use super::FunctionCx;
+use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+
+/// A place in a function at which instructions are built, each after the last.
+///
+/// New instructions have the source location of the one that the builder was placed at. Nothing
+/// is folded: each call makes exactly one instruction, or returns an error and makes none.
+pub struct Builder<'a, 'ir> {
+    cx: &'a mut FunctionCx<'ir>,
+    /// A bad place is reported by each attempt to build there.
+    place: Result<Place<'ir>>,
+}
+
+#[derive(Clone, Copy)]
+struct Place<'ir> {
+    block: Block<'ir>,
+    /// `None` is the end of a block that has no terminator.
+    next: Option<Inst<'ir>>,
+    location: LLVMMetadataRef,
+}
+
+impl<'ir> FunctionCx<'ir> {
+    #[inline]
+    fn builder(
+        &mut self,
+        place: Result<(Block<'ir>, Option<Inst<'ir>>, Option<Inst<'ir>>)>,
+    ) -> Builder<'_, 'ir> {
+        let place = place.map(|(block, next, located)| {
+            // SAFETY: the instruction and the function are live.
+            let location = unsafe {
+                let own = located.map_or(null_mut(), |inst| LLVMInstructionGetDebugLoc(inst.raw()));
+                // In a function with debug info, the verifier wants a location on each call.
+                if own.is_null() { pw_function_line_zero(self.function().raw()) } else { own }
+            };
+            Place { block, next, location }
+        });
+        Builder { cx: self, place }
+    }
+
+    /// Builds just before `inst`.
+    #[inline]
+    #[track_caller]
+    pub fn before(&mut self, inst: impl Into<Inst<'ir>>) -> Builder<'_, 'ir> {
+        let inst = inst.into();
+        self.builder(self.check(inst).map(|()| (inst.block(), Some(inst), Some(inst))))
+    }
+
+    /// Builds just after `inst`; after a phi, that is after all of its block's phis.
+    #[track_caller]
+    pub fn after(&mut self, inst: impl Into<Inst<'ir>>) -> Builder<'_, 'ir> {
+        let inst = inst.into();
+        let next =
+            || if inst.as_phi().is_some() { inst.block().first_ordinary() } else { inst.next() };
+        self.builder(self.check(inst).map(|()| (inst.block(), next(), Some(inst))))
+    }
+
+    /// Builds at the top of the block, after its phis and exception pad.
+    #[track_caller]
+    pub fn at_start(&mut self, block: Block<'ir>) -> Builder<'_, 'ir> {
+        self.builder(
+            self.check(block).map(|()| (block, block.first_ordinary(), block.first_ordinary())),
+        )
+    }
+
+    /// Builds at the bottom of the block, before its terminator if it has one.
+    #[track_caller]
+    pub fn at_end(&mut self, block: Block<'ir>) -> Builder<'_, 'ir> {
+        let last = || {
+            // SAFETY: the block was checked.
+            unsafe { Inst::from_nullable(LLVMGetLastInstruction(block.live_block())) }
+        };
+        self.builder(self.check(block).map(|()| (block, block.terminator(), last())))
+    }
+
+    /// Builds where the function starts, after its first `alloca`s.
+    #[track_caller]
+    pub fn at_entry(&mut self) -> Builder<'_, 'ir> {
+        let entry = self.function().entry().expect("a context's function has a body");
+        let next = std::iter::successors(entry.first(), |inst| inst.next())
+            .find(|i| i.as_alloca().is_none());
+        self.builder(Ok((entry, next, next)))
+    }
+}
+
+/// What the shim needs to make an instruction.
+#[derive(Default)]
+struct Recipe<'a, 'ir> {
+    ty: Option<Type<'ir>>,
+    operands: &'a [Value<'ir>],
+    indices: &'a [i32],
+    operation: &'a str,
+    ordering: Option<Ordering>,
+}
+
+impl<'a, 'ir> Recipe<'a, 'ir> {
+    fn of(operands: &'a [Value<'ir>]) -> Self {
+        Self { operands, ..Self::default() }
+    }
+
+    fn typed(ty: Type<'ir>, operands: &'a [Value<'ir>]) -> Self {
+        Self { ty: Some(ty), ..Self::of(operands) }
+    }
+}
+
+impl<'ir> Builder<'_, 'ir> {
+    /// Makes types and constants.
+    pub fn types(&self) -> Types<'ir> {
+        self.cx.types()
+    }
+
+    /// From now on, gives new instructions the source location of `inst`.
+    #[track_caller]
+    pub fn locate_at(&mut self, inst: impl Into<Inst<'ir>>) -> &mut Self {
+        let model = self.cx.before(inst).place;
+        self.place =
+            self.place.clone().and_then(|place| Ok(Place { location: model?.location, ..place }));
+        self
+    }
+
+    /// Where an instruction with this opcode goes, if it can go here.
+    #[inline]
+    #[track_caller]
+    fn place_for(&self, opcode: Opcode) -> Result<Place<'ir>> {
+        let place = self.place.clone()?;
+        if opcode == Opcode::Phi {
+            let after_phis =
+                place.block.phis().last().map_or(place.block.first(), |phi| phi.next());
+            return Ok(Place { next: after_phis, ..place });
+        }
+        if place.next.is_none() || opcode.is_terminator() {
+            require!(
+                place.block.terminator().is_none(),
+                "{:?} already has its terminator",
+                place.block
+            );
+            require!(place.next.is_none(), "a terminator goes at the end of its block");
+        }
+        let in_loop = self.cx.scope.run.is_in_loop();
+        require!(!(in_loop && opcode.is_terminator()), "a loop pass cannot add a terminator");
+        Ok(place)
+    }
+
+    /// `recipe` has the number and kinds of operands that `opcode` takes.
+    #[inline]
+    #[track_caller]
+    fn build(&mut self, opcode: Opcode, recipe: Recipe<'_, 'ir>) -> Result<Inst<'ir>> {
+        let place = self.place_for(opcode)?;
+        for &operand in recipe.operands {
+            self.cx.check(operand)?;
+        }
+        let raw = PwRecipe {
+            opcode: opcode.number(),
+            type_: recipe.ty.map_or(null_mut(), Type::raw),
+            operands: recipe.operands.as_ptr().cast(),
+            operand_count: recipe.operands.len(),
+            indices: recipe.indices.as_ptr(),
+            index_count: recipe.indices.len(),
+            operation: PwStr::new(recipe.operation),
+            ordering: recipe.ordering.map_or(0, |ordering| ordering as u32),
+        };
+        // SAFETY: `Value` is transparent, the operands are live, and the shim checks their types.
+        match unsafe { Inst::from_nullable(pw_inst_create(self.cx.module().raw(), &raw)) } {
+            Some(inst) => self.insert(inst, opcode, place),
+            None => {
+                let types: Vec<Type<'ir>> =
+                    recipe.operands.iter().map(|operand| operand.ty()).collect();
+                let of = recipe.ty.map(|ty| format!(" of {ty}")).unwrap_or_default();
+                Err(Error::edit(format!(
+                    "there is no `{opcode}`{of} with operands of the types {types:?}"
+                )))
+            }
+        }
+    }
+
+    /// `inst` is unlinked, and `place_for` has accepted it.
+    #[inline]
+    #[track_caller]
+    fn insert(&mut self, inst: Inst<'ir>, opcode: Opcode, place: Place<'ir>) -> Result<Inst<'ir>> {
+        if opcode.is_terminator() {
+            self.cx.change_cfg_freely()?;
+        }
+        self.cx.note(Level::Code);
+        let (next, kept) = (place.next.map_or(null_mut(), |next| next.raw()), self.cx.kept());
+        // SAFETY: the builder borrows the context, so its place is still live.
+        unsafe {
+            pw_inst_insert(&kept, inst.raw(), place.block.live_block(), next, place.location)
+        };
+        if inst.writes_memory() || inst.reads_memory() {
+            self.cx.scope.note_new_accesses(self.cx.function());
+        }
+        Ok(inst)
+    }
+
+    /// A copy of one of this function's instructions, with its operands, location and facts.
+    #[track_caller]
+    pub fn clone_of(&mut self, original: impl Into<Inst<'ir>>) -> Result<Inst<'ir>> {
+        let original = original.into();
+        self.cx.check(original)?;
+        let place = self.place_for(original.opcode())?;
+        self.cx.scope.facts().flush()?;
+        // SAFETY: the original is live.
+        let (copy, location) = unsafe {
+            (
+                Inst::from_raw(LLVMInstructionClone(original.raw())),
+                LLVMInstructionGetDebugLoc(original.raw()),
+            )
+        };
+        self.insert(copy, original.opcode(), Place { location, ..place })
+    }
+}

@@ -1,0 +1,251 @@
+//! Edits to blocks, edges and phis.
+
+use rustc_hash::FxHashSet;
+
+use super::FunctionCx;
+use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+
+/// The two arms that [`FunctionCx::if_else`] makes, each by its closing branch. Build before those.
+#[derive(Clone, Copy, Debug)]
+pub struct IfElse<'ir> {
+    /// The end of the arm that runs if the condition holds.
+    pub then: Inst<'ir>,
+    /// The end of the other arm.
+    pub otherwise: Inst<'ir>,
+}
+
+impl<'ir> FunctionCx<'ir> {
+    /// Appends an empty block. The pass must end it with a terminator.
+    #[track_caller]
+    pub fn add_block(&mut self, name: &str) -> Result<Block<'ir>> {
+        require!(!name.contains('\0'), "a name cannot hold a zero byte");
+        self.change_cfg_freely()?;
+        let (context, function) = (self.types().raw(), self.function().raw());
+        // SAFETY: the function is this context's.
+        let block = unsafe {
+            Block::from_block(LLVMAppendBasicBlockInContext(context, function, c"".as_ptr()))
+        };
+        self.set_name(block, name).map(|()| block)
+    }
+
+    /// Checks that the block of `inst` can be split before it, and logs that it is.
+    #[track_caller]
+    fn begin_split(&mut self, inst: Inst<'ir>) -> Result<()> {
+        self.check(inst)?;
+        let tail: Vec<Inst<'ir>> = [inst].into_iter().chain(inst.next()).collect();
+        require!(
+            !tail.iter().any(|i| i.as_phi().is_some() || i.is_eh_pad()),
+            "cannot split before a phi or a pad"
+        );
+        let Some(terminator) = inst.block().terminator() else {
+            return Err(crate::Error::edit("cannot split a block that has no terminator"));
+        };
+        self.scope.facts().lift_block_facts(terminator);
+        self.note(Level::Cfg);
+        Ok(())
+    }
+
+    /// Moves `inst` and all after it to a new block, and returns that.
+    #[track_caller]
+    pub fn split_block(&mut self, inst: impl Into<Inst<'ir>>) -> Result<Block<'ir>> {
+        let inst = inst.into();
+        self.begin_split(inst)?;
+        // SAFETY: `begin_split` checked what LLVM requires.
+        Ok(unsafe { Block::from_block(pw_split_block(&self.kept(), inst.raw())) })
+    }
+
+    /// Puts a new block on the edge, and returns it.
+    #[track_caller]
+    pub fn split_edge(&mut self, from: Block<'ir>, to: Block<'ir>) -> Result<Block<'ir>> {
+        self.check(from)?;
+        self.check(to)?;
+        require!(from.successors().contains(&to), "there is no edge from {from:?} to {to:?}");
+        let terminator = from.terminator().expect("it has a successor");
+        let is_indirect = matches!(terminator.opcode(), Opcode::IndirectBr | Opcode::CallBr);
+        require!(!is_indirect && !to.insts().any(Inst::is_eh_pad), "this edge cannot be split");
+        let predecessors = to.predecessors();
+        let is_complete =
+            |phi: &Phi<'ir>| predecessors.iter().all(|&p| phi.value_from(p).is_some());
+        require!(
+            to.terminator().is_some() && to.phis().iter().all(is_complete),
+            "{to:?} is unfinished"
+        );
+        self.begin_split(terminator)?;
+        // SAFETY: the edge exists, can be split, and both of its ends are finished.
+        let new = unsafe {
+            Block::from_nullable_block(pw_split_edge(
+                &self.kept(),
+                from.live_block(),
+                to.live_block(),
+            ))
+        };
+        new.ok_or_else(|| crate::Error::edit("this edge cannot be split"))
+    }
+
+    /// Before `inst`, adds a block that runs only if `condition` holds. Returns its closing branch.
+    #[track_caller]
+    pub fn if_then(
+        &mut self,
+        condition: impl Into<Value<'ir>>,
+        inst: impl Into<Inst<'ir>>,
+    ) -> Result<Inst<'ir>> {
+        Ok(self.split_if(condition.into(), inst.into(), false)?.0)
+    }
+
+    /// Before `inst`, adds two blocks, of which `condition` picks one.
+    #[track_caller]
+    pub fn if_else(
+        &mut self,
+        condition: impl Into<Value<'ir>>,
+        inst: impl Into<Inst<'ir>>,
+    ) -> Result<IfElse<'ir>> {
+        let (then, otherwise) = self.split_if(condition.into(), inst.into(), true)?;
+        Ok(IfElse { then, otherwise: otherwise.expect("it was asked for") })
+    }
+
+    #[track_caller]
+    fn split_if(
+        &mut self,
+        condition: Value<'ir>,
+        inst: Inst<'ir>,
+        both: bool,
+    ) -> Result<(Inst<'ir>, Option<Inst<'ir>>)> {
+        self.check(condition)?;
+        require!(
+            condition.ty().int_bits() == Some(1),
+            "a condition is an i1, not {}",
+            condition.ty()
+        );
+        self.begin_split(inst)?;
+        let [mut then, mut otherwise]: [LLVMValueRef; 2] = [std::ptr::null_mut(); 2];
+        let wanted = if both { &raw mut otherwise } else { std::ptr::null_mut() };
+        // SAFETY: `begin_split` checked what LLVM requires. The one branch that LLVM frees is one
+        // that it has just made.
+        unsafe {
+            pw_split_if(&self.kept(), condition.raw(), inst.raw(), &mut then, wanted);
+            Ok((Inst::from_raw(then), Inst::from_nullable(otherwise)))
+        }
+    }
+
+    /// Sends a terminator's edge with this number to `target`. The pass must mend the phis.
+    #[track_caller]
+    pub fn set_successor(
+        &mut self,
+        terminator: impl Into<Inst<'ir>>,
+        index: u32,
+        target: Block<'ir>,
+    ) -> Result<()> {
+        let terminator = terminator.into();
+        self.check(terminator)?;
+        self.check(target)?;
+        require!((index as usize) < terminator.successors().len(), "there is no successor {index}");
+        self.change_cfg_freely()?;
+        // SAFETY: it is a terminator with that many successors.
+        unsafe { LLVMSetSuccessor(terminator.raw(), index, target.live_block()) };
+        Ok(())
+    }
+
+    /// Gives a phi its value for one more edge.
+    #[track_caller]
+    pub fn add_incoming(
+        &mut self,
+        phi: Phi<'ir>,
+        value: impl Into<Value<'ir>>,
+        from: Block<'ir>,
+    ) -> Result<()> {
+        let value = value.into();
+        [phi.into(), value, *from].into_iter().try_for_each(|each: Value<'ir>| self.check(each))?;
+        require!(value.ty() == phi.ty(), "a phi of {} cannot take a {}", phi.ty(), value.ty());
+        self.note(Level::Code);
+        // SAFETY: all three are live, and the types agree.
+        unsafe { LLVMAddIncoming(phi.raw(), &mut value.raw(), &mut from.live_block(), 1) };
+        Ok(())
+    }
+
+    /// Makes the phis of `block` take from `new` what they took from `old`; with `None`, they
+    /// drop it.
+    #[track_caller]
+    pub fn redirect_phis(
+        &mut self,
+        block: Block<'ir>,
+        old: Block<'ir>,
+        new: Option<Block<'ir>>,
+    ) -> Result<()> {
+        self.check(block)?;
+        new.map_or(Ok(()), |new| self.check(new))?;
+        self.note_new_meaning();
+        for phi in block.phis() {
+            let position = |phi: Phi<'ir>| phi.incoming().iter().position(|&(_, from)| from == old);
+            while let Some(index) = position(phi).filter(|_| new != Some(old)) {
+                // SAFETY: the phi is live and has this index.
+                unsafe {
+                    match new {
+                        Some(new) => {
+                            pw_phi_set_incoming_block(phi.raw(), index as u32, new.live_block())
+                        }
+                        None => pw_phi_remove_incoming(phi.raw(), index as u32),
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Erases blocks that only each other lead to or use, and drops them from other blocks' phis.
+    #[track_caller]
+    pub fn erase_blocks(&mut self, blocks: &[Block<'ir>]) -> Result<()> {
+        let doomed: FxHashSet<Block<'ir>> = blocks.iter().copied().collect();
+        let is_doomed =
+            |user: Value<'ir>| user.as_inst().is_some_and(|inst| doomed.contains(&inst.block()));
+        for &block in blocks {
+            self.check(block)?;
+            require!(Some(block) != self.function().entry(), "the entry block cannot be erased");
+            require!(
+                block.users().into_iter().all(is_doomed),
+                "cannot erase {block:?}: it is still a target"
+            );
+            for slot in block.insts().flat_map(|inst| inst.uses()) {
+                let edge = slot.inst.as_phi().map(|phi| phi.incoming()[slot.index as usize].1);
+                let goes = is_doomed(*slot.inst)
+                    || edge.is_some_and(|from| {
+                        doomed.contains(&from) && from.successors().contains(&slot.inst.block())
+                    });
+                require!(
+                    goes,
+                    "cannot erase {block:?}: `{}` still uses it",
+                    slot.inst.to_string().trim()
+                );
+            }
+        }
+        self.change_cfg_freely()?;
+        for &block in blocks {
+            block
+                .successors()
+                .into_iter()
+                .try_for_each(|next| self.redirect_phis(next, block, None))?;
+        }
+        self.erase_all(&blocks.iter().flat_map(|block| block.insts()).collect::<Vec<Inst<'ir>>>())?;
+        for block in blocks.iter().filter(|block| !block.is_erased()) {
+            self.unlink(**block);
+        }
+        Ok(())
+    }
+
+    /// Erases every block that cannot run, and says whether there was one.
+    #[track_caller]
+    pub fn erase_unreachable_blocks(&mut self) -> Result<bool> {
+        let mut reached: FxHashSet<Block<'ir>> = FxHashSet::default();
+        let mut work: Vec<Block<'ir>> = self.function().entry().into_iter().collect();
+        while let Some(block) = work.pop() {
+            if reached.insert(block) {
+                work.extend(block.successors());
+            }
+        }
+        let dead: Vec<Block<'ir>> =
+            self.blocks().into_iter().filter(|b| !reached.contains(b)).collect();
+        if !dead.is_empty() {
+            self.erase_blocks(&dead)?;
+        }
+        Ok(!dead.is_empty())
+    }
+}

@@ -1,0 +1,327 @@
+//! The context of a function pass, and its edits to instructions.
+
+use super::{
+    Edit,
+    common::sealed::{Editor, Reach},
+};
+use crate::{
+    FunctionView, Result, View,
+    analysis::{
+        Source,
+        changes::{Kept, Level},
+        extends,
+    },
+    error::require,
+    fact::{PREFIX, holder::attach},
+    ffi::*,
+    ir::*,
+};
+
+/// One function, to read and to edit. It dereferences to [`FunctionView`], and is an [`Edit`].
+///
+/// An edit that is refused returns an error with the caller's line, and changes nothing. Whatever
+/// else is wrong, the verifier finds when the pass ends or asks for an analysis.
+pub struct FunctionCx<'ir>(FunctionView<'ir>);
+
+extends!(FunctionCx.0: FunctionView);
+
+impl<'ir> Editor<'ir> for FunctionCx<'ir> {
+    #[inline]
+    fn view(&self) -> &View<'ir> {
+        self
+    }
+
+    #[inline]
+    fn reach(&self) -> Reach<'ir> {
+        Reach::Only(self.function())
+    }
+}
+
+impl<'ir> Edit<'ir> for FunctionCx<'ir> {}
+
+impl<'ir> FunctionCx<'ir> {
+    pub(crate) fn new(source: Source<'ir, 'ir>) -> Self {
+        Self(FunctionView::new(source))
+    }
+
+    /// Checks that this function may use or change `value`.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn check(&self, value: impl Into<Value<'ir>>) -> Result<()> {
+        let value = value.into();
+        match value.parent_function() {
+            Some(owner) => require!(
+                owner == self.function(),
+                "{value:?} belongs to function `{}`, not to `{}`",
+                owner.name(),
+                self.name()
+            ),
+            None => require!(!value.is_erased(), "this instruction or block was erased"),
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn note(&mut self, level: Level) {
+        self.scope.note(Some(self.function()), level);
+    }
+
+    #[inline]
+    pub(crate) fn kept(&self) -> PwKept {
+        self.scope.kept(self.function())
+    }
+
+    /// Logs a change to the CFG that no analysis can follow.
+    #[track_caller]
+    pub(crate) fn change_cfg_freely(&mut self) -> Result<()> {
+        require!(
+            !self.scope.run.is_in_loop(),
+            "a loop pass may change the CFG only by splitting, or by deleting its loop"
+        );
+        self.scope.changes(self.function()).kept = Kept::default();
+        self.note(Level::Cfg);
+        Ok(())
+    }
+
+    /// Logs that an address or an access may be another than before.
+    pub(crate) fn note_new_meaning(&mut self) {
+        self.note(Level::Code);
+        self.scope.changes(self.function()).stale_clobbers = true;
+    }
+
+    /// `inst` is live.
+    fn changed(&mut self, inst: Inst<'ir>) {
+        self.note_new_meaning();
+        // SAFETY: the instruction is live, and the kept analyses are this function's.
+        unsafe { pw_inst_changed(&self.kept(), inst.raw()) };
+    }
+
+    /// Erases an instruction that nothing uses. Its handles stay harmless.
+    #[track_caller]
+    pub fn erase(&mut self, inst: impl Into<Inst<'ir>>) -> Result<()> {
+        self.erase_all(&[inst.into()])
+    }
+
+    /// Erases instructions that only each other use, such as a dead cycle of phis.
+    #[track_caller]
+    pub fn erase_all(&mut self, insts: &[Inst<'ir>]) -> Result<()> {
+        let doomed: rustc_hash::FxHashSet<Inst<'ir>> = insts.iter().copied().collect();
+        for &inst in insts {
+            self.check(inst)?;
+            if let Some(slot) = inst.uses().iter().find(|slot| !doomed.contains(&slot.inst)) {
+                let user = slot.inst.to_string();
+                require!(false, "cannot erase {inst:?}: `{}` still uses it", user.trim());
+            }
+        }
+        if insts.iter().any(|inst| inst.is_terminator()) {
+            self.change_cfg_freely()?;
+        }
+        self.note(Level::Code);
+        // Users first, so that debug info can be rewritten in terms of their operands.
+        for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {
+            if inst.is_terminator() {
+                self.scope.facts().lift_block_facts(inst);
+            }
+            self.unlink(*inst);
+        }
+        Ok(())
+    }
+
+    /// `value` is a live instruction or an empty block, and all its users are unlinked with it.
+    pub(super) fn unlink(&mut self, value: Value<'ir>) {
+        // SAFETY: as above; it is freed once, when the scope closes.
+        unsafe { pw_unlink(&self.kept(), value.raw()) };
+        self.scope.unlinked.borrow_mut().push(value);
+    }
+
+    #[track_caller]
+    fn check_replacement(&self, old: Value<'ir>, new: Value<'ir>) -> Result<()> {
+        self.check(old)?;
+        self.check(new)?;
+        require!(
+            old.ty() == new.ty(),
+            "cannot put {new:?}, a {}, in place of a {}",
+            new.ty(),
+            old.ty()
+        );
+        require!(old.as_block().is_none(), "a block is no data; see `set_successor`");
+        Ok(())
+    }
+
+    /// Makes all users of an instruction or argument use `new`. Debug info and weak handles follow.
+    #[track_caller]
+    pub fn replace_uses(
+        &mut self,
+        old: impl Into<Value<'ir>>,
+        new: impl Into<Value<'ir>>,
+    ) -> Result<()> {
+        let (old, new) = (old.into(), new.into());
+        self.check_replacement(old, new)?;
+        require!(old.parent_function().is_some(), "{old:?} is shared by the whole module");
+        if old != new {
+            self.note_new_meaning();
+            // SAFETY: both are live, differ, and have one type; `old` is no constant.
+            unsafe { pw_replace_uses(old.raw(), new.raw()) };
+        }
+        Ok(())
+    }
+
+    /// Replaces all uses of `old`, and erases it. An instruction without a name takes its name.
+    #[track_caller]
+    pub fn replace(&mut self, old: impl Into<Inst<'ir>>, new: impl Into<Value<'ir>>) -> Result<()> {
+        let (old, new) = (old.into(), new.into());
+        self.check_replacement(*old, new)?;
+        require!(*old != new, "cannot replace {old:?} by itself");
+        let heir = new.as_inst().filter(|heir| !heir.operands().any(|operand| operand == *old));
+        require!(
+            heir.is_some() || new.as_inst().is_none(),
+            "{new:?} uses {old:?}, so cannot replace it"
+        );
+        if old.is_terminator() {
+            self.change_cfg_freely()?;
+        }
+        let name = old.name_bytes();
+        self.replace_uses(old, new)?;
+        self.erase(old)?;
+        match heir {
+            Some(heir) if !name.is_empty() && heir.name_bytes().is_empty() => {
+                self.set_name(heir, name)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Changes one operand.
+    #[track_caller]
+    pub fn set_operand(&mut self, slot: Operand<'ir>, new: impl Into<Value<'ir>>) -> Result<()> {
+        let (Operand { inst, index }, new) = (slot, new.into());
+        self.check(inst)?;
+        let Some(old) = slot.value() else {
+            return Err(crate::Error::edit(format!("there is no operand {index}")));
+        };
+        self.check_replacement(old, new)?;
+        let is_fixed =
+            inst.opcode() == Opcode::LandingPad || (inst.opcode() == Opcode::Switch && index > 0);
+        require!(!is_fixed, "operand {index} of a `{}` is fixed", inst.opcode());
+        let is_intrinsic =
+            |value: Value<'ir>| value.as_function().and_then(Function::intrinsic).is_some();
+        require!(
+            !is_intrinsic(old) && !is_intrinsic(new),
+            "build a new call to change an intrinsic"
+        );
+        // SAFETY: the index and the type were checked.
+        unsafe { LLVMSetOperand(inst.raw(), index, new.raw()) };
+        self.changed(inst);
+        if inst.reads_memory() || inst.writes_memory() {
+            self.scope.note_new_accesses(self.function());
+        }
+        Ok(())
+    }
+
+    /// Moves an instruction that is no terminator to just before another.
+    #[track_caller]
+    pub fn move_before(
+        &mut self,
+        inst: impl Into<Inst<'ir>>,
+        next: impl Into<Inst<'ir>>,
+    ) -> Result<()> {
+        let (inst, next) = (inst.into(), next.into());
+        self.check(inst)?;
+        self.check(next)?;
+        require!(!inst.is_terminator(), "a terminator cannot be moved");
+        if inst != next {
+            self.note_new_meaning();
+            // SAFETY: both are live instructions of this function.
+            unsafe { pw_inst_move(&self.kept(), inst.raw(), next.raw()) };
+        }
+        Ok(())
+    }
+
+    /// Sets or clears a flag such as `nsw` or `volatile`.
+    #[track_caller]
+    pub fn set_flag(&mut self, inst: impl Into<Inst<'ir>>, flag: Flag, on: bool) -> Result<()> {
+        let inst = inst.into();
+        self.check(inst)?;
+        // SAFETY: the instruction is live, and the shim checks that it has the flag.
+        let done = unsafe { pw_inst_set_flag(inst.raw(), flag as u32, on) };
+        require!(done, "a `{}` has no flag {flag:?}", inst.opcode());
+        self.changed(inst);
+        Ok(())
+    }
+
+    /// Sets the alignment, in bytes, of an `alloca` or an access.
+    #[track_caller]
+    pub fn set_alignment(&mut self, inst: impl Into<Inst<'ir>>, bytes: u32) -> Result<()> {
+        let inst = inst.into();
+        self.check(inst)?;
+        require!(inst.alignment().is_some(), "a `{}` has no alignment", inst.opcode());
+        require!(bytes.is_power_of_two(), "an alignment is a power of two, not {bytes}");
+        self.note(Level::Code);
+        // SAFETY: both were checked.
+        unsafe { LLVMSetAlignment(inst.raw(), bytes) };
+        Ok(())
+    }
+
+    /// Names an instruction, block or argument. If the name is taken, LLVM adds a suffix.
+    #[track_caller]
+    pub fn set_name(&mut self, value: impl Into<Value<'ir>>, name: impl AsRef<[u8]>) -> Result<()> {
+        let (value, name) = (value.into(), name.as_ref());
+        self.check(value)?;
+        require!(
+            value.parent_function().is_some() && !value.ty().is_void(),
+            "{value:?} cannot be named"
+        );
+        require!(!name.contains(&0), "a name cannot hold a zero byte");
+        self.note(Level::Facts);
+        // SAFETY: the value can have a name, and handles copy names rather than borrow them.
+        unsafe { LLVMSetValueName2(value.raw(), name.as_ptr().cast(), name.len()) };
+        Ok(())
+    }
+
+    /// Attaches `!kind`, or removes it. LLVM trusts the form of its own kinds, so this can only
+    /// remove those, or copy them from an instruction with [`copy_metadata`](Self::copy_metadata).
+    #[track_caller]
+    pub fn set_metadata(
+        &mut self,
+        inst: impl Into<Inst<'ir>>,
+        kind: &str,
+        node: Option<Metadata<'ir>>,
+    ) -> Result<()> {
+        let number = self.types().metadata_kind(kind);
+        require!(node.is_none_or(Metadata::is_node), "an attachment is a node");
+        // SAFETY: it only compares the number.
+        require!(
+            node.is_none() || !unsafe { pw_metadata_kind_is_llvms(number) },
+            "`!{kind}` is LLVM's own"
+        );
+        self.attach(inst.into(), kind, node)
+    }
+
+    /// Gives `to` the attachment `!kind` of `from`, which has the same opcode. For `!dbg` it may
+    /// have any.
+    #[track_caller]
+    pub fn copy_metadata(
+        &mut self,
+        from: impl Into<Inst<'ir>>,
+        to: impl Into<Inst<'ir>>,
+        kind: &str,
+    ) -> Result<()> {
+        let (from, to) = (from.into(), to.into());
+        self.check(from)?;
+        require!(
+            kind == "dbg" || from.opcode() == to.opcode(),
+            "the instructions are of different kinds"
+        );
+        self.attach(to, kind, from.metadata(kind))
+    }
+
+    #[track_caller]
+    fn attach(&mut self, inst: Inst<'ir>, kind: &str, node: Option<Metadata<'ir>>) -> Result<()> {
+        self.check(inst)?;
+        require!(!kind.is_empty(), "a metadata kind needs a name");
+        require!(!kind.starts_with(PREFIX), "`!{kind}` is a fact; see `set_fact`");
+        self.note_new_meaning();
+        attach(*inst, self.types().metadata_kind(kind), node);
+        Ok(())
+    }
+}

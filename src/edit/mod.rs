@@ -1,0 +1,19 @@
+//! Changing the IR. Every edit is checked, then logged, so that what it preserves can be derived.
+
+mod attribute;
+mod builder;
+mod cfg;
+mod common;
+mod door;
+mod function;
+mod module;
+mod results;
+
+pub use attribute::{Attribute, Attributed, MemoryAccessKind};
+pub use builder::Builder;
+pub use cfg::IfElse;
+pub use common::{Edit, Setup};
+pub use door::{Inkwell, ToInkwell};
+pub use function::FunctionCx;
+pub use module::ModuleEditor;
+pub(crate) use results::{update_module_result, update_result};

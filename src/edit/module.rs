@@ -1,0 +1,133 @@
+//! Edits to a module's symbols, and the way into each function's body.
+
+use super::{
+    Edit, FunctionCx,
+    common::{
+        check_symbol_name,
+        sealed::{Editor, Reach},
+    },
+};
+use crate::{
+    Error, ModuleView, Result, View,
+    analysis::{Source, Target, changes::Level, extends},
+    error::require,
+    ffi::*,
+    ir::*,
+};
+
+/// A whole module, to read and to edit, inside [`ModuleCx::edit`](crate::ModuleCx::edit). It
+/// dereferences to [`ModuleView`], and is an [`Edit`].
+pub struct ModuleEditor<'ir>(ModuleView<'ir>);
+
+extends!(ModuleEditor.0: ModuleView);
+
+impl<'ir> Editor<'ir> for ModuleEditor<'ir> {
+    #[inline]
+    fn view(&self) -> &View<'ir> {
+        self
+    }
+
+    #[inline]
+    fn reach(&self) -> Reach<'ir> {
+        Reach::All
+    }
+}
+
+impl<'ir> Edit<'ir> for ModuleEditor<'ir> {}
+
+impl<'ir> ModuleEditor<'ir> {
+    pub(crate) fn new(source: Source<'ir, 'ir>) -> Self {
+        Self(ModuleView::new(source))
+    }
+
+    /// Edits one function's body. The results of other functions' analyses stay cached.
+    pub fn function<R>(
+        &mut self,
+        function: Function<'ir>,
+        edit: impl FnOnce(&mut FunctionCx<'ir>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        if function.is_declaration() {
+            return Err(Error::Symbol(format!("function `{}` has no body", function.name())).into());
+        }
+        edit(&mut FunctionCx::new(Source {
+            scope: self.scope,
+            target: Target::Function(function.raw()),
+        }))
+    }
+
+    /// Gives a body to the function with this name and type, declaring it first if need be. The
+    /// body is one empty block, which the pass must fill.
+    #[track_caller]
+    pub fn define_function(
+        &mut self,
+        name: &str,
+        signature: Type<'ir>,
+        linkage: Linkage,
+    ) -> Result<Function<'ir>> {
+        let function = self.declare_function(name, signature)?;
+        require!(function.is_declaration(), "function `{name}` already has a body");
+        FunctionCx::new(Source { scope: self.scope, target: Target::Function(function.raw()) })
+            .add_block("entry")?;
+        self.set_linkage(function, linkage);
+        Ok(function)
+    }
+
+    /// Logs a change that every function which mentions `symbol` may depend on.
+    fn note_symbol(&mut self, symbol: Symbol<'ir>) {
+        self.scope.note(symbol.as_function(), Level::Code);
+        self.scope.run.changes.borrow_mut().unverified = true;
+        // SAFETY: the shim pushes functions of this module.
+        for user in unsafe { Function::collect(|out| pw_symbol_using_functions(symbol.raw(), out)) }
+        {
+            self.scope.note(Some(user), Level::Code);
+            self.scope.note_new_accesses(user);
+            self.scope.changes(user).kept.memory_ssa = false;
+        }
+    }
+
+    /// Changes how the linker sees a symbol.
+    pub fn set_linkage(&mut self, symbol: impl Into<Symbol<'ir>>, linkage: Linkage) {
+        let symbol = symbol.into();
+        self.note_symbol(symbol);
+        // SAFETY: it is a symbol; the verifier checks that the linkage suits it.
+        unsafe { LLVMSetLinkage(symbol.raw(), linkage.to_llvm()) };
+    }
+
+    /// Renames a symbol. If the name is taken, LLVM adds a suffix.
+    #[track_caller]
+    pub fn rename(&mut self, symbol: impl Into<Symbol<'ir>>, name: &str) -> Result<()> {
+        let symbol = symbol.into();
+        check_symbol_name(name).and(check_symbol_name(&symbol.name()))?;
+        self.note_symbol(symbol);
+        // SAFETY: neither name is one of LLVM's.
+        unsafe { LLVMSetValueName2(symbol.raw(), name.as_ptr().cast(), name.len()) };
+        Ok(())
+    }
+
+    /// Changes what a global holds at the start.
+    #[track_caller]
+    pub fn set_initializer(&mut self, global: Global<'ir>, value: Constant<'ir>) -> Result<()> {
+        check_symbol_name(&global.name())?;
+        let ty = global.value_type();
+        require!(value.ty() == ty, "`{}` holds a {ty}, not a {}", global.name(), value.ty());
+        self.note_symbol(global.into());
+        // SAFETY: the types agree.
+        unsafe { LLVMSetInitializer(global.raw(), value.raw()) };
+        Ok(())
+    }
+
+    /// Names the routine that handles a function's exceptions.
+    pub fn set_personality(&mut self, function: Function<'ir>, personality: Function<'ir>) {
+        self.scope.note(Some(function), Level::Code);
+        // SAFETY: both are functions of this module.
+        unsafe { LLVMSetPersonalityFn(function.raw(), personality.raw()) };
+    }
+
+    /// Removes, from all carriers, the facts whose names `chosen` picks.
+    pub fn strip_facts(&mut self, chosen: impl Fn(&str) -> bool) -> Result<()> {
+        for carrier in self.scope.facts().strip(self.module(), &chosen)? {
+            self.scope.note(carrier.function(), Level::Facts);
+        }
+        Ok(())
+    }
+}

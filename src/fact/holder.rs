@@ -1,0 +1,173 @@
+//! Where in LLVM's metadata each carrier's attachment lives.
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    Carrier, PREFIX,
+    record::{Entry, Place},
+    shape::Shape,
+};
+use crate::{ffi::*, ir::*};
+
+/// A fact's metadata kind.
+#[derive(Clone, Debug)]
+pub(crate) struct FactKind {
+    /// With the prefix.
+    pub name: String,
+    pub number: u32,
+}
+
+impl FactKind {
+    pub fn new(types: Types<'_>, fact: &str) -> Self {
+        let name = format!("{PREFIX}{fact}");
+        Self { number: types.metadata_kind(&name), name }
+    }
+
+    /// Every fact that the context has heard of, by name.
+    pub fn all(types: Types<'_>) -> Vec<Self> {
+        let kinds = types.metadata_kinds().into_iter().zip(0..);
+        let mut facts: Vec<Self> = kinds
+            .filter(|(name, _)| name.starts_with(PREFIX))
+            .map(|(name, number)| Self { name, number })
+            .collect();
+        facts.sort_by(|a, b| a.name.cmp(&b.name));
+        facts
+    }
+
+    pub fn fact(&self) -> &str {
+        &self.name[PREFIX.len()..]
+    }
+}
+
+/// The owner of an attachment.
+pub(crate) enum Holder<'ir> {
+    /// An instruction, function or global variable.
+    Value(Value<'ir>),
+    /// A loop's latches, which have it as a property of their `llvm.loop`.
+    Latches(Vec<Inst<'ir>>),
+    /// Named metadata, to which linking adds each module's node.
+    Module(Module<'ir>),
+}
+
+impl<'ir> Holder<'ir> {
+    /// `shape` is needed for a loop only.
+    pub fn of(carrier: Carrier<'ir>, shape: Option<&Shape<'ir>>) -> Result<(Self, Place), String> {
+        Ok(match carrier {
+            Carrier::Inst(inst) => (Self::Value(*inst), Place::Whole),
+            Carrier::Operand(slot) => {
+                slot.value().ok_or("the instruction has no such operand")?;
+                (Self::Value(*slot.inst), Place::Operand(slot.index))
+            }
+            Carrier::Argument(argument) => {
+                (Self::Value(argument.function().into()), Place::Argument(argument.index()))
+            }
+            Carrier::Block(block) => (
+                Self::Value(*block.terminator().ok_or("the block has no terminator")?),
+                Place::Block,
+            ),
+            Carrier::Loop(of) => {
+                let latches = shape.ok_or("a block has no terminator")?.latches(of);
+                (Self::Latches(latches), Place::Whole)
+            }
+            Carrier::Function(function) => (Self::Value(function.into()), Place::Whole),
+            Carrier::Global(global) => (Self::Value(global.into()), Place::Whole),
+            Carrier::Module(module) => (Self::Module(module), Place::Whole),
+        })
+    }
+
+    /// Only a linked module has more than one.
+    pub fn nodes(&self, kind: &FactKind) -> Vec<Metadata<'ir>> {
+        match self {
+            Self::Value(value) => Metadata::attached(*value, kind.number).into_iter().collect(),
+            Self::Latches(latches) => {
+                let mut facts = latches.iter().flat_map(|&latch| loop_facts(latch));
+                facts.find(|fact| fact.0 == kind.name).map(|fact| fact.1).into_iter().collect()
+            }
+            Self::Module(module) => {
+                let mut nodes = module.named_metadata(&kind.name);
+                let mut seen = rustc_hash::FxHashSet::default();
+                nodes.retain(|&node| seen.insert(node));
+                nodes
+            }
+        }
+    }
+
+    pub fn set(&self, kind: &FactKind, node: Option<Metadata<'ir>>) -> Result<(), String> {
+        match self {
+            Self::Value(value) => attach(*value, kind.number, node),
+            Self::Latches(latches) if latches.is_empty() && node.is_some() => {
+                return Err("the block heads no loop that has a back edge of its own".into());
+            }
+            Self::Latches(latches) => set_loop_fact(latches, &kind.name, node),
+            Self::Module(module) => {
+                let nodes = node.as_slice();
+                let (name, list) = (PwStr::new(&kind.name), nodes.as_ptr().cast());
+                // SAFETY: `Metadata` is transparent, and each is a node.
+                unsafe { pw_set_named_metadata(module.raw(), name, list, nodes.len()) }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The carrier of an entry in the attachment of an instruction, function or global.
+pub(crate) fn carrier_of<'ir>(holder: Value<'ir>, entry: &Entry<'ir>) -> Option<Carrier<'ir>> {
+    Some(match (holder.kind(), entry.place) {
+        (ValueKind::Inst(inst), Place::Whole) => inst.into(),
+        (ValueKind::Inst(inst), Place::Operand(index)) => {
+            inst.operand(index).map(|_| inst.slot(index))?.into()
+        }
+        (ValueKind::Inst(inst), Place::Block) if inst.is_terminator() => inst.block().into(),
+        (ValueKind::Function(function), Place::Whole) => function.into(),
+        (ValueKind::Function(function), Place::Argument(index)) => {
+            (*function.arguments().get(index as usize)?).into()
+        }
+        (ValueKind::Global(global), Place::Whole) => global.into(),
+        _ => return None,
+    })
+}
+
+/// `holder` is an instruction, function or global variable, and `node` is a node.
+#[inline]
+pub(crate) fn attach<'ir>(holder: Value<'ir>, kind: u32, node: Option<Metadata<'ir>>) {
+    let node = node.map_or(std::ptr::null_mut(), Metadata::raw);
+    // SAFETY: callers pass only such holders and nodes.
+    unsafe { pw_set_attachment(holder.raw(), kind, node) }
+}
+
+/// LLVM's fixed number for `llvm.loop`.
+pub(crate) const LOOP_ID: u32 = 18;
+
+fn as_loop_fact(property: Option<Metadata<'_>>) -> Option<(&str, Metadata<'_>)> {
+    let mut operands = property?.operands();
+    let name = operands.next()??.as_str().filter(|name| name.starts_with(PREFIX))?;
+    Some((name, operands.next()??))
+}
+
+/// The facts in a terminator's loop ID, each with its prefixed name.
+pub(crate) fn loop_facts(latch: Inst<'_>) -> impl Iterator<Item = (&str, Metadata<'_>)> {
+    let properties = Metadata::attached(*latch, LOOP_ID).into_iter().flat_map(Metadata::operands);
+    properties.skip(1).filter_map(as_loop_fact)
+}
+
+/// Latches that shared an ID share the new one: LLVM ignores the IDs of a loop where they differ.
+pub(crate) fn set_loop_fact<'ir>(latches: &[Inst<'ir>], name: &str, node: Option<Metadata<'ir>>) {
+    let mut new_ids: FxHashMap<Option<Metadata<'ir>>, Option<Metadata<'ir>>> = FxHashMap::default();
+    for &latch in latches {
+        if loop_facts(latch).find(|fact| fact.0 == name).map(|fact| fact.1) == node {
+            continue;
+        }
+        let (old, types) = (Metadata::attached(*latch, LOOP_ID), latch.ty().types());
+        let new = *new_ids.entry(old).or_insert_with(|| {
+            let mut properties: Vec<Option<Metadata<'ir>>> =
+                old.into_iter().flat_map(Metadata::operands).skip(1).collect();
+            properties.retain(|&property| as_loop_fact(property).is_none_or(|fact| fact.0 != name));
+            let name = Some(types.metadata_string(name));
+            properties.extend(node.map(|node| Some(types.global_tuple(&[name, Some(node)]))));
+            let (list, count) = (properties.as_ptr().cast(), properties.len());
+            // SAFETY: an optional `Metadata` is a nullable pointer, and the ID is a node.
+            (count > 0).then(|| unsafe { Metadata::from_raw(pw_loop_id(types.raw(), list, count)) })
+        });
+        attach(*latch, LOOP_ID, new);
+    }
+}

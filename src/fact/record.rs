@@ -1,0 +1,139 @@
+//! The node of one `!pw.NAME` attachment: a version, then one entry for each carrier.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::{Kind, encode::Stored};
+use crate::{
+    ffi::PwInt,
+    ir::{Metadata, Types},
+};
+
+const VERSION: i128 = 1;
+
+/// Which of the carriers that share an attachment an entry is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) enum Place {
+    Whole,
+    Operand(u32),
+    Argument(u32),
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Status {
+    Label,
+    Derived,
+    Claim { fingerprint: u64 },
+}
+
+impl Status {
+    pub fn kind(self) -> Kind {
+        if matches!(self, Self::Claim { .. }) { Kind::Claim } else { Kind::Label }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Entry<'ir> {
+    pub place: Place,
+    pub status: Status,
+    pub value: Stored<'ir>,
+}
+
+pub(crate) type Entries<'ir> = SmallVec<[Entry<'ir>; 2]>;
+
+pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
+    let int = |operand: Option<Stored<'_>>| operand??.as_constant()?.as_int();
+    let mut rest = node.operands();
+    match int(rest.next()).filter(|_| node.is_tuple()) {
+        Some(VERSION) => {}
+        Some(version) => {
+            return Err(format!(
+                "it has format version {version}, and this passwright reads {VERSION}"
+            ));
+        }
+        None => return Err("its node does not start with the format version, `i32 1`".into()),
+    }
+    let mut entries = Entries::new();
+    while let Some(first) = rest.next() {
+        let mut word = first.and_then(Metadata::as_bytes);
+        let mut number = || {
+            let number = int(rest.next()).and_then(|number| u32::try_from(number).ok());
+            number.ok_or("`operand` or `argument` has no number")
+        };
+        let place = match word {
+            Some(b"operand") => Place::Operand(number()?),
+            Some(b"argument") => Place::Argument(number()?),
+            Some(b"block") => Place::Block,
+            _ => Place::Whole,
+        };
+        if place != Place::Whole {
+            word = rest.next().flatten().and_then(Metadata::as_bytes);
+        }
+        let status = match word {
+            Some(b"label") => Status::Label,
+            Some(b"derived") => Status::Derived,
+            Some(b"claim") => Status::Claim {
+                fingerprint: int(rest.next()).ok_or("a claim has no fingerprint")? as u64,
+            },
+            _ => return Err("an entry is none of `label`, `derived` and `claim`".into()),
+        };
+        entries.push(Entry { place, status, value: rest.next().ok_or("an entry has no value")? });
+    }
+    entries.sort_by_key(|entry| entry.place);
+    if entries.windows(2).any(|pair| pair[0].place == pair[1].place) {
+        return Err("it has two entries for one carrier".into());
+    }
+    Ok(entries)
+}
+
+/// Makes attachments, and remembers the operands that nearly all of them have.
+#[derive(Clone, Copy)]
+pub(crate) struct Writer<'ir> {
+    pub types: Types<'ir>,
+    version: Metadata<'ir>,
+    label: Metadata<'ir>,
+}
+
+impl<'ir> Writer<'ir> {
+    pub fn new(types: Types<'ir>) -> Self {
+        let version = types.metadata_constant(types.i32().const_int(VERSION));
+        Self { types, version, label: types.metadata_string("label") }
+    }
+
+    /// No entries need no node.
+    pub fn node(self, entries: &[Entry<'ir>]) -> Option<Metadata<'ir>> {
+        let types = self.types;
+        let word = |text: &str| Some(types.metadata_string(text));
+        let int = |value: i64, bits: u32| {
+            Some(types.metadata_constant(types.wide_int(PwInt::signed(value.into(), bits))))
+        };
+        let mut operands: SmallVec<[Stored<'ir>; 8]> = smallvec![Some(self.version)];
+        for entry in entries {
+            match entry.place {
+                Place::Whole => {}
+                Place::Operand(index) => operands.extend([word("operand"), int(index.into(), 32)]),
+                Place::Argument(index) => {
+                    operands.extend([word("argument"), int(index.into(), 32)])
+                }
+                Place::Block => operands.push(word("block")),
+            }
+            match entry.status {
+                Status::Label => operands.push(Some(self.label)),
+                Status::Derived => operands.push(word("derived")),
+                Status::Claim { fingerprint } => {
+                    operands.extend([word("claim"), int(fingerprint as i64, 64)])
+                }
+            }
+            operands.push(entry.value);
+        }
+        (!entries.is_empty()).then(|| types.global_tuple(&operands))
+    }
+}
+
+/// Puts `entry` in `place`, or empties it. Entries stay in the order of their places.
+pub(crate) fn replace<'ir>(entries: &mut Entries<'ir>, place: Place, entry: Option<Entry<'ir>>) {
+    entries.retain(|old| old.place != place);
+    if let Some(entry) = entry {
+        entries.insert(entries.partition_point(|old| old.place < place), Entry { place, ..entry });
+    }
+}

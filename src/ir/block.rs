@@ -1,0 +1,108 @@
+//! Basic blocks, and loops by their headers.
+
+use super::{Function, Inst, Phi, Value, handle};
+use crate::ffi::*;
+
+handle! {
+    /// A basic block.
+    Block: Value
+}
+
+/// The instructions that a function or block has now, less any erased before their turn.
+#[inline]
+pub(super) fn insts_of<'ir>(parent: LLVMValueRef) -> impl DoubleEndedIterator<Item = Inst<'ir>> {
+    // SAFETY: both callers pass a live function or block of `'ir`.
+    let insts: Vec<Inst<'ir>> = unsafe { Inst::collect(|out| pw_insts(parent, out)) };
+    insts.into_iter().filter(|inst| !inst.is_erased())
+}
+
+impl<'ir> Block<'ir> {
+    /// # Safety
+    /// `raw` must be a block that is not freed while `'ir` lasts.
+    #[inline]
+    pub(crate) unsafe fn from_block(raw: LLVMBasicBlockRef) -> Self {
+        // SAFETY: `Value` is a block's first base class, so both have one address.
+        unsafe { Self::from_raw(raw.cast()) }
+    }
+
+    /// # Safety
+    /// As for `from_block`, unless `raw` is null.
+    pub(crate) unsafe fn from_nullable_block(raw: LLVMBasicBlockRef) -> Option<Self> {
+        // SAFETY: as in `from_block`.
+        unsafe { Self::from_nullable(raw.cast()) }
+    }
+
+    #[inline]
+    #[track_caller]
+    pub(crate) fn live_block(self) -> LLVMBasicBlockRef {
+        self.live().cast()
+    }
+
+    /// The function that holds it.
+    #[track_caller]
+    pub fn function(self) -> Function<'ir> {
+        // SAFETY: a live block has a function.
+        unsafe { Function::from_raw(LLVMGetBasicBlockParent(self.live_block())) }
+    }
+
+    /// Its instructions as they are now. The pass may edit while it iterates: new instructions are
+    /// not visited, and erased ones are skipped.
+    #[inline]
+    #[track_caller]
+    pub fn insts(self) -> impl DoubleEndedIterator<Item = Inst<'ir>> + use<'ir> {
+        insts_of(self.live())
+    }
+
+    /// The first instruction, unless it is still empty.
+    #[track_caller]
+    pub fn first(self) -> Option<Inst<'ir>> {
+        // SAFETY: the block is live.
+        unsafe { Inst::from_nullable(LLVMGetFirstInstruction(self.live_block())) }
+    }
+
+    /// The first instruction after the phis and the exception pad.
+    #[track_caller]
+    pub fn first_ordinary(self) -> Option<Inst<'ir>> {
+        let first = std::iter::successors(self.first(), |inst| inst.next())
+            .find(|i| i.as_phi().is_none())?;
+        if first.is_eh_pad() { first.next() } else { Some(first) }
+    }
+
+    /// The phis that it starts with.
+    #[track_caller]
+    pub fn phis(self) -> Vec<Phi<'ir>> {
+        std::iter::successors(self.first(), |inst| inst.next()).map_while(Inst::as_phi).collect()
+    }
+
+    /// The last instruction, unless the pass has yet to add it.
+    #[track_caller]
+    pub fn terminator(self) -> Option<Inst<'ir>> {
+        // SAFETY: the block is live.
+        unsafe { Inst::from_nullable(LLVMGetBasicBlockTerminator(self.live_block())) }
+    }
+
+    /// The blocks that it may go to, once for each edge.
+    #[track_caller]
+    pub fn successors(self) -> Vec<Self> {
+        self.terminator().map(Inst::successors).unwrap_or_default()
+    }
+
+    /// The blocks that may come before it, once for each edge.
+    #[track_caller]
+    pub fn predecessors(self) -> Vec<Self> {
+        let raw = self.live_block();
+        // SAFETY: the block is live, and so are the terminators that use it.
+        unsafe { Self::collect(|out| pw_block_predecessors(raw, out)) }
+    }
+}
+
+/// A natural loop, named by its header. [`LoopInfo`](crate::analysis::LoopInfo) knows the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Loop<'ir>(pub(crate) Block<'ir>);
+
+impl<'ir> Loop<'ir> {
+    /// The block through which the loop is entered.
+    pub fn header(self) -> Block<'ir> {
+        self.0
+    }
+}

@@ -1,0 +1,219 @@
+//! Instructions.
+
+use std::{fmt, mem::MaybeUninit};
+
+use super::{Block, Flag, Function, Metadata, Opcode, Operand, Value, handle};
+use crate::ffi::{self, *};
+
+handle! {
+    /// An instruction. The `as_*` methods narrow it to a view with named operands.
+    Inst: Value
+}
+
+/// A place in the source, from debug info.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Location {
+    /// The file, as the compiler was given it.
+    pub file: String,
+    /// What a relative `file` is relative to.
+    pub directory: String,
+    /// From 1.
+    pub line: u32,
+    /// From 1, or 0 if unknown.
+    pub column: u32,
+}
+
+impl Location {
+    pub(super) fn of(value: Value<'_>) -> Option<Self> {
+        let mut raw = MaybeUninit::<PwLocation>::uninit();
+        // SAFETY: the shim fills `raw` when it returns true, and its strings are copied at once.
+        unsafe {
+            pw_location(value.raw(), raw.as_mut_ptr()).then(|| {
+                let PwLocation { file, directory, line, column } = raw.assume_init();
+                Self { file: file.to_text(), directory: directory.to_text(), line, column }
+            })
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)?;
+        if self.column == 0 { Ok(()) } else { write!(f, ":{}", self.column) }
+    }
+}
+
+macro_rules! properties {
+    ($($(#[$doc:meta])* $method:ident $property:ident)*) => {
+        $($(#[$doc])*
+        #[inline]
+        #[track_caller]
+        pub fn $method(self) -> bool {
+            // SAFETY: the instruction is live.
+            unsafe { pw_inst_is(self.live(), $property) }
+        })*
+    };
+}
+
+impl<'ir> Inst<'ir> {
+    /// What it does.
+    #[inline]
+    pub fn opcode(self) -> Opcode {
+        // SAFETY: the instruction is allocated.
+        Opcode::from_number(unsafe { pw_opcode(self.raw()) })
+    }
+
+    properties! {
+        /// Whether it may read memory.
+        reads_memory PW_READS_MEMORY
+        /// Whether it may write memory.
+        writes_memory PW_WRITES_MEMORY
+        /// Whether it may write memory, throw, or fail to return.
+        has_side_effects PW_HAS_SIDE_EFFECTS
+        /// Whether it ends its block.
+        is_terminator PW_IS_TERMINATOR
+        /// Whether it is a volatile access.
+        is_volatile PW_IS_VOLATILE
+        /// Whether it is an atomic access or a fence.
+        is_atomic PW_IS_ATOMIC
+        /// Whether it starts an exception handler.
+        is_eh_pad PW_IS_EH_PAD
+        /// Whether it only describes a variable to the debugger. Since LLVM 19, none does.
+        is_debug_intrinsic PW_IS_DEBUG_INTRINSIC
+        /// Whether it is `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
+        is_memory_intrinsic PW_IS_MEMORY_INTRINSIC
+        /// Whether it is a `musttail` call, which nothing but a return may follow.
+        is_must_tail_call PW_IS_MUST_TAIL
+        /// Whether its first two operands can trade places.
+        is_commutative PW_IS_COMMUTATIVE
+        /// Whether it may run where it did not before.
+        is_speculatable PW_IS_SPECULATABLE
+        /// Whether nothing uses it and erasing it changes nothing.
+        is_trivially_dead PW_IS_TRIVIALLY_DEAD
+    }
+
+    /// Whether the flag is set.
+    #[track_caller]
+    pub fn has_flag(self, flag: Flag) -> bool {
+        // SAFETY: the instruction is live.
+        unsafe { pw_inst_flags(self.live()) & flag as u32 != 0 }
+    }
+
+    /// The operand with this number.
+    #[inline]
+    #[track_caller]
+    pub fn operand(self, index: u32) -> Option<Value<'ir>> {
+        // SAFETY: the shim checks the index, and a live instruction's operands are live.
+        unsafe { Value::from_nullable(pw_operand(self.live(), index)) }
+    }
+
+    /// The operands, in LLVM's order: a call's callee comes last.
+    #[inline]
+    #[track_caller]
+    pub fn operands(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
+        let raw = self.live();
+        // SAFETY: each step checks its index afresh, and an erased instruction's operands are null.
+        (0..).map_while(move |index| unsafe { Value::from_nullable(pw_operand(raw, index)) })
+    }
+
+    /// The slot of the operand with this number, which can carry a fact.
+    pub fn slot(self, index: u32) -> Operand<'ir> {
+        Operand { inst: self, index }
+    }
+
+    /// The block that holds it.
+    #[inline]
+    #[track_caller]
+    pub fn block(self) -> Block<'ir> {
+        // SAFETY: a live instruction has a block.
+        unsafe { Block::from_block(LLVMGetInstructionParent(self.live())) }
+    }
+
+    /// The function that holds it.
+    #[track_caller]
+    pub fn function(self) -> Function<'ir> {
+        self.block().function()
+    }
+
+    /// The next instruction of the block.
+    #[track_caller]
+    pub fn next(self) -> Option<Self> {
+        // SAFETY: the neighbours of a live instruction are live.
+        unsafe { Self::from_nullable(LLVMGetNextInstruction(self.live())) }
+    }
+
+    /// The previous instruction of the block.
+    #[track_caller]
+    pub fn previous(self) -> Option<Self> {
+        // SAFETY: the neighbours of a live instruction are live.
+        unsafe { Self::from_nullable(LLVMGetPreviousInstruction(self.live())) }
+    }
+
+    /// Whether both are in one block, and this one is earlier.
+    #[track_caller]
+    pub fn comes_before(self, other: Inst<'ir>) -> bool {
+        // SAFETY: both are live and in one block.
+        self.block() == other.block() && unsafe { pw_inst_comes_before(self.raw(), other.raw()) }
+    }
+
+    /// Whether both do the same to the same operands.
+    #[track_caller]
+    pub fn is_identical_to(self, other: Inst<'ir>) -> bool {
+        // SAFETY: both are live.
+        unsafe { pw_inst_is_identical(self.live(), other.live()) }
+    }
+
+    /// The blocks that a terminator may go to, once for each edge. Other instructions have none.
+    #[track_caller]
+    pub fn successors(self) -> Vec<Block<'ir>> {
+        if !self.is_terminator() {
+            return Vec::new();
+        }
+        // SAFETY: it is a live terminator, and each index is below the count.
+        unsafe {
+            let indices = 0..LLVMGetNumSuccessors(self.raw());
+            indices.map(|index| Block::from_block(LLVMGetSuccessor(self.raw(), index))).collect()
+        }
+    }
+
+    /// The address of a load, store, `atomicrmw` or `cmpxchg`.
+    #[track_caller]
+    pub fn address(self) -> Option<Value<'ir>> {
+        match self.opcode() {
+            Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg => self.operand(0),
+            Opcode::Store => self.operand(1),
+            _ => None,
+        }
+    }
+
+    /// The alignment in bytes of an `alloca`, or of an instruction with an [`address`](Self::address).
+    #[track_caller]
+    pub fn alignment(self) -> Option<u32> {
+        let aligned = self.opcode() == Opcode::Alloca || self.address().is_some();
+        // SAFETY: LLVM accepts these opcodes.
+        aligned.then(|| unsafe { LLVMGetAlignment(self.raw()) })
+    }
+
+    /// A comparison's predicate or an `atomicrmw`'s operation, as the IR spells it; else empty.
+    pub fn operation(self) -> String {
+        // SAFETY: the instruction is allocated, and the name is static.
+        unsafe { pw_inst_operation(self.raw()).to_text() }
+    }
+
+    /// A shuffle's mask, with -1 for poison, or the path of `extractvalue` or `insertvalue`.
+    pub fn indices(self) -> Vec<i64> {
+        // SAFETY: the instruction is allocated.
+        let numbers = ffi::list::<u8>(|out| unsafe { pw_inst_indices(self.raw(), out) });
+        numbers.into_iter().map(|number| number as isize as i64).collect()
+    }
+
+    /// Where in the source it comes from.
+    pub fn location(self) -> Option<Location> {
+        Location::of(self.0)
+    }
+
+    /// The attachment `!kind`.
+    pub fn metadata(self, kind: &str) -> Option<Metadata<'ir>> {
+        Metadata::attached(self.0, self.ty().types().metadata_kind(kind))
+    }
+}

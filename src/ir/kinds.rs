@@ -1,0 +1,154 @@
+//! The small enumerations of the IR.
+
+use inkwell::llvm_sys::LLVMLinkage;
+
+use crate::ffi::*;
+
+macro_rules! spelled {
+    ($(#[$doc:meta])* $name:ident { $($variant:ident $text:literal)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum $name {
+            $(#[doc = concat!("`", $text, "`")] $variant,)*
+        }
+
+        impl $name {
+            /// The name in the IR's text.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$variant => $text,)*
+                }
+            }
+
+            pub(crate) fn from_name(name: &str) -> Option<Self> {
+                match name {
+                    $($text => Some(Self::$variant),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+spelled! {
+    /// How `icmp` compares.
+    IntPredicate {
+        Eq "eq" Ne "ne" Ugt "ugt" Uge "uge" Ult "ult" Ule "ule" Sgt "sgt" Sge "sge" Slt "slt" Sle "sle"
+    }
+}
+
+spelled! {
+    /// How `fcmp` compares.
+    FloatPredicate {
+        False "false" Oeq "oeq" Ogt "ogt" Oge "oge" Olt "olt" Ole "ole" One "one" Ord "ord"
+        Uno "uno" Ueq "ueq" Ugt "ugt" Uge "uge" Ult "ult" Ule "ule" Une "une" True "true"
+    }
+}
+
+/// How strongly an atomic access is ordered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
+pub enum Ordering {
+    /// `unordered`
+    Unordered = 1,
+    /// `monotonic`
+    Monotonic = 2,
+    /// `acquire`
+    Acquire = 4,
+    /// `release`
+    Release = 5,
+    /// `acq_rel`
+    AcquireRelease = 6,
+    /// `seq_cst`
+    SequentiallyConsistent = 7,
+}
+
+/// A flag of an instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum Flag {
+    /// `nsw`
+    NoSignedWrap = PW_FLAG_NSW,
+    /// `nuw`
+    NoUnsignedWrap = PW_FLAG_NUW,
+    /// `exact`
+    Exact = PW_FLAG_EXACT,
+    /// `inbounds`
+    InBounds = PW_FLAG_INBOUNDS,
+    /// `fast`
+    FastMath = PW_FLAG_FAST,
+    /// `volatile`
+    Volatile = PW_FLAG_VOLATILE,
+    /// `tail`
+    Tail = PW_FLAG_TAIL,
+}
+
+/// Which part of a function or call an attribute describes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AttributePlace {
+    /// The function or call as a whole.
+    Function,
+    /// The result.
+    Return,
+    /// The parameter with this number, from 0.
+    Parameter(u32),
+}
+
+impl AttributePlace {
+    /// The index in LLVM's `AttributeList`.
+    pub(crate) fn index(self) -> u32 {
+        match self {
+            Self::Function => u32::MAX,
+            Self::Return => 0,
+            Self::Parameter(number) => number.saturating_add(1).min(u32::MAX - 1),
+        }
+    }
+}
+
+macro_rules! linkages {
+    ($($variant:ident $text:literal $llvm:ident)*) => {
+        /// How the linker sees a symbol.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Linkage {
+            $(#[doc = concat!("`", $text, "`")] $variant,)*
+        }
+
+        impl Linkage {
+            pub(crate) fn from_llvm(linkage: LLVMLinkage) -> Self {
+                match linkage {
+                    $(LLVMLinkage::$llvm => Self::$variant,)*
+                    // The rest are obsolete, and LLVM never returns them.
+                    _ => Self::External,
+                }
+            }
+
+            pub(crate) fn to_llvm(self) -> LLVMLinkage {
+                match self {
+                    $(Self::$variant => LLVMLinkage::$llvm,)*
+                }
+            }
+        }
+    };
+}
+
+linkages! {
+    External "external" LLVMExternalLinkage
+    AvailableExternally "available_externally" LLVMAvailableExternallyLinkage
+    LinkOnce "linkonce" LLVMLinkOnceAnyLinkage
+    LinkOnceOdr "linkonce_odr" LLVMLinkOnceODRLinkage
+    Weak "weak" LLVMWeakAnyLinkage
+    WeakOdr "weak_odr" LLVMWeakODRLinkage
+    Appending "appending" LLVMAppendingLinkage
+    Internal "internal" LLVMInternalLinkage
+    Private "private" LLVMPrivateLinkage
+    ExternalWeak "extern_weak" LLVMExternalWeakLinkage
+    Common "common" LLVMCommonLinkage
+}
+
+impl Linkage {
+    /// Whether no other module can name the symbol.
+    pub fn is_local(self) -> bool {
+        matches!(self, Self::Internal | Self::Private)
+    }
+}

@@ -1,0 +1,282 @@
+//! Types, and the context that makes them.
+
+use std::{fmt, marker::PhantomData};
+
+use super::Brand;
+use crate::ffi::{self, *};
+
+/// A type. Equal types are the same handle.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Type<'ir>(LLVMTypeRef, Brand<'ir>);
+
+/// What a [`Type`] is, to `match` on.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants are named as in LLVM's language reference")]
+pub enum TypeKind<'ir> {
+    Void,
+    Int { bits: u32 },
+    Float,
+    Pointer { address_space: u32 },
+    Array { element: Type<'ir>, length: u64 },
+    Vector { element: Type<'ir>, length: u32, scalable: bool },
+    Struct { fields: Vec<Type<'ir>>, packed: bool },
+    Function { result: Type<'ir>, parameters: Vec<Type<'ir>>, variadic: bool },
+    Label,
+    Metadata,
+    Token,
+    Other,
+}
+
+impl<'ir> Type<'ir> {
+    /// # Safety
+    /// `raw` must be a type of the context of `'ir`.
+    #[inline]
+    pub(crate) unsafe fn from_raw(raw: LLVMTypeRef) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    #[inline]
+    pub(crate) fn raw(self) -> LLVMTypeRef {
+        self.0
+    }
+
+    #[inline]
+    pub(super) fn tag(self) -> PwTypeKind {
+        // SAFETY: types live as long as their context.
+        unsafe { pw_type_kind(self.0) }
+    }
+
+    /// Makes other types of the same context.
+    pub fn types(self) -> Types<'ir> {
+        // SAFETY: it is this type's context.
+        unsafe { Types::from_raw(LLVMGetTypeContext(self.0)) }
+    }
+
+    /// What kind of type this is, with its parts.
+    pub fn kind(self) -> TypeKind<'ir> {
+        let raw = self.0;
+        // SAFETY: each arm asks only what its kind of type has.
+        unsafe {
+            let parts = || {
+                let mut parts = vec![self; LLVMGetNumContainedTypes(raw) as usize];
+                LLVMGetSubtypes(raw, parts.as_mut_ptr().cast());
+                parts
+            };
+            match self.tag() {
+                PW_TYPE_VOID => TypeKind::Void,
+                PW_TYPE_INT => TypeKind::Int { bits: LLVMGetIntTypeWidth(raw) },
+                PW_TYPE_FLOAT => TypeKind::Float,
+                PW_TYPE_POINTER => {
+                    TypeKind::Pointer { address_space: LLVMGetPointerAddressSpace(raw) }
+                }
+                PW_TYPE_ARRAY => {
+                    TypeKind::Array { element: parts()[0], length: LLVMGetArrayLength2(raw) }
+                }
+                tag @ (PW_TYPE_VECTOR | PW_TYPE_SCALABLE_VECTOR) => TypeKind::Vector {
+                    element: parts()[0],
+                    length: LLVMGetVectorSize(raw),
+                    scalable: tag == PW_TYPE_SCALABLE_VECTOR,
+                },
+                PW_TYPE_STRUCT => {
+                    TypeKind::Struct { fields: parts(), packed: LLVMIsPackedStruct(raw) != 0 }
+                }
+                PW_TYPE_FUNCTION => {
+                    let mut parameters = parts();
+                    let (result, variadic) = (parameters.remove(0), LLVMIsFunctionVarArg(raw) != 0);
+                    TypeKind::Function { result, parameters, variadic }
+                }
+                PW_TYPE_LABEL => TypeKind::Label,
+                PW_TYPE_METADATA => TypeKind::Metadata,
+                PW_TYPE_TOKEN => TypeKind::Token,
+                _ => TypeKind::Other,
+            }
+        }
+    }
+
+    /// Whether it is `void`.
+    pub fn is_void(self) -> bool {
+        self.tag() == PW_TYPE_VOID
+    }
+
+    /// Whether it is a scalar integer.
+    pub fn is_int(self) -> bool {
+        self.tag() == PW_TYPE_INT
+    }
+
+    /// Whether it is a scalar floating-point type.
+    pub fn is_float(self) -> bool {
+        self.tag() == PW_TYPE_FLOAT
+    }
+
+    /// Whether it is a scalar pointer.
+    pub fn is_pointer(self) -> bool {
+        self.tag() == PW_TYPE_POINTER
+    }
+
+    /// Whether memory can hold it.
+    pub fn is_sized(self) -> bool {
+        // SAFETY: LLVM answers for any type.
+        unsafe { LLVMTypeIsSized(self.0) != 0 }
+    }
+
+    /// The width of a scalar integer.
+    pub fn int_bits(self) -> Option<u32> {
+        // SAFETY: it is an integer type.
+        self.is_int().then(|| unsafe { LLVMGetIntTypeWidth(self.0) })
+    }
+
+    /// The result of a function type.
+    pub fn return_type(self) -> Option<Self> {
+        // SAFETY: it is a function type.
+        (self.tag() == PW_TYPE_FUNCTION)
+            .then(|| unsafe { Self::from_raw(LLVMGetReturnType(self.0)) })
+    }
+
+    #[track_caller]
+    fn assert_fits_in(self, container: PwTypeKind, what: &str) {
+        // SAFETY: LLVM answers for any type.
+        assert!(
+            unsafe { pw_type_fits_in(self.0, container) },
+            "{what} cannot have the type {self}"
+        );
+    }
+
+    /// `[length x self]`. Panics if no array can hold this type.
+    #[track_caller]
+    pub fn array(self, length: u64) -> Self {
+        self.assert_fits_in(PW_TYPE_ARRAY, "an array's element");
+        // SAFETY: the element type was checked.
+        unsafe { Self::from_raw(LLVMArrayType2(self.0, length)) }
+    }
+
+    /// `<length x self>`. Panics if no such vector exists.
+    #[track_caller]
+    pub fn vector(self, length: u32) -> Self {
+        self.assert_fits_in(PW_TYPE_VECTOR, "a vector's element");
+        assert!(length > 0, "a vector cannot be empty");
+        // SAFETY: both were checked.
+        unsafe { Self::from_raw(LLVMVectorType(self.0, length)) }
+    }
+
+    /// The type of a function that returns this type. Panics if none can.
+    #[track_caller]
+    pub fn function(self, parameters: &[Self]) -> Self {
+        self.signature(parameters, false)
+    }
+
+    /// As [`function`](Self::function), with `...` after the parameters.
+    #[track_caller]
+    pub fn variadic_function(self, parameters: &[Self]) -> Self {
+        self.signature(parameters, true)
+    }
+
+    #[track_caller]
+    fn signature(self, parameters: &[Self], variadic: bool) -> Self {
+        let returnable = !matches!(self.tag(), PW_TYPE_FUNCTION | PW_TYPE_LABEL | PW_TYPE_METADATA);
+        assert!(returnable, "a function cannot return {self}");
+        for parameter in parameters {
+            parameter.assert_fits_in(PW_TYPE_FUNCTION, "a parameter");
+        }
+        let (list, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
+        // SAFETY: all parts were checked; `Type` is transparent, and LLVM only reads the list.
+        unsafe { Self::from_raw(LLVMFunctionType(self.0, list, count, variadic.into())) }
+    }
+}
+
+impl fmt::Display for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // SAFETY: types live as long as their context.
+        f.pad(&ffi::text(|out| unsafe { pw_type_print(self.0, out) }))
+    }
+}
+
+impl fmt::Debug for Type<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+/// Makes types and constants: LLVM's `LLVMContext`. Doing so changes no module.
+#[derive(Clone, Copy, Debug)]
+pub struct Types<'ir>(LLVMContextRef, Brand<'ir>);
+
+macro_rules! simple_types {
+    ($($method:ident $text:literal $get:ident)*) => {
+        $(#[doc = concat!("`", $text, "`")]
+        pub fn $method(self) -> Type<'ir> {
+            // SAFETY: the context is alive.
+            unsafe { Type::from_raw($get(self.0)) }
+        })*
+    };
+}
+
+impl<'ir> Types<'ir> {
+    /// # Safety
+    /// `raw` must be the context of `'ir`.
+    pub(crate) unsafe fn from_raw(raw: LLVMContextRef) -> Self {
+        Self(raw, PhantomData)
+    }
+
+    pub(crate) fn raw(self) -> LLVMContextRef {
+        self.0
+    }
+
+    /// The number of the metadata kind `name`, which this registers.
+    pub(crate) fn metadata_kind(self, name: &str) -> u32 {
+        // SAFETY: the name outlives the call.
+        unsafe { LLVMGetMDKindIDInContext(self.0, name.as_ptr().cast(), name.len() as u32) }
+    }
+
+    /// The name of each metadata kind, by its number.
+    pub(crate) fn metadata_kinds(self) -> Vec<String> {
+        // SAFETY: the context is alive.
+        ffi::pieces(|out| unsafe { pw_metadata_kind_names(self.0, out) })
+    }
+
+    simple_types! {
+        void "void" LLVMVoidTypeInContext
+        i1 "i1" LLVMInt1TypeInContext
+        i8 "i8" LLVMInt8TypeInContext
+        i16 "i16" LLVMInt16TypeInContext
+        i32 "i32" LLVMInt32TypeInContext
+        i64 "i64" LLVMInt64TypeInContext
+        f16 "half" LLVMHalfTypeInContext
+        f32 "float" LLVMFloatTypeInContext
+        f64 "double" LLVMDoubleTypeInContext
+        f128 "fp128" LLVMFP128TypeInContext
+    }
+
+    /// An integer of any width. Panics outside LLVM's range of 1 to 2²³ bits.
+    #[track_caller]
+    pub fn int(self, bits: u32) -> Type<'ir> {
+        assert!((1..=1 << 23).contains(&bits), "LLVM has no type i{bits}");
+        // SAFETY: the width was checked.
+        unsafe { Type::from_raw(LLVMIntTypeInContext(self.0, bits)) }
+    }
+
+    /// `ptr`
+    pub fn ptr(self) -> Type<'ir> {
+        self.ptr_in(0)
+    }
+
+    /// `ptr addrspace(N)`. Panics beyond LLVM's 24 bits.
+    #[track_caller]
+    pub fn ptr_in(self, address_space: u32) -> Type<'ir> {
+        assert!(address_space < 1 << 24, "LLVM has no address space {address_space}");
+        // SAFETY: the number was checked.
+        unsafe { Type::from_raw(LLVMPointerTypeInContext(self.0, address_space)) }
+    }
+
+    /// `{ fields }`. Panics if no struct can hold one of them.
+    #[track_caller]
+    pub fn structure(self, fields: &[Type<'ir>]) -> Type<'ir> {
+        for field in fields {
+            field.assert_fits_in(PW_TYPE_STRUCT, "a struct's field");
+        }
+        let (list, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
+        // SAFETY: the fields were checked; `Type` is transparent, and LLVM only reads the list.
+        unsafe { Type::from_raw(LLVMStructTypeInContext(self.0, list, count, 0)) }
+    }
+}

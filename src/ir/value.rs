@@ -1,0 +1,253 @@
+//! Any value, and its uses.
+
+use std::{fmt, marker::PhantomData, ptr::NonNull};
+
+use inkwell::llvm_sys::LLVMValue;
+
+use super::{
+    Alias, Argument, Block, Brand, Constant, Function, Global, Inst, Metadata, Symbol, Type,
+};
+use crate::ffi::{self, *};
+
+/// Anything that can be an operand.
+///
+/// `{}` prints it as LLVM does, an instruction or function in full. `{:?}` prints it as an
+/// operand, such as `%5` or `@main`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Value<'ir>(NonNull<LLVMValue>, Brand<'ir>);
+
+/// What a [`Value`] is, to `match` on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ValueKind<'ir> {
+    /// An instruction.
+    Inst(Inst<'ir>),
+    /// A function's argument.
+    Argument(Argument<'ir>),
+    /// A block, as the operand of a terminator.
+    Block(Block<'ir>),
+    /// A function.
+    Function(Function<'ir>),
+    /// A global variable.
+    Global(Global<'ir>),
+    /// An alias.
+    Alias(Alias<'ir>),
+    /// An indirect function, which the loader resolves.
+    IFunc(Symbol<'ir>),
+    /// Any other constant.
+    Constant(Constant<'ir>),
+    /// Inline assembly, as a callee.
+    InlineAsm,
+    /// Metadata, as an intrinsic's argument.
+    Metadata(Metadata<'ir>),
+    /// A kind of value that this version of the library does not know.
+    Other,
+}
+
+impl<'ir> Value<'ir> {
+    /// # Safety
+    /// `raw` must be a value that is not freed while `'ir` lasts.
+    #[inline]
+    pub(crate) unsafe fn from_raw(raw: LLVMValueRef) -> Self {
+        // SAFETY: a value's address is not null.
+        Self(unsafe { NonNull::new_unchecked(raw) }, PhantomData)
+    }
+
+    /// # Safety
+    /// As for `from_raw`, unless `raw` is null.
+    #[inline]
+    pub(crate) unsafe fn from_nullable(raw: LLVMValueRef) -> Option<Self> {
+        NonNull::new(raw).map(|raw| Self(raw, PhantomData))
+    }
+
+    #[inline]
+    pub(crate) fn raw(self) -> LLVMValueRef {
+        self.0.as_ptr()
+    }
+
+    /// The pointer, for calls that follow the links which erasing cuts.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn live(self) -> LLVMValueRef {
+        assert!(!self.is_erased(), "this instruction or block was erased");
+        self.raw()
+    }
+
+    #[inline]
+    fn tag(self) -> PwValueKind {
+        // SAFETY: the value is allocated.
+        unsafe { pw_value_kind(self.raw()) }
+    }
+
+    /// Whether this is an instruction or block that the pass has erased.
+    #[inline]
+    pub fn is_erased(self) -> bool {
+        // SAFETY: erased values stay allocated while `'ir` lasts.
+        unsafe { pw_value_is_erased(self.raw()) }
+    }
+
+    /// What kind of value this is.
+    #[inline]
+    pub fn kind(self) -> ValueKind<'ir> {
+        let symbol = Symbol(Constant(self));
+        match self.tag() {
+            PW_VALUE_INST => ValueKind::Inst(Inst(self)),
+            PW_VALUE_ARGUMENT => ValueKind::Argument(Argument(self)),
+            PW_VALUE_BLOCK => ValueKind::Block(Block(self)),
+            PW_VALUE_FUNCTION => ValueKind::Function(Function(symbol)),
+            PW_VALUE_GLOBAL => ValueKind::Global(Global(symbol)),
+            PW_VALUE_ALIAS => ValueKind::Alias(Alias(symbol)),
+            PW_VALUE_IFUNC => ValueKind::IFunc(symbol),
+            PW_VALUE_CONSTANT => ValueKind::Constant(Constant(self)),
+            PW_VALUE_INLINE_ASM => ValueKind::InlineAsm,
+            PW_VALUE_METADATA => {
+                // SAFETY: it wraps metadata, which no edit frees while `'ir` lasts.
+                ValueKind::Metadata(unsafe { Metadata::from_raw(LLVMValueAsMetadata(self.raw())) })
+            }
+            _ => ValueKind::Other,
+        }
+    }
+
+    /// The instruction, if this is one.
+    #[inline]
+    pub fn as_inst(self) -> Option<Inst<'ir>> {
+        (self.tag() == PW_VALUE_INST).then_some(Inst(self))
+    }
+
+    /// The argument, if this is one.
+    pub fn as_argument(self) -> Option<Argument<'ir>> {
+        (self.tag() == PW_VALUE_ARGUMENT).then_some(Argument(self))
+    }
+
+    /// The block, if this is one.
+    pub fn as_block(self) -> Option<Block<'ir>> {
+        (self.tag() == PW_VALUE_BLOCK).then_some(Block(self))
+    }
+
+    /// The constant, if this is one. The address of a function or global is a constant.
+    #[inline]
+    pub fn as_constant(self) -> Option<Constant<'ir>> {
+        (PW_VALUE_FUNCTION..=PW_VALUE_CONSTANT).contains(&self.tag()).then_some(Constant(self))
+    }
+
+    /// The function, global variable, alias or indirect function, if this is one.
+    pub fn as_symbol(self) -> Option<Symbol<'ir>> {
+        let is_symbol = (PW_VALUE_FUNCTION..=PW_VALUE_IFUNC).contains(&self.tag());
+        is_symbol.then_some(Symbol(Constant(self)))
+    }
+
+    /// The function, if this is one.
+    pub fn as_function(self) -> Option<Function<'ir>> {
+        (self.tag() == PW_VALUE_FUNCTION).then_some(Function(Symbol(Constant(self))))
+    }
+
+    /// The global variable, if this is one.
+    pub fn as_global(self) -> Option<Global<'ir>> {
+        (self.tag() == PW_VALUE_GLOBAL).then_some(Global(Symbol(Constant(self))))
+    }
+
+    /// The value's type.
+    #[inline]
+    pub fn ty(self) -> Type<'ir> {
+        // SAFETY: types live as long as their context.
+        unsafe { Type::from_raw(LLVMTypeOf(self.raw())) }
+    }
+
+    /// The name, empty if it has none. Bytes that are not UTF-8 become U+FFFD.
+    pub fn name(self) -> String {
+        String::from_utf8_lossy(&self.name_bytes()).into_owned()
+    }
+
+    /// The name's exact bytes.
+    pub fn name_bytes(self) -> Vec<u8> {
+        let mut size: usize = 0;
+        // SAFETY: the bytes are copied before anything can rename the value.
+        unsafe {
+            let data = LLVMGetValueName2(self.raw(), &mut size);
+            PwStr { data, size }.bytes().to_vec()
+        }
+    }
+
+    /// Each use as its user and the operand's number. Plain data, such as `i32 0`, lists none.
+    pub(crate) fn all_uses(self) -> Vec<(Value<'ir>, u32)> {
+        // SAFETY: the value is allocated.
+        let flat: Vec<LLVMValueRef> = ffi::list(|out| unsafe { pw_value_uses(self.raw(), out) });
+        // SAFETY: the first of each pair is an instruction or constant of this context.
+        flat.chunks(2).map(|pair| (unsafe { Self::from_raw(pair[0]) }, pair[1] as u32)).collect()
+    }
+
+    /// The operands of instructions that hold this value.
+    pub fn uses(self) -> Vec<Operand<'ir>> {
+        let uses = self.all_uses().into_iter();
+        uses.filter_map(|(user, index)| Some(Operand { inst: user.as_inst()?, index })).collect()
+    }
+
+    /// The instructions and constants that use this value, once for each use.
+    pub fn users(self) -> Vec<Value<'ir>> {
+        self.all_uses().into_iter().map(|(user, _)| user).collect()
+    }
+
+    /// The function that this instruction, block or argument belongs to.
+    #[inline]
+    pub fn parent_function(self) -> Option<Function<'ir>> {
+        // SAFETY: functions are erased only where no handle exists.
+        unsafe { Function::from_nullable(pw_value_function(self.raw())) }
+    }
+
+    /// The allocation, global or argument that a pointer points into, as far as LLVM can see
+    /// through casts and address arithmetic. Any other value is its own object.
+    #[track_caller]
+    pub fn underlying_object(self) -> Value<'ir> {
+        // SAFETY: the operands of a live value are live.
+        unsafe { Self::from_raw(pw_strip_to_object(self.live())) }
+    }
+
+    /// The value of an integer constant, sign-extended; `None` for anything else or anything wider.
+    pub fn as_int(self) -> Option<i128> {
+        self.as_constant()?.wide_int()?.to_i128()
+    }
+
+    /// The value of an integer constant, zero-extended.
+    pub fn as_uint(self) -> Option<u128> {
+        self.as_constant()?.wide_int()?.zero_extended()
+    }
+
+    fn print(self, as_operand: bool, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_erased() {
+            return f.pad("<erased>");
+        }
+        // SAFETY: the value is linked, so LLVM can print it.
+        f.pad(&ffi::text(|out| unsafe { pw_value_print(self.raw(), as_operand, out) }))
+    }
+}
+
+impl fmt::Display for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.print(false, f)
+    }
+}
+
+impl fmt::Debug for Value<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        // LLVM has no operand form for an instruction without a result.
+        self.print(!self.ty().is_void(), f)
+    }
+}
+
+/// One operand slot of an instruction: LLVM's `Use`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Operand<'ir> {
+    /// The user.
+    pub inst: Inst<'ir>,
+    /// The slot's number, from 0.
+    pub index: u32,
+}
+
+impl<'ir> Operand<'ir> {
+    /// What the slot holds now.
+    #[track_caller]
+    pub fn value(self) -> Option<Value<'ir>> {
+        self.inst.operand(self.index)
+    }
+}

@@ -1,0 +1,326 @@
+//! One Rust pass in one of LLVM's pipelines: runs it, and settles with LLVM what it did.
+
+use std::{
+    cell::{Cell, RefCell},
+    ffi::c_void,
+    rc::Rc,
+};
+
+use anyhow::{Context, Result, bail};
+
+use super::{
+    FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccCx, SccPass, host::Host, loops::Fate,
+};
+use crate::{
+    FunctionCx, Setup, View,
+    analysis::{
+        PreservedAnalyses, Source, Target,
+        changes::Level,
+        scope::{Run, Scope},
+    },
+    ffi::*,
+    ir::{Function, Module},
+};
+
+pub(crate) enum Body {
+    Module(Box<dyn ModulePass>),
+    Scc(Box<dyn SccPass>),
+    Function(Box<dyn FunctionPass>),
+    Loop(Box<dyn LoopPass>),
+}
+
+/// Calls a hook that all passes but module passes have.
+macro_rules! hook {
+    ($body:expr, $pass:ident => $call:expr, $module:pat => $otherwise:expr) => {
+        match $body {
+            Body::Module($module) => $otherwise,
+            Body::Scc($pass) => $call,
+            Body::Function($pass) => $call,
+            Body::Loop($pass) => $call,
+        }
+    };
+}
+
+impl Body {
+    pub fn unit(&self) -> PwUnit {
+        match self {
+            Self::Module(_) => PW_UNIT_MODULE,
+            Self::Scc(_) => PW_UNIT_CGSCC,
+            Self::Function(_) => PW_UNIT_FUNCTION,
+            Self::Loop(_) => PW_UNIT_LOOP,
+        }
+    }
+}
+
+pub(crate) struct Instance {
+    host: Rc<Host>,
+    name: &'static str,
+    text: String,
+    body: RefCell<Body>,
+    initialized: Cell<bool>,
+}
+
+impl Instance {
+    /// The pass's unit must be no larger than the manager's.
+    pub fn add(host: &Rc<Host>, into: PwPassManager, name: &str, text: &str, body: Body) {
+        let (unit, optional) =
+            (body.unit(), hook!(&body, pass => pass.is_optional(), pass => pass.is_optional()));
+        assert!(unit >= into.unit);
+        let (name, text) = (host.name_pass(name), text.to_owned());
+        let instance = Rc::new(Self {
+            host: host.clone(),
+            name,
+            text,
+            body: body.into(),
+            initialized: false.into(),
+        });
+        let pass = PwPass {
+            unit,
+            name: PwStr::new(name),
+            pipeline_text: PwStr::new(&instance.text),
+            required: !optional,
+            state: Rc::into_raw(instance).cast_mut().cast(),
+            run: Some(run_pass),
+            drop: Some(drop_pass),
+        };
+        // SAFETY: the shim keeps `state`, and with it the text, until it calls `drop`.
+        unsafe { pw_add_pass(host.raw(), into, pass) };
+    }
+
+    pub fn finalize(&self, m: &mut ModuleCx<'_>) -> Result<()> {
+        self.initialized.set(false);
+        guard(|| hook!(&mut *self.body.borrow_mut(), pass => pass.finalize(m), _ => Ok(())))
+            .with_context(|| format!("`finalize` of `{}`", self.name))
+    }
+
+    /// Finalizes every open pass, once LLVM has finished a pass over the whole module.
+    ///
+    /// # Safety
+    /// `module` must be the one that they ran on, with no pass running on a part of it.
+    pub unsafe fn finalize_all(host: &Rc<Host>, module: LLVMModuleRef) {
+        for instance in host.take_open(|_| true) {
+            // SAFETY: the caller's promise.
+            let run = unsafe {
+                Run::new(&host.analyses, *host.managers(), Target::Module(module), instance.name)
+            };
+            let outcome = finish_module(&run, instance.finalize(&mut ModuleCx::new(host, &run)));
+            match outcome {
+                Ok(()) => run.sync_module(),
+                Err(error) => {
+                    // No pass is running that could jump out of LLVM, so even a test has to end.
+                    let message = format!("pass `{}` failed: {error:#}", instance.name);
+                    return if run.unsound.get() {
+                        fatal(&message)
+                    } else {
+                        host.fail(module, &message, true)
+                    };
+                }
+            }
+        }
+    }
+
+    fn initialize(self: &Rc<Self>, run: &Run<'_>) -> Result<()> {
+        if self.initialized.replace(true) {
+            return Ok(());
+        }
+        self.host.add_open(self.clone());
+        run.scope(|scope| {
+            let setup = &mut Setup(View { scope });
+            guard(
+                || hook!(&mut *self.body.borrow_mut(), pass => pass.initialize(setup), _ => Ok(())),
+            )
+        })
+        .context("`initialize`")
+    }
+
+    /// Leaves what was preserved in `preserved` even if the pass fails: some hosts carry on.
+    fn run(
+        self: &Rc<Self>,
+        run: &Run<'_>,
+        raw: &PwPassRun,
+        preserved: &mut Option<PreservedAnalyses>,
+    ) -> Result<()> {
+        if let Body::Module(pass) = &mut *self.body.borrow_mut() {
+            let m = &mut ModuleCx::new(&self.host, run);
+            let outcome = finish_module(run, guard(|| pass.run(m)));
+            if run.changes.borrow().total == Level::Results {
+                run.sync_module();
+            }
+            *preserved = Some(m.preserved());
+            return outcome;
+        }
+        self.initialize(run)?;
+        let outcome = match &mut *self.body.borrow_mut() {
+            Body::Function(pass) => run.scope(|scope| {
+                let source = Source { scope, target: Target::Function(raw.ir.cast()) };
+                let outcome = guard(|| pass.run(&mut FunctionCx::new(source)));
+                outcome.and(self.settle_function(source, preserved))
+            }),
+            Body::Loop(pass) => self.run_on_loop(&mut **pass, run, raw, preserved),
+            Body::Scc(pass) => run_on_scc(&mut **pass, run, raw, preserved),
+            Body::Module(_) => unreachable!("it returned above"),
+        };
+        outcome.and_then(|()| Ok(run.hand_over()?))
+    }
+
+    fn settle_function<'ir>(
+        &self,
+        source: Source<'ir, 'ir>,
+        preserved: &mut Option<PreservedAnalyses>,
+    ) -> Result<()> {
+        let (scope, function) =
+            (source.scope, source.function().expect("the target is in a function"));
+        // `initialize` may have added to the module.
+        let level = scope.run.changes.borrow().total;
+        if level == Level::Nothing && !scope.has_log(function) {
+            return Ok(());
+        }
+        let mut changes = scope.changes(function);
+        changes.total = changes.total.max(level);
+        // Closing the scope invalidates our results in this unit. Naming them again would make LLVM
+        // drop those of every other function too.
+        let in_loop = scope.run.is_in_loop();
+        let units: &[PwUnit] =
+            if in_loop { &[PW_UNIT_MODULE, PW_UNIT_FUNCTION] } else { &[PW_UNIT_MODULE] };
+        *preserved = Some(changes.for_function(changes.total, scope.run.analyses, units, in_loop));
+        drop(changes);
+        if level >= Level::Code && self.host.walks_call_graph.get() {
+            check_references(scope, function)?;
+        }
+        Ok(())
+    }
+
+    fn run_on_loop(
+        &self,
+        pass: &mut dyn LoopPass,
+        run: &Run<'_>,
+        raw: &PwPassRun,
+        preserved: &mut Option<PreservedAnalyses>,
+    ) -> Result<()> {
+        let mut fate = Fate::Continue;
+        let outcome = run.scope(|scope| {
+            let source = Source { scope, target: Target::Loop(raw.ir.cast()) };
+            let mut cx = LoopCx::new(source);
+            let outcome = guard(|| pass.run(&mut cx));
+            fate = cx.fate;
+            if fate == Fate::Delete {
+                cx.note(Level::Cfg);
+            }
+            outcome.and(self.settle_function(source, preserved))
+        });
+        // SAFETY: the function is valid, its analyses are up to date, and no handle is left.
+        unsafe {
+            if !run.unsound.get() && run.changes.borrow().total >= Level::Code {
+                pw_loop_pass_restore_lcssa(&run.managers);
+            }
+            outcome?;
+            run.hand_over()?;
+            match fate {
+                Fate::Continue => {}
+                Fate::Revisit => pw_loop_revisit(raw),
+                Fate::Delete if pw_loop_can_be_deleted(raw) => pw_loop_delete(raw),
+                Fate::Delete => bail!(
+                    "the loop cannot be deleted: it has several exits, or its values are in use"
+                ),
+            }
+        }
+        Ok(())
+    }
+}
+
+fn finish_module(run: &Run<'_>, outcome: Result<()>) -> Result<()> {
+    let settled =
+        run.hand_over().and_then(|()| run.verify_module().inspect_err(|_| run.unsound.set(true)));
+    outcome.and(settled.map_err(Into::into))
+}
+
+/// LLVM's walk over the call graph crashes, or loses its order, on an edge that it cannot add.
+fn check_references<'ir>(scope: &Scope<'ir>, function: Function<'ir>) -> Result<()> {
+    // SAFETY: the function is live, and the shim returns one of the module's or null.
+    let illegal: Option<Function<'ir>> = unsafe {
+        Function::from_nullable(pw_scc_illegal_reference(&scope.run.managers, function.raw()))
+    };
+    if let Some(target) = illegal {
+        return Err(scope.run.break_with(crate::Error::Pass(format!(
+            "it made `{}` refer to `{}`, which is defined here and was not reachable from it. While \
+             LLVM walks the call graph, that is not allowed: use a module pass or another point",
+            function.name(),
+            target.name()
+        )))
+        .into());
+    }
+    Ok(())
+}
+
+fn run_on_scc(
+    pass: &mut dyn SccPass,
+    run: &Run<'_>,
+    raw: &PwPassRun,
+    preserved: &mut Option<PreservedAnalyses>,
+) -> Result<()> {
+    // SAFETY: the unit is an SCC, whose members are functions. The handles end with this statement.
+    let members = unsafe { Function::collect(|out| pw_scc_functions(raw.ir, out)) }
+        .into_iter()
+        .map(Function::id)
+        .collect();
+    let mut cx = SccCx { run, members, edited: Vec::new() };
+    let outcome = guard(|| pass.run(&mut cx));
+    let updated = run.scope(|scope| {
+        for function in cx.edited.iter().filter_map(|id| id.get(scope.module)) {
+            run.unsound.set(true);
+            check_references(scope, function)?;
+            // SAFETY: the function is valid, and has only references that LLVM can add.
+            unsafe { pw_scc_update(raw, function.raw()) };
+        }
+        Ok(())
+    });
+    let changes = run.changes.borrow();
+    *preserved = Some(changes.for_module(changes.total, run.analyses, PW_KEY_CGSCC_FUNCTION_PROXY));
+    outcome.and(updated)
+}
+
+unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) -> bool {
+    // SAFETY: `state` came from `Rc::into_raw` in `add`, and the shim keeps its own count.
+    let (instance, raw) = unsafe {
+        Rc::increment_strong_count(state.cast::<Instance>());
+        (Rc::from_raw(state.cast::<Instance>()), &*raw)
+    };
+    let host = &instance.host;
+    if host.has_failed() {
+        return true;
+    }
+    // SAFETY: the managers and the module are those of this call.
+    let run = unsafe {
+        Run::new(&host.analyses, raw.managers, Target::Module(raw.module), instance.name)
+    };
+    let unit = instance.body.borrow().unit();
+    // SAFETY: `ir` is of the pass's unit, and only module passes erase functions.
+    let function = (unit >= PW_UNIT_FUNCTION)
+        .then(|| unsafe { Target::new(unit, raw.ir).resolve() }.0)
+        .flatten();
+
+    let mut preserved: Option<PreservedAnalyses> = None;
+    if let Err(error) = guard(|| instance.run(&run, raw, &mut preserved)) {
+        let place = match function {
+            Some(function) => format!("function `{}`", function.name()),
+            // SAFETY: the handle ends with this expression.
+            None => format!("`{}`", unsafe { Module::from_raw(raw.module) }.source_file()),
+        };
+        let message = format!("pass `{}` failed on {place}: {error:#}", instance.name);
+        host.fail(raw.module, &message, !run.unsound.get());
+    }
+    if let Some(preserved) = preserved {
+        // SAFETY: both objects are alive.
+        unsafe { pw_preserved_assign(raw.preserved, preserved.raw()) };
+    }
+    !run.unsound.get()
+}
+
+unsafe extern "C" fn drop_pass(state: *mut c_void) {
+    // SAFETY: `state` came from `Rc::into_raw` in `add`, and the shim drops it once.
+    let instance = unsafe { Rc::from_raw(state.cast::<Instance>()) };
+    guard_or_exit(|| {
+        drop(instance);
+        Ok(())
+    });
+}

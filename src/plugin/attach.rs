@@ -1,0 +1,211 @@
+//! Connects a plugin to a `PassBuilder`, and answers its callbacks.
+
+use std::{cell::OnceCell, ffi::c_void, rc::Rc};
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::{
+    Plugin, Point, Registry,
+    owner::{Candidate, Role},
+    point::{self, unit_name},
+    registry::Offer,
+};
+use crate::{
+    analysis::manager::Analyses,
+    ffi::*,
+    pass::{host::Host, instance::Instance},
+};
+
+struct Attached {
+    host: Rc<Host>,
+    passes: Vec<Offer>,
+    candidate: Box<Candidate>,
+    role: OnceCell<Role>,
+    /// `PW_RUN`, in the owner.
+    requests: OnceCell<Vec<(Point, String)>>,
+}
+
+/// # Safety
+/// `builder` must be alive, and be used on this thread only.
+pub(crate) unsafe fn attach(
+    plugin: &Plugin,
+    builder: *mut PwPassBuilder,
+    in_process: bool,
+) -> Result<Rc<Host>> {
+    let mut registry = Registry::default();
+    (plugin.register)(&mut registry);
+    check(&registry).with_context(|| format!("plugin `{}`", plugin.name))?;
+    let host = Rc::new(Host::new(Analyses::new(registry.analyses), in_process));
+    let attached = Rc::new(Attached {
+        host: host.clone(),
+        passes: registry.passes,
+        candidate: Candidate::new(),
+        role: OnceCell::new(),
+        requests: OnceCell::new(),
+    });
+    let callbacks = PwHostCallbacks {
+        state: Rc::into_raw(attached.clone()).cast_mut().cast(),
+        parse: Some(parse),
+        extend: Some(extend),
+        register_analyses: Some(register_analyses),
+        before_pass: Some(before_pass),
+        after_pass: Some(after_pass),
+        drop: Some(drop_attached),
+    };
+    // SAFETY: the shim's host lives as long as anything that can call these callbacks or a pass.
+    unsafe { host.connect(pw_host_attach(builder, callbacks)) };
+    let role = attached.candidate.stand(&host, plugin.register as usize)?;
+    attached.role.get_or_init(|| role);
+    for offer in &attached.passes {
+        host.name_pass(&offer.name);
+    }
+    Ok(host)
+}
+
+fn check(registry: &Registry) -> Result<()> {
+    for (index, Offer { name, unit, points, .. }) in registry.passes.iter().enumerate() {
+        let is_plain =
+            !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",()".contains(c));
+        ensure!(is_plain, "`{name}` cannot stand in pipeline text");
+        ensure!(
+            registry.passes[..index].iter().all(|other| other.name != *name),
+            "two passes are named `{name}`"
+        );
+        if let Some(point) = points.iter().find(|point| point.unit() > *unit) {
+            let (kind, most) = (unit_name(*unit), unit_name(point.unit()));
+            anyhow::bail!(
+                "`{name}` is a {kind} pass, but the point `{}` takes {most} passes",
+                point.name()
+            );
+        }
+    }
+    Ok(())
+}
+
+impl Attached {
+    fn is(&self, role: Role) -> bool {
+        self.role.get() == Some(&role)
+    }
+
+    fn add(&self, offer: &Offer, words: &[&str], text: &str, into: PwPassManager) -> Result<()> {
+        let body =
+            guard(|| (offer.make)(words)).with_context(|| format!("pass `{}`", offer.name))?;
+        Instance::add(&self.host, into, &offer.name, text, body);
+        Ok(())
+    }
+
+    fn parse(&self, element: &str, into: PwPassManager) -> bool {
+        // A function pass that stands first makes LLVM take the text for a module's pipeline, in
+        // which it has no loop pipelines.
+        if into.unit < PW_UNIT_FUNCTION
+            && (element.starts_with("loop(") || element.starts_with("loop-mssa("))
+        {
+            let added = self.host.add_pipeline(into, &format!("function({element})"));
+            return added.map_err(|error| self.host.complain(error.to_string())).is_ok();
+        }
+        let mut known =
+            self.passes.iter().filter_map(|offer| Some((offer, offer.parameters_in(element)?)));
+        let Some((offer, words)) = known.next().filter(|(offer, _)| offer.unit >= into.unit) else {
+            return false;
+        };
+        self.add(offer, &words, element, into)
+            .map_err(|error| self.host.complain(format!("{error:#}")))
+            .is_ok()
+    }
+
+    fn add_request(&self, (point, text): &(Point, String), into: PwPassManager) -> Result<()> {
+        // The wrapper lets a smaller unit's pass stand first.
+        let wrapped = format!("{}({text})", unit_name(into.unit));
+        self.host
+            .add_pipeline(into, &wrapped)
+            .map_err(|error| anyhow!("PW_RUN: at `{}`: {error}", point.name()))
+    }
+
+    /// Read and checked once all plugins are there, also for the points that never come.
+    fn requests(&self) -> Result<&[(Point, String)]> {
+        if self.requests.get().is_none() {
+            let wanted = self.is(Role::Owner) && !self.host.in_process;
+            let requests = if wanted { point::requests()? } else { Vec::new() };
+            for request in &requests {
+                self.add_request(
+                    request,
+                    PwPassManager { unit: request.0.unit(), manager: std::ptr::null_mut() },
+                )?;
+            }
+            self.requests.get_or_init(|| requests);
+        }
+        Ok(self.requests.get().map_or(&[], Vec::as_slice))
+    }
+
+    fn extend(&self, point: PwPoint, into: PwPassManager) -> Result<()> {
+        if self.is(Role::Repeat) {
+            return Ok(());
+        }
+        let mut requests = self.requests()?.iter().filter(|request| request.0 as u32 == point);
+        let mut offers =
+            self.passes.iter().filter(|offer| offer.points.iter().any(|&at| at as u32 == point));
+        offers.try_for_each(|offer| self.add(offer, &[], &offer.name, into))?;
+        requests.try_for_each(|request| self.add_request(request, into))
+    }
+}
+
+/// # Safety
+/// `state` must be that of the callbacks in `attach`.
+unsafe fn attached<'a>(state: *mut c_void) -> &'a Attached {
+    // SAFETY: the shim keeps its count until it calls `drop_attached`.
+    unsafe { &*state.cast::<Attached>() }
+}
+
+unsafe extern "C" fn parse(state: *mut c_void, element: PwStr, into: PwPassManager) -> bool {
+    // SAFETY: the shim passes its state back, and lends the text for this call.
+    let (attached, element) = unsafe { (attached(state), element.to_text()) };
+    guard_or_exit(|| Ok(attached.parse(&element, into)))
+}
+
+unsafe extern "C" fn extend(state: *mut c_void, point: PwPoint, into: PwPassManager) {
+    // SAFETY: the shim passes its state back.
+    let attached = unsafe { attached(state) };
+    if let Err(error) = guard(|| attached.extend(point, into)) {
+        attached.host.complain(format!("{error:#}"));
+    }
+}
+
+unsafe extern "C" fn register_analyses(state: *mut c_void, unit: PwUnit) {
+    // SAFETY: the shim passes its state back, and has just recorded the manager for `unit`.
+    let attached = unsafe {
+        let attached = attached(state);
+        attached.host.analyses.register(attached.host.managers(), unit);
+        attached
+    };
+    guard_or_exit(|| attached.requests().map(|_| ()));
+}
+
+const CALL_GRAPH_WALK: &[u8] = b"ModuleToPostOrderCGSCCPassAdaptor";
+
+unsafe extern "C" fn before_pass(state: *mut c_void, event: *const PwPassEvent) {
+    // SAFETY: the shim passes its state back, and lends the event for this call.
+    let (host, event, pass) = unsafe { (&attached(state).host, &*event, (*event).pass.bytes()) };
+    if event.unit == PW_UNIT_MODULE && pass == CALL_GRAPH_WALK {
+        host.walks_call_graph.set(true);
+    }
+}
+
+unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
+    // SAFETY: the shim passes its state back, and lends the event for this call.
+    let (host, event) = unsafe { (&attached(state).host, &*event) };
+    if event.unit == PW_UNIT_MODULE && !event.ir.is_null() {
+        host.walks_call_graph.set(false);
+        // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
+        unsafe { Instance::finalize_all(host, event.ir.cast()) };
+    }
+}
+
+unsafe extern "C" fn drop_attached(state: *mut c_void) {
+    // SAFETY: `state` came from `Rc::into_raw` in `attach`, and the shim drops it once.
+    let attached = unsafe { Rc::from_raw(state.cast::<Attached>()) };
+    guard_or_exit(|| {
+        attached.host.take_open(|_| true);
+        drop(attached);
+        Ok(())
+    });
+}

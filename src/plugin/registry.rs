@@ -1,0 +1,155 @@
+//! What a plugin offers.
+
+use anyhow::Result;
+use serde::de::DeserializeOwned;
+
+use super::Point;
+use crate::{
+    FunctionCx, FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccPass,
+    analysis::{
+        Analysis, Key, PreservedAnalyses, Query, Source, Target, Unit, manager::Descriptor,
+    },
+    ffi::*,
+    parse_parameters,
+    pass::instance::Body,
+};
+
+pub(super) struct Offer {
+    pub name: String,
+    pub unit: PwUnit,
+    pub make: Box<dyn Fn(&[&str]) -> Result<Body>>,
+    pub points: Vec<Point>,
+}
+
+impl Offer {
+    /// The parameters, if `element` names this pass. A name may hold a first parameter of its own,
+    /// as `print<x>` does in `print<x;depth=1>`.
+    pub fn parameters_in<'a>(&self, element: &'a str) -> Option<Vec<&'a str>> {
+        if element == self.name {
+            return Some(Vec::new());
+        }
+        let rest = match self.name.strip_suffix('>') {
+            Some(open) => element.strip_prefix(open)?.strip_prefix(';')?,
+            None => element.strip_prefix(&self.name)?.strip_prefix('<')?,
+        };
+        Some(rest.strip_suffix('>')?.split(';').filter(|word| !word.is_empty()).collect())
+    }
+}
+
+/// Collects a plugin's passes, analyses and facts.
+///
+/// A pass is registered as a function that makes it, which is called once for each place where the
+/// pass stands in a pipeline.
+#[derive(Default)]
+pub struct Registry {
+    pub(super) passes: Vec<Offer>,
+    pub(super) analyses: Vec<Descriptor>,
+}
+
+/// A pass that was just registered.
+pub struct Registration<'r>(&'r mut Offer);
+
+impl Registration<'_> {
+    /// Also runs the pass, without parameters, at this point of every default pipeline.
+    pub fn at(self, point: Point) -> Self {
+        self.0.points.push(point);
+        self
+    }
+}
+
+macro_rules! pass_kinds {
+    ($($plain:ident $with:ident $pass:ident $body:ident $unit:ident)*) => {
+        $(#[doc = concat!("Registers a [`", stringify!($pass), "`] under its name in pipeline text.")]
+        pub fn $plain<P: $pass>(&mut self, name: &str, make: impl Fn() -> P + 'static) -> Registration<'_> {
+            self.$with(name, move |()| Ok(make()))
+        }
+
+        #[doc = concat!("Registers a [`", stringify!($pass), "`] that takes parameters, as `name<a=1;flag>`.")]
+        /// [`parse_parameters`] says how they become an `O`.
+        pub fn $with<O: DeserializeOwned, P: $pass>(
+            &mut self,
+            name: &str,
+            make: impl Fn(O) -> Result<P> + 'static,
+        ) -> Registration<'_> {
+            let make = move |words: &[&str]| Ok(Body::$body(Box::new(make(parse_parameters(words)?)?)));
+            self.passes.push(Offer { name: name.into(), unit: $unit, make: Box::new(make), points: Vec::new() });
+            Registration(self.passes.last_mut().expect("it was just pushed"))
+        })*
+    };
+}
+
+/// What the three passes that come with an analysis do.
+#[derive(Clone, Copy)]
+enum Verb {
+    Require,
+    Invalidate,
+    Print,
+}
+
+impl Verb {
+    fn apply<A: Analysis>(self, name: &str, source: Source<'_, '_>) -> Result<()> {
+        let (scope, function) = (source.scope, source.function());
+        if let Self::Invalidate = self {
+            let limit = PreservedAnalyses::all().without(Key::of::<A>());
+            match function {
+                Some(function) => scope.changes(function).restrict(&limit),
+                None => scope.run.changes.borrow_mut().restrict(&limit),
+            }
+            return Ok(());
+        }
+        let result = A::fetch(source)?;
+        if let Self::Print = self {
+            // SAFETY: the target is the one that the pass runs on.
+            let subject = match unsafe { source.target.resolve() } {
+                (Some(f), Some(of)) => format!("loop {:?} in function '{}'", of.header(), f.name()),
+                (Some(f), None) => format!("function '{}'", f.name()),
+                _ => format!("module '{}'", scope.module.source_file()),
+            };
+            eprintln!(
+                "Analysis '{name}' for {subject}:\n{}",
+                result.describe(scope.module).trim_end()
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Registry {
+    pass_kinds! {
+        module_pass module_pass_with ModulePass Module PW_UNIT_MODULE
+        scc_pass scc_pass_with SccPass Scc PW_UNIT_CGSCC
+        function_pass function_pass_with FunctionPass Function PW_UNIT_FUNCTION
+        loop_pass loop_pass_with LoopPass Loop PW_UNIT_LOOP
+    }
+
+    /// Registers an analysis, and the passes `require<NAME>`, `invalidate<NAME>` and `print<NAME>`.
+    /// A pass that the plugin has registered before under one of those names stays.
+    pub fn analysis<A: Analysis>(&mut self, name: &'static str) {
+        self.analyses.push(Descriptor::new::<A>(name));
+        for (word, verb) in
+            [("require", Verb::Require), ("invalidate", Verb::Invalidate), ("print", Verb::Print)]
+        {
+            let pass = format!("{word}<{name}>");
+            if self.passes.iter().any(|offer| offer.name == pass) {
+                continue;
+            }
+            match A::Unit::UNIT {
+                PW_UNIT_MODULE => self.module_pass(&pass, move || {
+                    move |m: &mut ModuleCx<'_>| {
+                        m.read(|m| {
+                            verb.apply::<A>(name, m.source(Target::Module(m.module().raw())))
+                        })
+                    }
+                }),
+                PW_UNIT_FUNCTION => self.function_pass(&pass, move || {
+                    move |f: &mut FunctionCx<'_>| {
+                        verb.apply::<A>(name, f.source(f.target_of::<A::Unit>()))
+                    }
+                }),
+                _ => self.loop_pass(&pass, move || {
+                    move |l: &mut LoopCx<'_>| verb.apply::<A>(name, l.own_source())
+                }),
+            };
+        }
+    }
+}

@@ -1,0 +1,50 @@
+//! The `clobbers` report: what LLVM's walker says of each access to memory.
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::{OriginClobber, positions::Positions};
+use crate::prelude::*;
+
+#[derive(Serialize)]
+pub(super) struct Row {
+    function: String,
+    inst: u32,
+    clobber: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    at: Option<u32>,
+}
+
+pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
+    m.read(|m| {
+        let mut rows: Vec<Row> = Vec::new();
+        for function in m.module().definitions() {
+            let (memory, positions) = (m.get_for::<MemorySsa>(function)?, Positions::of(function));
+            let name = function.name();
+            for (inst, index) in function.insts().zip(0..) {
+                let Some(found) = memory.clobber(inst) else { continue };
+                let (clobber, at) = match OriginClobber::new(found, &positions) {
+                    OriginClobber::Entry => ("entry", None),
+                    OriginClobber::Def { inst, .. } => ("def", Some(inst)),
+                    OriginClobber::Phi { block } => ("phi", Some(block)),
+                };
+                rows.push(Row { function: name.clone(), inst: index, clobber, at });
+            }
+        }
+        Ok(rows)
+    })
+}
+
+pub(super) fn print(m: &mut ModuleCx<'_>) -> Result<()> {
+    for function in rows(m)?.chunk_by(|a, b| a.function == b.function) {
+        eprintln!("Clobbers in function '{}':", function[0].function);
+        for row in function {
+            match (row.clobber, row.at) {
+                ("def", Some(at)) => eprintln!("  instruction {}: instruction {at}", row.inst),
+                (_, Some(at)) => eprintln!("  instruction {}: the phi of block {at}", row.inst),
+                (_, None) => eprintln!("  instruction {}: nothing since the entry", row.inst),
+            }
+        }
+    }
+    Ok(())
+}

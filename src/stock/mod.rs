@@ -1,0 +1,31 @@
+//! The passes of the ready-made plugin. They use only the public API.
+//!
+//! Call [`register`] to have them in a plugin of your own.
+
+#![forbid(unsafe_code)]
+
+mod clobbers;
+mod facts;
+mod origin;
+mod positions;
+mod report;
+
+pub use origin::{Origin, OriginClobber};
+
+use crate::{Plugin, prelude::*};
+
+/// The ready-made plugin, for [in-process tests](crate::testing).
+pub const PLUGIN: Plugin = Plugin::new("passwright", register);
+
+/// Registers every `pw-*` pass and report.
+pub fn register(r: &mut Registry) {
+    r.function_pass("pw-origin", || origin::record);
+    r.module_pass("print<pw-origins>", || origin::summarize);
+    r.module_pass_with("pw-strip", |names: Vec<String>| {
+        let chosen = move |name: &str| names.is_empty() || names.iter().any(|each| each == name);
+        Ok(move |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.strip_facts(&chosen)?)))
+    });
+    r.module_pass("print<pw-facts>", || facts::print);
+    r.module_pass("print<pw-clobbers>", || clobbers::print);
+    r.module_pass_with("pw-report", report::writer);
+}

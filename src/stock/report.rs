@@ -1,0 +1,79 @@
+//! `pw-report<NAME;…>`, and how reports reach their files.
+
+use std::{
+    fs::{self, File, Permissions},
+    io::{self, BufWriter, Write},
+    os::unix::fs::PermissionsExt,
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{clobbers, facts};
+use crate::{parse_parameters, prelude::*};
+
+pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
+
+/// Each report's name, and what makes its pass from the remaining parameters.
+const REPORTS: &[(&str, fn(&[String]) -> Result<Writer>)] = &[
+    ("clobbers", |words| json_writer(words, clobbers::rows)),
+    ("facts", |words| json_writer(words, facts::rows)),
+];
+
+pub(super) fn writer(words: Vec<String>) -> Result<Writer> {
+    let name = words.first().map_or("", String::as_str);
+    let Some((_, make)) = REPORTS.iter().find(|report| report.0 == name) else {
+        let names: Vec<&str> = REPORTS.iter().map(|report| report.0).collect();
+        bail!("unknown report `{name}`; the reports are {}", names.join(", "));
+    };
+    make(&words[1..])
+}
+
+fn json_writer<T: Serialize + 'static>(
+    words: &[String],
+    make: fn(&mut ModuleCx<'_>) -> Result<T>,
+) -> Result<Writer> {
+    #[derive(Deserialize)]
+    struct Options {
+        json: PathBuf,
+    }
+    let Options { json } = parse_parameters(words)?;
+    Ok(Box::new(move |m| {
+        let report = make(m)?;
+        write_file(&json, |out| {
+            serde_json::to_writer(&mut *out, &report)?;
+            Ok(writeln!(out)?)
+        })
+    }))
+}
+
+/// Writes the whole file or nothing. `-` is standard output.
+pub(super) fn write_file(
+    path: &Path,
+    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
+) -> Result<()> {
+    let write = |file: &mut dyn Write| -> Result<()> {
+        let mut out = BufWriter::new(file);
+        fill(&mut out)?;
+        Ok(out.flush()?)
+    };
+    let attempt = || -> Result<()> {
+        if path == Path::new("-") {
+            return write(&mut io::stdout());
+        }
+        // Renaming would replace a device, a pipe or a link, rather than write to it.
+        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+            return write(&mut File::create(path)?);
+        }
+        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+        let folder = path.parent().context("it is no file")?;
+        fs::metadata(folder)?;
+        let mut file = tempfile::Builder::new()
+            .permissions(Permissions::from_mode(0o666))
+            .tempfile_in(folder)?;
+        write(&mut file)?;
+        Ok(file.persist(&path).map(drop)?)
+    };
+    attempt().with_context(|| format!("cannot write `{}`", path.display()))
+}
