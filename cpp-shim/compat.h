@@ -59,4 +59,41 @@
   llvm::for_each(Intrinsics, VISIT)
 #endif
 
+#if LLVM_VERSION_MAJOR >= 18
+#define PW_IS_SCALABLE(SIZE) (SIZE).isScalable()
+#define PW_GEP_STRIDE(STEP, LAYOUT) (STEP).getSequentialElementStride(LAYOUT)
+#else
+#define PW_IS_SCALABLE(SIZE) false
+#define PW_GEP_STRIDE(STEP, LAYOUT) (LAYOUT).getTypeAllocSize((STEP).getIndexedType())
+#endif
+
+// LazyValueInfo's answer as an optional<bool>, and the arguments of isKnownNonZero.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_LAZY_TRUTH(RESULT)                                                                      \
+  (llvm::isa_and_present<llvm::ConstantInt>(RESULT) ? std::optional((RESULT)->isOneValue())        \
+                                                    : std::nullopt)
+#define PW_NON_ZERO_QUERY(DL, AC, AT, DT) llvm::SimplifyQuery(DL, DT, AC, AT)
+#else
+#define PW_LAZY_TRUTH(RESULT)                                                                      \
+  ((RESULT) != llvm::LazyValueInfo::Unknown ? std::optional((RESULT) == llvm::LazyValueInfo::True) \
+                                            : std::nullopt)
+#define PW_NON_ZERO_QUERY(DL, AC, AT, DT) DL, 0, AC, AT, DT
+#endif
+
+// In 21, ValueTracking's depth parameter moved to the end, and the last parameter of
+// DependenceInfo::depends came to ask for answers that hold only under assumptions.
+#if LLVM_VERSION_MAJOR >= 21
+#define PW_EARLY_DEPTH
+#define PW_DEPENDS_MODE /*UnderRuntimeAssumptions=*/ false
+#else
+#define PW_EARLY_DEPTH 0,
+#define PW_DEPENDS_MODE /*PossiblyLoopIndependent=*/ true
+#endif
+
+#if LLVM_VERSION_MAJOR >= 22
+#define PW_EXPANDER_LAYOUT(SE)
+#else
+#define PW_EXPANDER_LAYOUT(SE) (SE).getDataLayout(),
+#endif
+
 #endif

@@ -20,6 +20,9 @@ extern "C" {
 
 #include "api/analysis.h"
 #include "api/edit.h"
+#include "api/memory.h"
+#include "api/scev.h"
+#include "api/values.h"
 #include "api/host.h"
 #include "api/shape.h"
 

@@ -68,6 +68,8 @@ mod manual {
     }
 
     pages! {
+        Analyses "../docs/analyses.md"
+        MemorySsa "../docs/memory-ssa.md"
         Architecture "../docs/architecture.md"
     }
 }

@@ -169,7 +169,50 @@ pub const PW_ANALYSIS_LOOP_INFO: PwLlvmAnalysis = 1;
 pub const PW_ANALYSIS_MEMORY_SSA: PwLlvmAnalysis = 2;
 pub const PW_ANALYSIS_ALIAS: PwLlvmAnalysis = 3;
 pub const PW_ANALYSIS_SCALAR_EVOLUTION: PwLlvmAnalysis = 4;
+pub const PW_ANALYSIS_POST_DOMINATOR_TREE: PwLlvmAnalysis = 5;
+pub const PW_ANALYSIS_REGION_INFO: PwLlvmAnalysis = 6;
+pub const PW_ANALYSIS_DEPENDENCE: PwLlvmAnalysis = 7;
+pub const PW_ANALYSIS_BLOCK_FREQUENCY: PwLlvmAnalysis = 8;
+pub const PW_ANALYSIS_BRANCH_PROBABILITY: PwLlvmAnalysis = 9;
+pub const PW_ANALYSIS_LAZY_VALUE: PwLlvmAnalysis = 10;
+pub const PW_ANALYSIS_ASSUMPTIONS: PwLlvmAnalysis = 11;
+pub const PW_ANALYSIS_TARGET_LIBRARY: PwLlvmAnalysis = 12;
+pub const PW_ANALYSIS_TARGET_TRANSFORM: PwLlvmAnalysis = 13;
+pub const PW_ANALYSIS_CALL_GRAPH: PwLlvmAnalysis = 14;
 pub type PwLlvmAnalysis = ::core::ffi::c_uint;
+pub const PW_ANSWER_NO: PwAnswer = 0;
+pub const PW_ANSWER_YES: PwAnswer = 1;
+pub const PW_ANSWER_UNKNOWN: PwAnswer = 2;
+pub type PwAnswer = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwBits {
+    pub low: u64,
+    pub high: u64,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwRange {
+    pub lower: PwBits,
+    pub upper: PwBits,
+    pub bits: u32,
+}
+pub const PW_LOOP_BLOCKS: PwLoopBlocks = 0;
+pub const PW_LOOP_LATCHES: PwLoopBlocks = 1;
+pub const PW_LOOP_EXITING: PwLoopBlocks = 2;
+pub const PW_LOOP_EXITS: PwLoopBlocks = 3;
+pub type PwLoopBlocks = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwRegion {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+pub struct PwRegionNode {
+    pub entry: LLVMBasicBlockRef,
+    pub exit: LLVMBasicBlockRef,
+    pub parent: *mut PwRegion,
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct PwKept {
@@ -198,6 +241,146 @@ pub const PW_LIST_CTORS: PwSymbolList = 0;
 pub const PW_LIST_DTORS: PwSymbolList = 1;
 pub const PW_LIST_USED: PwSymbolList = 2;
 pub type PwSymbolList = ::core::ffi::c_uint;
+pub const PW_SIZE_PRECISE: PwSizeKind = 0;
+pub const PW_SIZE_AT_MOST: PwSizeKind = 1;
+pub const PW_SIZE_AFTER_POINTER: PwSizeKind = 2;
+pub const PW_SIZE_AROUND_POINTER: PwSizeKind = 3;
+pub type PwSizeKind = ::core::ffi::c_uint;
+#[repr(C)]
+pub struct PwMemoryLocation {
+    pub pointer: LLVMValueRef,
+    pub size_kind: PwSizeKind,
+    pub size: u64,
+    pub tbaa: LLVMMetadataRef,
+    pub tbaa_struct: LLVMMetadataRef,
+    pub scope: LLVMMetadataRef,
+    pub noalias: LLVMMetadataRef,
+}
+pub const PW_ROLE_ONLY: PwLocationRole = 0;
+pub const PW_ROLE_DESTINATION: PwLocationRole = 1;
+pub const PW_ROLE_SOURCE: PwLocationRole = 2;
+pub type PwLocationRole = ::core::ffi::c_uint;
+pub const PW_ALIAS_NO: PwAlias = 0;
+pub const PW_ALIAS_MAY: PwAlias = 1;
+pub const PW_ALIAS_PARTIAL: PwAlias = 2;
+pub const PW_ALIAS_MUST: PwAlias = 3;
+pub type PwAlias = ::core::ffi::c_uint;
+pub const PW_REF: PwModRef = 1;
+pub const PW_MOD: PwModRef = 2;
+pub type PwModRef = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwBatch {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwAccess {
+    _unused: [u8; 0],
+}
+pub const PW_ACCESS_NONE: PwAccessKind = 0;
+pub const PW_ACCESS_ENTRY: PwAccessKind = 1;
+pub const PW_ACCESS_USE: PwAccessKind = 2;
+pub const PW_ACCESS_DEF: PwAccessKind = 3;
+pub const PW_ACCESS_PHI: PwAccessKind = 4;
+pub type PwAccessKind = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwKnownAccess {
+    pub access: *mut PwAccess,
+    pub kind: PwAccessKind,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwScev {
+    _unused: [u8; 0],
+}
+pub const PW_SCEV_CONSTANT: PwScevKind = 0;
+pub const PW_SCEV_VSCALE: PwScevKind = 1;
+pub const PW_SCEV_TRUNCATE: PwScevKind = 2;
+pub const PW_SCEV_ZERO_EXTEND: PwScevKind = 3;
+pub const PW_SCEV_SIGN_EXTEND: PwScevKind = 4;
+pub const PW_SCEV_PTR_TO_INT: PwScevKind = 5;
+pub const PW_SCEV_ADD: PwScevKind = 6;
+pub const PW_SCEV_MUL: PwScevKind = 7;
+pub const PW_SCEV_UDIV: PwScevKind = 8;
+pub const PW_SCEV_ADD_REC: PwScevKind = 9;
+pub const PW_SCEV_UMAX: PwScevKind = 10;
+pub const PW_SCEV_SMAX: PwScevKind = 11;
+pub const PW_SCEV_UMIN: PwScevKind = 12;
+pub const PW_SCEV_SMIN: PwScevKind = 13;
+pub const PW_SCEV_SEQUENTIAL_UMIN: PwScevKind = 14;
+pub const PW_SCEV_UNKNOWN: PwScevKind = 15;
+pub const PW_SCEV_OTHER: PwScevKind = 16;
+pub type PwScevKind = ::core::ffi::c_uint;
+pub const PW_SCEV_NW: PwScevFlag = 1;
+pub const PW_SCEV_NUW: PwScevFlag = 2;
+pub const PW_SCEV_NSW: PwScevFlag = 4;
+pub type PwScevFlag = ::core::ffi::c_uint;
+pub const PW_COUNT_EXACT: PwCountKind = 0;
+pub const PW_COUNT_CONSTANT_MAX: PwCountKind = 1;
+pub const PW_COUNT_SYMBOLIC_MAX: PwCountKind = 2;
+pub type PwCountKind = ::core::ffi::c_uint;
+#[repr(C)]
+pub struct PwScevNode {
+    pub kind: PwScevKind,
+    pub flags: u32,
+    pub operand_count: usize,
+    pub value: LLVMValueRef,
+    pub loop_: *mut PwLoop,
+}
+pub const PW_DIRECTION_LESS: PwDirection = 1;
+pub const PW_DIRECTION_EQUAL: PwDirection = 2;
+pub const PW_DIRECTION_GREATER: PwDirection = 4;
+pub type PwDirection = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwDependence {
+    pub exists: bool,
+    pub confused: bool,
+    pub consistent: bool,
+    pub loop_independent: bool,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwDependenceLevel {
+    pub direction: u32,
+    pub scalar: bool,
+    pub distance: *const PwScev,
+}
+#[repr(C)]
+pub struct PwValueQuery {
+    pub assumptions: *mut ::core::ffi::c_void,
+    pub dominators: *mut ::core::ffi::c_void,
+    pub value: LLVMValueRef,
+    pub at: LLVMValueRef,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwKnownBits {
+    pub zeros: PwBits,
+    pub ones: PwBits,
+    pub bits: u32,
+}
+pub const PW_COST_THROUGHPUT: PwCostKind = 0;
+pub const PW_COST_LATENCY: PwCostKind = 1;
+pub const PW_COST_SIZE: PwCostKind = 2;
+pub const PW_COST_SIZE_AND_LATENCY: PwCostKind = 3;
+pub type PwCostKind = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwTypeLayout {
+    pub bits: u64,
+    pub store_size: u64,
+    pub alloc_size: u64,
+    pub abi_align: u64,
+    pub preferred_align: u64,
+}
+#[repr(C)]
+pub struct PwGep {
+    pub base: LLVMValueRef,
+    pub inbounds: bool,
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct PwPassBuilder {
@@ -415,26 +598,89 @@ unsafe extern "C" {
         which: PwLlvmAnalysis,
         ir: *mut ::core::ffi::c_void,
     ) -> *mut ::core::ffi::c_void;
-    pub fn pw_first_dominates(
+    pub fn pw_tree_has(
         tree: *mut ::core::ffi::c_void,
+        post: bool,
+        block: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_tree_dominates(
+        tree: *mut ::core::ffi::c_void,
+        post: bool,
         a: LLVMBasicBlockRef,
         b: LLVMBasicBlockRef,
     ) -> bool;
-    pub fn pw_first_loop_for(
+    pub fn pw_tree_parent(
+        tree: *mut ::core::ffi::c_void,
+        post: bool,
+        block: LLVMBasicBlockRef,
+    ) -> LLVMBasicBlockRef;
+    pub fn pw_tree_children(
+        tree: *mut ::core::ffi::c_void,
+        post: bool,
+        block: LLVMBasicBlockRef,
+        out: PwListSink,
+    );
+    pub fn pw_tree_common(
+        tree: *mut ::core::ffi::c_void,
+        post: bool,
+        a: LLVMBasicBlockRef,
+        b: LLVMBasicBlockRef,
+    ) -> LLVMBasicBlockRef;
+    pub fn pw_dominates_inst(
+        tree: *mut ::core::ffi::c_void,
+        value: LLVMValueRef,
+        inst: LLVMValueRef,
+    ) -> bool;
+    pub fn pw_post_dominates_inst(
+        tree: *mut ::core::ffi::c_void,
+        a: LLVMValueRef,
+        b: LLVMValueRef,
+    ) -> bool;
+    pub fn pw_edge_dominates(
+        tree: *mut ::core::ffi::c_void,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+        block: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_loop_for(info: *mut ::core::ffi::c_void, block: LLVMBasicBlockRef) -> *mut PwLoop;
+    pub fn pw_loops(info: *mut ::core::ffi::c_void, out: PwListSink);
+    pub fn pw_loop_children(loop_: *mut PwLoop, out: PwListSink);
+    pub fn pw_loop_parent(loop_: *mut PwLoop) -> *mut PwLoop;
+    pub fn pw_loop_depth(loop_: *mut PwLoop) -> u32;
+    pub fn pw_loop_blocks(loop_: *mut PwLoop, which: PwLoopBlocks, out: PwListSink);
+    pub fn pw_loop_preheader(loop_: *mut PwLoop) -> LLVMBasicBlockRef;
+    pub fn pw_loop_contains(loop_: *mut PwLoop, block: LLVMBasicBlockRef) -> bool;
+    pub fn pw_loop_is_simplified(loop_: *mut PwLoop) -> bool;
+    pub fn pw_loop_is_rotated(loop_: *mut PwLoop) -> bool;
+    pub fn pw_region_for(info: *mut ::core::ffi::c_void, block: LLVMBasicBlockRef)
+    -> *mut PwRegion;
+    pub fn pw_region_node(region: *mut PwRegion) -> PwRegionNode;
+    pub fn pw_region_children(region: *mut PwRegion, out: PwListSink);
+    pub fn pw_region_blocks(region: *mut PwRegion, out: PwListSink);
+    pub fn pw_region_contains(region: *mut PwRegion, block: LLVMBasicBlockRef) -> bool;
+    pub fn pw_region_is_simple(region: *mut PwRegion) -> bool;
+    pub fn pw_block_frequency(info: *mut ::core::ffi::c_void, block: LLVMBasicBlockRef) -> u64;
+    pub fn pw_block_profile_count(
         info: *mut ::core::ffi::c_void,
         block: LLVMBasicBlockRef,
-    ) -> *mut PwLoop;
-    pub fn pw_first_loops(info: *mut ::core::ffi::c_void, out: PwListSink);
-    pub fn pw_first_loop_blocks(loop_: *mut PwLoop, out: PwListSink);
-    pub fn pw_first_loop_preheader(loop_: *mut PwLoop) -> LLVMBasicBlockRef;
-    pub fn pw_first_access(
-        result: *mut ::core::ffi::c_void,
-        inst: LLVMValueRef,
-    ) -> *mut ::core::ffi::c_void;
-    pub fn pw_first_clobber(
-        result: *mut ::core::ffi::c_void,
-        access: *mut ::core::ffi::c_void,
-    ) -> LLVMValueRef;
+        count: *mut u64,
+    ) -> bool;
+    pub fn pw_edge_probability(
+        info: *mut ::core::ffi::c_void,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> u32;
+    pub fn pw_edge_is_hot(
+        info: *mut ::core::ffi::c_void,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_call_graph_callees(
+        graph: *mut ::core::ffi::c_void,
+        caller: LLVMValueRef,
+        out: PwListSink,
+    );
+    pub fn pw_call_graph_components(graph: *mut ::core::ffi::c_void, out: PwListSink);
     pub fn pw_inst_create(module: LLVMModuleRef, recipe: *const PwRecipe) -> LLVMValueRef;
     pub fn pw_inst_insert(
         kept: *const PwKept,
@@ -486,6 +732,211 @@ unsafe extern "C" {
     pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_using_functions(symbol: LLVMValueRef, out: PwListSink);
     pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;
+    pub fn pw_memory_location(inst: LLVMValueRef, role: PwLocationRole) -> PwMemoryLocation;
+    pub fn pw_batch_new(aa: *mut ::core::ffi::c_void) -> *mut PwBatch;
+    pub fn pw_batch_free(batch: *mut PwBatch);
+    pub fn pw_alias(
+        aa: *mut ::core::ffi::c_void,
+        batch: *mut PwBatch,
+        a: *const PwMemoryLocation,
+        b: *const PwMemoryLocation,
+    ) -> PwAlias;
+    pub fn pw_mod_ref(
+        aa: *mut ::core::ffi::c_void,
+        batch: *mut PwBatch,
+        inst: LLVMValueRef,
+        location: *const PwMemoryLocation,
+    ) -> u32;
+    pub fn pw_mod_ref_call(
+        aa: *mut ::core::ffi::c_void,
+        batch: *mut PwBatch,
+        inst: LLVMValueRef,
+        call: LLVMValueRef,
+    ) -> u32;
+    pub fn pw_is_constant_memory(
+        aa: *mut ::core::ffi::c_void,
+        location: *const PwMemoryLocation,
+    ) -> bool;
+    pub fn pw_access_entry(result: *mut ::core::ffi::c_void) -> PwKnownAccess;
+    pub fn pw_access_of(result: *mut ::core::ffi::c_void, value: LLVMValueRef) -> PwKnownAccess;
+    pub fn pw_access_before(result: *mut ::core::ffi::c_void, inst: LLVMValueRef) -> PwKnownAccess;
+    pub fn pw_access_know(access: *mut PwAccess) -> PwKnownAccess;
+    pub fn pw_accesses_in(
+        result: *mut ::core::ffi::c_void,
+        block: LLVMBasicBlockRef,
+        out: PwListSink,
+    );
+    pub fn pw_access_dominates(
+        result: *mut ::core::ffi::c_void,
+        a: *mut PwAccess,
+        b: *mut PwAccess,
+    ) -> bool;
+    pub fn pw_access_optimize_uses(result: *mut ::core::ffi::c_void);
+    pub fn pw_access_inst(access: *mut PwAccess) -> LLVMValueRef;
+    pub fn pw_access_block(access: *mut PwAccess) -> LLVMBasicBlockRef;
+    pub fn pw_access_defining(access: *mut PwAccess) -> PwKnownAccess;
+    pub fn pw_access_is_optimized(access: *mut PwAccess) -> bool;
+    pub fn pw_access_id(access: *mut PwAccess) -> u32;
+    pub fn pw_access_incoming(phi: *mut PwAccess, out: PwListSink);
+    pub fn pw_access_users(access: *mut PwAccess, out: PwListSink);
+    pub fn pw_access_print(access: *mut PwAccess, out: PwTextSink);
+    pub fn pw_walk(
+        result: *mut ::core::ffi::c_void,
+        skip_self: bool,
+        access: *mut PwAccess,
+        location: *const PwMemoryLocation,
+        batch: *mut PwBatch,
+    ) -> PwKnownAccess;
+    pub fn pw_walker_invalidate(
+        result: *mut ::core::ffi::c_void,
+        skip_self: bool,
+        access: *mut PwAccess,
+    );
+    pub fn pw_scev_node(scev: *const PwScev) -> PwScevNode;
+    pub fn pw_scev_operand(scev: *const PwScev, index: usize) -> *const PwScev;
+    pub fn pw_scev_type(scev: *const PwScev) -> LLVMTypeRef;
+    pub fn pw_scev_print(scev: *const PwScev, out: PwTextSink);
+    pub fn pw_scev_of(se: *mut ::core::ffi::c_void, value: LLVMValueRef) -> *const PwScev;
+    pub fn pw_scev_bits(se: *mut ::core::ffi::c_void, type_: LLVMTypeRef) -> u64;
+    pub fn pw_scev_cast(
+        se: *mut ::core::ffi::c_void,
+        kind: PwScevKind,
+        scev: *const PwScev,
+        type_: LLVMTypeRef,
+    ) -> *const PwScev;
+    pub fn pw_scev_binary(
+        se: *mut ::core::ffi::c_void,
+        kind: PwScevKind,
+        left: *const PwScev,
+        right: *const PwScev,
+    ) -> *const PwScev;
+    pub fn pw_scev_minus(
+        se: *mut ::core::ffi::c_void,
+        left: *const PwScev,
+        right: *const PwScev,
+    ) -> *const PwScev;
+    pub fn pw_scev_add_rec(
+        se: *mut ::core::ffi::c_void,
+        start: *const PwScev,
+        step: *const PwScev,
+        loop_: *mut PwLoop,
+    ) -> *const PwScev;
+    pub fn pw_scev_at_scope(
+        se: *mut ::core::ffi::c_void,
+        scev: *const PwScev,
+        loop_: *mut PwLoop,
+    ) -> *const PwScev;
+    pub fn pw_scev_at_iteration(
+        se: *mut ::core::ffi::c_void,
+        recurrence: *const PwScev,
+        iteration: *const PwScev,
+    ) -> *const PwScev;
+    pub fn pw_scev_with_guards(
+        se: *mut ::core::ffi::c_void,
+        scev: *const PwScev,
+        loop_: *mut PwLoop,
+    ) -> *const PwScev;
+    pub fn pw_scev_pointer_base(se: *mut ::core::ffi::c_void, scev: *const PwScev)
+    -> *const PwScev;
+    pub fn pw_scev_count(
+        se: *mut ::core::ffi::c_void,
+        loop_: *mut PwLoop,
+        exiting: LLVMBasicBlockRef,
+        kind: PwCountKind,
+    ) -> *const PwScev;
+    pub fn pw_scev_trip_count(se: *mut ::core::ffi::c_void, loop_: *mut PwLoop) -> u32;
+    pub fn pw_scev_max_trip_count(se: *mut ::core::ffi::c_void, loop_: *mut PwLoop) -> u32;
+    pub fn pw_scev_trip_multiple(se: *mut ::core::ffi::c_void, loop_: *mut PwLoop) -> u32;
+    pub fn pw_scev_range(
+        se: *mut ::core::ffi::c_void,
+        scev: *const PwScev,
+        is_signed: bool,
+    ) -> PwRange;
+    pub fn pw_scev_compare(
+        se: *mut ::core::ffi::c_void,
+        predicate: u32,
+        left: *const PwScev,
+        right: *const PwScev,
+        at: LLVMValueRef,
+    ) -> PwAnswer;
+    pub fn pw_scev_is_invariant(
+        se: *mut ::core::ffi::c_void,
+        scev: *const PwScev,
+        loop_: *mut PwLoop,
+    ) -> bool;
+    pub fn pw_scev_dominates(
+        se: *mut ::core::ffi::c_void,
+        scev: *const PwScev,
+        block: LLVMBasicBlockRef,
+        properly: bool,
+    ) -> bool;
+    pub fn pw_scev_can_expand(se: *mut ::core::ffi::c_void, scev: *const PwScev) -> bool;
+    pub fn pw_scev_expand(
+        se: *mut ::core::ffi::c_void,
+        scevs: *const *const PwScev,
+        befores: *const LLVMValueRef,
+        count: usize,
+        values: PwListSink,
+    );
+    pub fn pw_dependence(
+        se: *mut ::core::ffi::c_void,
+        aa: *mut ::core::ffi::c_void,
+        loops: *mut ::core::ffi::c_void,
+        source: LLVMValueRef,
+        destination: LLVMValueRef,
+        levels: *mut PwDependenceLevel,
+        count: *mut usize,
+    ) -> PwDependence;
+    pub fn pw_lazy_range(
+        info: *mut ::core::ffi::c_void,
+        value: LLVMValueRef,
+        at: LLVMValueRef,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> PwRange;
+    pub fn pw_lazy_constant(
+        info: *mut ::core::ffi::c_void,
+        value: LLVMValueRef,
+        at: LLVMValueRef,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> LLVMValueRef;
+    pub fn pw_lazy_compare(
+        info: *mut ::core::ffi::c_void,
+        predicate: u32,
+        left: LLVMValueRef,
+        right: LLVMValueRef,
+        at: LLVMValueRef,
+    ) -> PwAnswer;
+    pub fn pw_known_bits(query: PwValueQuery) -> PwKnownBits;
+    pub fn pw_sign_bits(query: PwValueQuery) -> u32;
+    pub fn pw_is_non_zero(query: PwValueQuery) -> bool;
+    pub fn pw_is_well_defined(query: PwValueQuery) -> bool;
+    pub fn pw_library_has(info: *mut ::core::ffi::c_void, name: PwStr) -> bool;
+    pub fn pw_library_function(info: *mut ::core::ffi::c_void, value: LLVMValueRef) -> PwStr;
+    pub fn pw_library_allocates(info: *mut ::core::ffi::c_void, call: LLVMValueRef) -> bool;
+    pub fn pw_library_freed(info: *mut ::core::ffi::c_void, call: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_target_cost(
+        info: *mut ::core::ffi::c_void,
+        inst: LLVMValueRef,
+        kind: PwCostKind,
+        cost: *mut i64,
+    ) -> bool;
+    pub fn pw_target_register_bits(info: *mut ::core::ffi::c_void, vector: bool) -> u64;
+    pub fn pw_target_register_count(info: *mut ::core::ffi::c_void, vector: bool) -> u32;
+    pub fn pw_target_cache_line(info: *mut ::core::ffi::c_void) -> u32;
+    pub fn pw_target_type_is_legal(info: *mut ::core::ffi::c_void, type_: LLVMTypeRef) -> bool;
+    pub fn pw_layout_of(module: LLVMModuleRef, type_: LLVMTypeRef, out: *mut PwTypeLayout) -> bool;
+    pub fn pw_layout_field(
+        module: LLVMModuleRef,
+        type_: LLVMTypeRef,
+        field: u32,
+        offset: *mut u64,
+    ) -> bool;
+    pub fn pw_layout_pointer_bits(module: LLVMModuleRef, address_space: u32, index: bool) -> u32;
+    pub fn pw_layout_is_big_endian(module: LLVMModuleRef) -> bool;
+    pub fn pw_layout_is_legal_int(module: LLVMModuleRef, bits: u32) -> bool;
+    pub fn pw_layout_gep(module: LLVMModuleRef, value: LLVMValueRef, out: PwListSink) -> PwGep;
     pub fn pw_plugin_api_version() -> u32;
     pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
     pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;

@@ -22,7 +22,7 @@ pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
             let (memory, positions) = (m.get_for::<MemorySsa>(function)?, Positions::of(function));
             let name = function.name();
             for (inst, index) in function.insts().zip(0..) {
-                let Some(found) = memory.clobber(inst) else { continue };
+                let Some(found) = memory.walker().clobber(inst) else { continue };
                 let (clobber, at) = match OriginClobber::new(found, &positions) {
                     OriginClobber::Entry => ("entry", None),
                     OriginClobber::Def { inst, .. } => ("def", Some(inst)),

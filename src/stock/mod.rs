@@ -6,10 +6,12 @@
 
 mod clobbers;
 mod facts;
+mod forward;
 mod origin;
 mod positions;
 mod report;
 
+pub use forward::ScevWalker;
 pub use origin::{Origin, OriginClobber};
 
 use crate::{Plugin, prelude::*};
@@ -25,6 +27,7 @@ pub fn register(r: &mut Registry) {
         let chosen = move |name: &str| names.is_empty() || names.iter().any(|each| each == name);
         Ok(move |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.strip_facts(&chosen)?)))
     });
+    r.function_pass("pw-forward", || forward::Forward);
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);
     r.module_pass_with("pw-report", report::writer);

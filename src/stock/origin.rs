@@ -52,13 +52,14 @@ pub enum OriginClobber {
 }
 
 impl OriginClobber {
-    pub(super) fn new<'ir>(clobber: Clobber<'ir>, positions: &Positions<'ir>) -> Self {
+    pub(super) fn new<'ir>(clobber: Clobber<'_, 'ir>, positions: &Positions<'ir>) -> Self {
         match clobber {
             Clobber::Entry => Self::Entry,
             Clobber::Def(def) => {
+                let def = def.inst();
                 Self::Def { inst: positions.get(def), line: def.location().map(|at| at.line) }
             }
-            Clobber::Phi(block) => Self::Phi { block: positions.get(block) },
+            Clobber::Phi(phi) => Self::Phi { block: positions.get(phi.block()) },
         }
     }
 }
@@ -78,7 +79,7 @@ pub(super) fn record(f: &mut FunctionCx<'_>) -> Result<()> {
     let memory = f.get::<MemorySsa>()?;
     let mut origins: Vec<(Inst<'_>, Origin)> = Vec::new();
     for inst in f.insts().filter(|&inst| has_origin(inst)) {
-        let clobber = inst.as_load().and_then(|load| memory.clobber(*load));
+        let clobber = inst.as_load().and_then(|load| memory.walker().clobber(load));
         let clobber = clobber.map(|clobber| OriginClobber::new(clobber, &positions));
         let (file, line) = inst.location().map(|at| (at.file, at.line)).unzip();
         origins.push((

@@ -1,9 +1,44 @@
-//! LLVM's own analyses.
+//! LLVM's own analyses, and how each is fetched.
 
-use std::{ffi::c_void, marker::PhantomData};
+mod alias;
+mod call_graph;
+mod dependence;
+mod dominators;
+mod frequency;
+mod handle;
+mod layout;
+mod location;
+mod loops;
+mod memory_ssa;
+mod range;
+mod regions;
+mod scev;
+mod target;
+mod values;
 
-use super::{Key, OnFunction, Query, Source, changes::Kept};
-use crate::{Result, ffi::*, ir::*};
+use std::marker::PhantomData;
+
+pub use alias::{AliasAnalysis, AliasBatch, AliasResult, ModRef};
+pub use call_graph::{CallComponent, CallGraph};
+pub use dependence::{Dependence, DependenceAnalysis, DependenceKind, DependenceLevel};
+pub use dominators::{DominatorTree, PostDominatorTree};
+pub use frequency::{BlockFrequency, BranchProbability};
+use handle::Handle;
+pub use layout::{DataLayout, GepOffset, TypeLayout};
+pub use location::{LocationSize, MemoryLocation};
+pub use loops::LoopInfo;
+pub use memory_ssa::{
+    Access, CachedWalker, Clobber, ClobberQuery, DoNothingWalker, LlvmWalker, MemoryDef, MemoryPhi,
+    MemorySsa, MemoryUse, Walker,
+};
+pub use range::IntRange;
+pub use regions::{Region, RegionInfo};
+pub use scev::{Count, NoWrap, ScalarEvolution, Scev, ScevKind};
+pub use target::{CostKind, Registers, TargetLibraryInfo, TargetTransformInfo};
+pub use values::{KnownBits, LazyValueInfo, ValueTracking};
+
+use super::{Key, OnFunction, OnModule, Query, Source, changes::Kept};
+use crate::{Result, ffi::*};
 
 /// The function analyses that LLVM's loop pass manager provides, and that loop passes update.
 pub(super) const KEPT_FOR_LOOP_PASSES: &[PwLlvmAnalysis] = &[
@@ -12,6 +47,9 @@ pub(super) const KEPT_FOR_LOOP_PASSES: &[PwLlvmAnalysis] = &[
     PW_ANALYSIS_MEMORY_SSA,
     PW_ANALYSIS_ALIAS,
     PW_ANALYSIS_SCALAR_EVOLUTION,
+    PW_ANALYSIS_ASSUMPTIONS,
+    PW_ANALYSIS_TARGET_LIBRARY,
+    PW_ANALYSIS_TARGET_TRANSFORM,
 ];
 
 /// An analysis that edits can update in place; see [`FunctionCx::keep`](crate::FunctionCx::keep).
@@ -20,102 +58,72 @@ pub trait Updatable {
     const KEPT: Kept;
 }
 
-macro_rules! first_analyses {
-    ($($(#[$doc:meta])* $name:ident $which:ident $loops:literal $memory:literal)*) => {
-        $($(#[$doc])*
-        #[derive(Clone, Copy)]
-        pub struct $name<'a, 'ir>(*mut c_void, Function<'ir>, PhantomData<&'a ()>);
+impl Updatable for DominatorTree<'_, '_> {
+    const KEPT: Kept = Kept { dominators: true, loops: false, memory_ssa: false };
+}
 
-        impl<'a, 'ir> Query<'a, 'ir> for $name<'a, 'ir> {
+impl Updatable for LoopInfo<'_, '_> {
+    const KEPT: Kept = Kept { dominators: true, loops: true, memory_ssa: false };
+}
+
+impl Updatable for MemorySsa<'_, '_> {
+    const KEPT: Kept = Kept { dominators: true, loops: false, memory_ssa: true };
+}
+
+/// Each row has the type, LLVM's analysis, and how to make the type unless it only wraps the result.
+macro_rules! queries {
+    ($($name:ident $unit:ident $which:ident $(|$source:ident| $make:expr)?;)*) => {
+        $(impl<'a, 'ir> Query<'a, 'ir> for $name<'a, 'ir> {
             type Output = Self;
-            type Unit = OnFunction;
+            type Unit = $unit;
 
             fn key() -> Key {
                 Key::llvm($which)
             }
 
-            fn fetch(source: Source<'a, 'ir>) -> Result<Self> {
-                let function = source.function().expect("it is a function analysis");
-                Ok(Self(source.llvm($which, stringify!($name))?, function, PhantomData))
-            }
-        }
-
-        impl Updatable for $name<'_, '_> {
-            const KEPT: Kept = Kept { dominators: true, loops: $loops, memory_ssa: $memory };
+            queries!(@fetch $name $which $($source $make)?);
         })*
+    };
+    (@fetch $name:ident $which:ident) => {
+        queries!(@fetch $name $which source Self(handle(source, $which, stringify!($name))?));
+    };
+    (@fetch $name:ident $which:ident $source:ident $make:expr) => {
+        fn fetch($source: Source<'a, 'ir>) -> Result<Self> {
+            Ok($make)
+        }
     };
 }
 
-first_analyses! {
-    /// Which blocks lie on every path to which.
-    DominatorTree PW_ANALYSIS_DOMINATOR_TREE false false
-    /// The natural loops.
-    LoopInfo PW_ANALYSIS_LOOP_INFO true false
-    /// Which stores each access to memory may depend on.
-    MemorySsa PW_ANALYSIS_MEMORY_SSA false true
+fn handle<'a, 'ir>(
+    source: Source<'a, 'ir>,
+    which: PwLlvmAnalysis,
+    name: &str,
+) -> Result<Handle<'a, 'ir>> {
+    let function = source.function().expect("it is a function analysis");
+    Ok(Handle { raw: source.llvm(which, name)?, function, borrow: PhantomData })
 }
 
-impl<'ir> DominatorTree<'_, 'ir> {
-    /// Whether every path to `b` goes through `a`.
-    pub fn dominates_block(self, a: Block<'ir>, b: Block<'ir>) -> bool {
-        assert!(a.function() == self.1 && b.function() == self.1);
-        // SAFETY: both blocks are this function's.
-        unsafe { pw_first_dominates(self.0, a.live_block(), b.live_block()) }
-    }
-}
-
-impl<'ir> LoopInfo<'_, 'ir> {
-    fn raw(self, of: Loop<'ir>) -> *mut PwLoop {
-        assert!(of.header().function() == self.1);
-        // SAFETY: the block is this function's.
-        let raw = unsafe { pw_first_loop_for(self.0, of.header().live_block()) };
-        assert!(!raw.is_null());
-        raw
-    }
-
-    /// All loops, outer ones first.
-    pub fn loops(self) -> Vec<Loop<'ir>> {
-        // SAFETY: the shim pushes blocks.
-        unsafe { Block::collect(|out| pw_first_loops(self.0, out)) }.into_iter().map(Loop).collect()
-    }
-
-    /// The loop's blocks.
-    pub fn blocks(self, of: Loop<'ir>) -> Vec<Block<'ir>> {
-        // SAFETY: the shim pushes blocks.
-        unsafe { Block::collect(|out| pw_first_loop_blocks(self.raw(of), out)) }
-    }
-
-    /// The one block that leads into the loop and nowhere else.
-    pub fn preheader(self, of: Loop<'ir>) -> Option<Block<'ir>> {
-        // SAFETY: the shim returns a block or null.
-        unsafe { Block::from_nullable_block(pw_first_loop_preheader(self.raw(of))) }
-    }
-}
-
-/// What may have last written the memory that an access touches.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Clobber<'ir> {
-    /// Nothing in this function.
-    Entry,
-    /// This instruction.
-    Def(Inst<'ir>),
-    /// One of several, on the paths that join at this block.
-    Phi(Block<'ir>),
-}
-
-impl<'ir> MemorySsa<'_, 'ir> {
-    /// The answer of LLVM's walker, unless the instruction has no access.
-    pub fn clobber(self, inst: Inst<'ir>) -> Option<Clobber<'ir>> {
-        assert!(inst.function() == self.1);
-        // SAFETY: an instruction with an access is this function's.
-        let found = unsafe {
-            let access = pw_first_access(self.0, inst.live());
-            (!access.is_null()).then(|| Value::from_nullable(pw_first_clobber(self.0, access)))?
-        };
-        Some(match found.map(Value::kind) {
-            Some(ValueKind::Inst(inst)) => Clobber::Def(inst),
-            Some(ValueKind::Block(block)) => Clobber::Phi(block),
-            _ => Clobber::Entry,
-        })
-    }
+queries! {
+    AliasAnalysis OnFunction PW_ANALYSIS_ALIAS;
+    BlockFrequency OnFunction PW_ANALYSIS_BLOCK_FREQUENCY;
+    BranchProbability OnFunction PW_ANALYSIS_BRANCH_PROBABILITY;
+    DominatorTree OnFunction PW_ANALYSIS_DOMINATOR_TREE;
+    LazyValueInfo OnFunction PW_ANALYSIS_LAZY_VALUE;
+    LoopInfo OnFunction PW_ANALYSIS_LOOP_INFO;
+    MemorySsa OnFunction PW_ANALYSIS_MEMORY_SSA;
+    PostDominatorTree OnFunction PW_ANALYSIS_POST_DOMINATOR_TREE;
+    RegionInfo OnFunction PW_ANALYSIS_REGION_INFO;
+    TargetLibraryInfo OnFunction PW_ANALYSIS_TARGET_LIBRARY;
+    TargetTransformInfo OnFunction PW_ANALYSIS_TARGET_TRANSFORM;
+    CallGraph OnModule PW_ANALYSIS_CALL_GRAPH
+        |source| Self(source.llvm(PW_ANALYSIS_CALL_GRAPH, "CallGraph")?, PhantomData);
+    DependenceAnalysis OnFunction PW_ANALYSIS_DEPENDENCE
+        |source| Self(ScalarEvolution::fetch(source)?, AliasAnalysis::fetch(source)?);
+    ValueTracking OnFunction PW_ANALYSIS_ASSUMPTIONS
+        |source| Self(handle(source, PW_ANALYSIS_ASSUMPTIONS, "ValueTracking")?, DominatorTree::fetch(source)?);
+    ScalarEvolution OnFunction PW_ANALYSIS_SCALAR_EVOLUTION |source| Self {
+        handle: handle(source, PW_ANALYSIS_SCALAR_EVOLUTION, "ScalarEvolution")?,
+        loops: LoopInfo::fetch(source)?,
+        dominators: DominatorTree::fetch(source)?,
+    };
 }

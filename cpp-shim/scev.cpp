@@ -1,0 +1,196 @@
+// ScalarEvolution, its expander, and DependenceAnalysis: api/scev.h.
+#include "analysis_support.h"
+#include "llvm/Analysis/DependenceAnalysis.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Transforms/Utils/ScalarEvolutionExpander.h"
+
+using namespace llvm;
+using namespace pw;
+
+namespace {
+
+ScalarEvolution &se(void *Result) { return *static_cast<ScalarEvolution *>(Result); }
+const SCEV *scev(const PwScev *S) { return reinterpret_cast<const SCEV *>(S); }
+const PwScev *scev(const SCEV *S) {
+  return S && !isa<SCEVCouldNotCompute>(S) ? reinterpret_cast<const PwScev *>(S) : nullptr;
+}
+Loop *loop(PwLoop *L) { return reinterpret_cast<Loop *>(L); }
+
+// In the order of PwScevKind.
+constexpr SCEVTypes Kinds[] = {
+    scConstant, scVScale,   scTruncate,           scZeroExtend, scSignExtend, scPtrToInt,
+    scAddExpr,  scMulExpr,  scUDivExpr,           scAddRecExpr, scUMaxExpr,   scSMaxExpr,
+    scUMinExpr, scSMinExpr, scSequentialUMinExpr, scUnknown};
+static_assert(std::size(Kinds) == PW_SCEV_OTHER);
+
+SCEVExpander expander(ScalarEvolution &SE) {
+  return SCEVExpander(SE, PW_EXPANDER_LAYOUT(SE) "scev");
+}
+
+} // namespace
+
+PwScevNode pw_scev_node(const PwScev *Scev) {
+  const SCEV *S = scev(Scev);
+  PwScevNode Node{};
+  Node.kind = PwScevKind(find(Kinds, S->getSCEVType()) - Kinds);
+  Node.operand_count = S->operands().size();
+  if (auto *N = dyn_cast<SCEVNAryExpr>(S))
+    Node.flags = (N->hasNoSelfWrap() ? PW_SCEV_NW : 0) |
+                 (N->hasNoUnsignedWrap() ? PW_SCEV_NUW : 0) |
+                 (N->hasNoSignedWrap() ? PW_SCEV_NSW : 0);
+  if (auto *C = dyn_cast<SCEVConstant>(S))
+    Node.value = wrap(C->getValue());
+  if (auto *U = dyn_cast<SCEVUnknown>(S))
+    Node.value = wrap(U->getValue());
+  if (auto *R = dyn_cast<SCEVAddRecExpr>(S))
+    Node.loop = reinterpret_cast<PwLoop *>(const_cast<Loop *>(R->getLoop()));
+  return Node;
+}
+
+const PwScev *pw_scev_operand(const PwScev *S, size_t Index) {
+  return scev(scev(S)->operands()[Index]);
+}
+
+LLVMTypeRef pw_scev_type(const PwScev *S) { return wrap(scev(S)->getType()); }
+
+void pw_scev_print(const PwScev *S, PwTextSink Out) {
+  SinkStream Stream(Out);
+  scev(S)->print(Stream);
+}
+
+const PwScev *pw_scev_of(void *SE, LLVMValueRef V) {
+  return se(SE).isSCEVable(unwrap(V)->getType()) ? scev(se(SE).getSCEV(unwrap(V))) : nullptr;
+}
+
+uint64_t pw_scev_bits(void *SE, LLVMTypeRef T) { return se(SE).getTypeSizeInBits(unwrap(T)); }
+
+const PwScev *pw_scev_cast(void *SE, PwScevKind Kind, const PwScev *S, LLVMTypeRef T) {
+  switch (Kind) {
+  case PW_SCEV_TRUNCATE:
+    return scev(se(SE).getTruncateOrNoop(scev(S), unwrap(T)));
+  case PW_SCEV_ZERO_EXTEND:
+    return scev(se(SE).getNoopOrZeroExtend(scev(S), unwrap(T)));
+  case PW_SCEV_SIGN_EXTEND:
+    return scev(se(SE).getNoopOrSignExtend(scev(S), unwrap(T)));
+  case PW_SCEV_PTR_TO_INT:
+    return scev(se(SE).getPtrToIntExpr(scev(S), unwrap(T)));
+  default:
+    return nullptr;
+  }
+}
+
+const PwScev *pw_scev_binary(void *SE, PwScevKind Kind, const PwScev *Left, const PwScev *Right) {
+  const SCEV *A = scev(Left), *B = scev(Right);
+  switch (Kind) {
+  case PW_SCEV_ADD:
+    return scev(se(SE).getAddExpr(A, B));
+  case PW_SCEV_MUL:
+    return scev(se(SE).getMulExpr(A, B));
+  case PW_SCEV_UDIV:
+    return scev(se(SE).getUDivExpr(A, B));
+  case PW_SCEV_UMAX:
+    return scev(se(SE).getUMaxExpr(A, B));
+  case PW_SCEV_SMAX:
+    return scev(se(SE).getSMaxExpr(A, B));
+  case PW_SCEV_UMIN:
+    return scev(se(SE).getUMinExpr(A, B));
+  case PW_SCEV_SMIN:
+    return scev(se(SE).getSMinExpr(A, B));
+  default:
+    return nullptr;
+  }
+}
+
+const PwScev *pw_scev_minus(void *SE, const PwScev *Left, const PwScev *Right) {
+  return scev(se(SE).getMinusSCEV(scev(Left), scev(Right)));
+}
+
+const PwScev *pw_scev_add_rec(void *SE, const PwScev *Start, const PwScev *Step, PwLoop *L) {
+  return scev(se(SE).getAddRecExpr(scev(Start), scev(Step), loop(L), SCEV::FlagAnyWrap));
+}
+
+const PwScev *pw_scev_at_scope(void *SE, const PwScev *S, PwLoop *L) {
+  return scev(se(SE).getSCEVAtScope(scev(S), loop(L)));
+}
+
+const PwScev *pw_scev_at_iteration(void *SE, const PwScev *S, const PwScev *Iteration) {
+  return scev(cast<SCEVAddRecExpr>(scev(S))->evaluateAtIteration(scev(Iteration), se(SE)));
+}
+
+const PwScev *pw_scev_with_guards(void *SE, const PwScev *S, PwLoop *L) {
+  return scev(se(SE).applyLoopGuards(scev(S), loop(L)));
+}
+
+const PwScev *pw_scev_pointer_base(void *SE, const PwScev *S) {
+  return scev(se(SE).getPointerBase(scev(S)));
+}
+
+const PwScev *pw_scev_count(void *SE, PwLoop *L, LLVMBasicBlockRef Exiting, PwCountKind Kind) {
+  auto Count = Kind == PW_COUNT_EXACT          ? ScalarEvolution::Exact
+               : Kind == PW_COUNT_CONSTANT_MAX ? ScalarEvolution::ConstantMaximum
+                                               : ScalarEvolution::SymbolicMaximum;
+  return scev(Exiting ? se(SE).getExitCount(loop(L), unwrap(Exiting), Count)
+                      : se(SE).getBackedgeTakenCount(loop(L), Count));
+}
+
+uint32_t pw_scev_trip_count(void *SE, PwLoop *L) {
+  return se(SE).getSmallConstantTripCount(loop(L));
+}
+
+uint32_t pw_scev_max_trip_count(void *SE, PwLoop *L) {
+  return se(SE).getSmallConstantMaxTripCount(loop(L));
+}
+
+uint32_t pw_scev_trip_multiple(void *SE, PwLoop *L) {
+  return se(SE).getSmallConstantTripMultiple(loop(L));
+}
+
+PwRange pw_scev_range(void *SE, const PwScev *S, bool Signed) {
+  return range(Signed ? se(SE).getSignedRange(scev(S)) : se(SE).getUnsignedRange(scev(S)));
+}
+
+PwAnswer pw_scev_compare(void *SE, uint32_t Predicate, const PwScev *Left, const PwScev *Right,
+                         LLVMValueRef At) {
+  auto P = static_cast<CmpInst::Predicate>(Predicate);
+  return answer(At ? se(SE).evaluatePredicateAt(P, scev(Left), scev(Right), inst(At))
+                   : se(SE).evaluatePredicate(P, scev(Left), scev(Right)));
+}
+
+bool pw_scev_is_invariant(void *SE, const PwScev *S, PwLoop *L) {
+  return se(SE).isLoopInvariant(scev(S), loop(L));
+}
+
+bool pw_scev_dominates(void *SE, const PwScev *S, LLVMBasicBlockRef Block, bool Properly) {
+  return Properly ? se(SE).properlyDominates(scev(S), unwrap(Block))
+                  : se(SE).dominates(scev(S), unwrap(Block));
+}
+
+bool pw_scev_can_expand(void *SE, const PwScev *S) {
+  return expander(se(SE)).isSafeToExpand(scev(S));
+}
+
+void pw_scev_expand(void *SE, const PwScev *const *Scevs, const LLVMValueRef *Befores, size_t Count,
+                    PwListSink Values) {
+  SCEVExpander Expander = expander(se(SE));
+  for (size_t I = 0; I < Count; ++I) {
+    const SCEV *S = scev(Scevs[I]);
+    push(Values, Expander.expandCodeFor(S, S->getType(), inst(Befores[I])));
+  }
+}
+
+PwDependence pw_dependence(void *SE, void *AA, void *Loops, LLVMValueRef Source,
+                           LLVMValueRef Destination, PwDependenceLevel *Levels, size_t *Count) {
+  // It holds no state, and made here it also serves loop passes.
+  DependenceInfo Info(inst(Source)->getFunction(), static_cast<AAResults *>(AA), &se(SE),
+                      static_cast<LoopInfo *>(Loops));
+  auto D = Info.depends(inst(Source), inst(Destination), PW_DEPENDS_MODE);
+  *Count = D ? std::min<size_t>(*Count, D->getLevels()) : 0;
+  if (!D)
+    return {};
+  using Entry = Dependence::DVEntry;
+  static_assert(+Entry::LT == PW_DIRECTION_LESS && +Entry::EQ == PW_DIRECTION_EQUAL &&
+                +Entry::GT == PW_DIRECTION_GREATER);
+  for (unsigned I = 0; I < *Count; ++I)
+    Levels[I] = {D->getDirection(I + 1), D->isScalar(I + 1), scev(D->getDistance(I + 1))};
+  return {true, D->isConfused(), D->isConsistent(), D->isLoopIndependent()};
+}
