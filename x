@@ -10,13 +10,14 @@ usage: [LLVM=17..22] ./x COMMAND
   test [ARGS...]         run every test; ARGS go to `cargo test`
   build                  build the ready-made plugin and print its path
   llvm [--apt-llvm-org]  find or install LLVM and print its prefix
+  bench [ROW...]         time the same work in C++ and in Rust, and print ratios
   lint                   check formatting, warnings, docs, scripts and bindings
   bindings [--check]     regenerate src/ffi/shim.rs from cpp-shim/shim.h
 END
 }
 
 case ${1:-} in
-  demo | test | build | llvm | lint | bindings)
+  demo | test | build | llvm | bench | lint | bindings)
     exec bash "$(dirname "${BASH_SOURCE[0]}")/scripts/$1" "${@:2}"
     ;;
   help | -h | --help) usage ;;

@@ -1,0 +1,95 @@
+//! Builds the two plugins and the programs that they run on.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, ensure};
+
+pub const LLVM: &str = env!("PASSWRIGHT_LLVM_MAJOR");
+const PREFIX: &str = env!("PASSWRIGHT_LLVM_PREFIX");
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// `tmp` in cargo's target folder.
+const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+pub struct Setup {
+    plugins: [PathBuf; 2],
+}
+
+/// The standard output and error of a command that must succeed.
+pub fn output(command: &mut Command) -> Result<(String, String)> {
+    let done = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    let [out, errors] =
+        [done.stdout, done.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    ensure!(done.status.success(), "{command:?} failed:\n{errors}");
+    Ok((out, errors))
+}
+
+fn tool(name: &str) -> Command {
+    Command::new(Path::new(PREFIX).join("bin").join(name))
+}
+
+impl Setup {
+    pub fn new() -> Result<Self> {
+        eprintln!("building the two plugins");
+        let target = Path::new(SCRATCH).parent().context("cargo's scratch folder has no parent")?;
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--release", "--example", "ratios_plugin", "--no-default-features"]);
+        output(
+            cargo
+                .arg(format!("--features=llvm{LLVM}"))
+                .arg("--target-dir")
+                .arg(target)
+                .current_dir(ROOT),
+        )?;
+
+        let cpp = Path::new(SCRATCH).join("ratios-cpp.so");
+        let include = output(tool("llvm-config").arg("--includedir"))?.0;
+        let compiler = env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
+        let mut compile = Command::new("env");
+        compile.args(compiler.split_whitespace()).args(["-isystem", include.trim()]);
+        compile.args(["-std=c++17", "-O2", "-DNDEBUG", "-fno-rtti", "-fPIC", "-shared"]);
+        output(compile.arg(Path::new(ROOT).join("benches/ratios/plugin.cpp")).arg("-o").arg(&cpp))?;
+        Ok(Self { plugins: [cpp, target.join("release/examples/libratios_plugin.so")] })
+    }
+
+    /// `opt` with both plugins, writing no module.
+    pub fn opt(&self) -> Command {
+        let mut opt = tool("opt");
+        for plugin in &self.plugins {
+            opt.arg("-load-pass-plugin").arg(plugin);
+        }
+        opt.arg("-disable-output");
+        opt
+    }
+
+    /// One module of a whole C program from `scripts/program`, after `-O2`.
+    pub fn module(&self, program: &str) -> Result<PathBuf> {
+        let module = Path::new(SCRATCH).join(format!("ratios-{program}.bc"));
+        if module.exists() {
+            return Ok(module);
+        }
+        eprintln!("compiling {program}");
+        let sources = output(Command::new(Path::new(ROOT).join("scripts/program")).arg(program))?.0;
+        let work = tempfile::tempdir_in(SCRATCH)?;
+        let mut parts: Vec<PathBuf> = Vec::new();
+        for entry in fs::read_dir(sources.trim())? {
+            let file = entry?.path();
+            if file.extension() == Some("c".as_ref()) && !file.ends_with("wasm32-wasi-vfs.c") {
+                let part =
+                    work.path().join(file.file_name().unwrap_or_default()).with_extension("bc");
+                output(
+                    tool("clang").args(["-O2", "-c", "-emit-llvm"]).arg(file).arg("-o").arg(&part),
+                )?;
+                parts.push(part);
+            }
+        }
+        parts.sort();
+        let linked = work.path().join("linked");
+        output(tool("llvm-link").args(parts).arg("-o").arg(&linked))?;
+        fs::rename(linked, &module)?;
+        Ok(module)
+    }
+}
