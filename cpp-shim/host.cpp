@@ -300,16 +300,6 @@ void pw_pipeline_free(PwPassManager Pipeline) {
   withManager(Pipeline, [](auto *PM) { delete PM; });
 }
 
-void pw_pipeline_print(PwHost *Host, PwPassManager Pipeline, PwTextSink Out) {
-  auto *Callbacks = Host->Builder ? Host->Builder->getPassInstrumentationCallbacks() : nullptr;
-  auto PassName = [&](StringRef Class) {
-    StringRef Name = Callbacks ? Callbacks->getPassNameForClassName(Class) : "";
-    return Name.empty() ? Class : Name;
-  };
-  SinkStream OS(Out);
-  withManager(Pipeline, [&](auto *PM) { PM->printPipeline(OS, PassName); });
-}
-
 PwOutcome pw_pipeline_run(PwPassManager Pipeline, const PwManagers *Managers, void *IR,
                           PwPreserved *Out) {
   std::jmp_buf Here, *const Outer = Escape;

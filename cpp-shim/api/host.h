@@ -82,7 +82,6 @@ typedef enum PwOutcome { PW_UNCHANGED, PW_CHANGED, PW_ABORTED } PwOutcome;
 // For modules or functions.
 PwPassManager pw_pipeline_new(PwUnit unit);
 void pw_pipeline_free(PwPassManager pipeline);
-void pw_pipeline_print(PwHost *host, PwPassManager pipeline, PwTextSink out);
 // A Rust pass that returns false jumps straight back here, over LLVM's frames only.
 PwOutcome pw_pipeline_run(PwPassManager pipeline, const PwManagers *managers, void *ir,
                           PwPreserved *preserved);

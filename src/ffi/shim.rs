@@ -954,7 +954,6 @@ unsafe extern "C" {
     ) -> bool;
     pub fn pw_pipeline_new(unit: PwUnit) -> PwPassManager;
     pub fn pw_pipeline_free(pipeline: PwPassManager);
-    pub fn pw_pipeline_print(host: *mut PwHost, pipeline: PwPassManager, out: PwTextSink);
     pub fn pw_pipeline_run(
         pipeline: PwPassManager,
         managers: *const PwManagers,

@@ -12,7 +12,7 @@ use super::{
 use crate::{
     Error, Result,
     analysis::{Key, PreservedAnalyses, changes::Level},
-    ffi::{self, *},
+    ffi::*,
     ir::FunctionId,
 };
 
@@ -38,18 +38,19 @@ impl Drop for Manager {
 /// It prints as pipeline text.
 pub struct Pipeline<'m> {
     host: &'m Rc<Host>,
-    /// One for each pass, so that we can step between them.
-    stages: Vec<Manager>,
+    /// A text and a manager for each pass, so that we can step between them.
+    stages: Vec<(String, Manager)>,
     prints_ir: bool,
 }
 
 impl Pipeline<'_> {
     /// Appends passes by their text in `-passes=`: LLVM's, and those of any loaded plugin.
     pub fn add(&mut self, text: &str) -> Result<&mut Self> {
-        let mut stages: Vec<Manager> = Vec::new();
-        for element in split_outside_brackets(text, |c| c == ',') {
-            stages.push(Manager::new(PW_UNIT_FUNCTION));
-            self.host.add_pipeline(stages[stages.len() - 1].0, element.trim())?;
+        let mut stages: Vec<(String, Manager)> = Vec::new();
+        for element in split_outside_brackets(text, |c| c == ',').map(str::trim) {
+            let stage = Manager::new(PW_UNIT_FUNCTION);
+            self.host.add_pipeline(stage.0, element)?;
+            stages.push((element.to_owned(), stage));
         }
         self.stages.append(&mut stages);
         Ok(self)
@@ -67,8 +68,9 @@ impl Pipeline<'_> {
 
     fn add_body(&mut self, name: &str, body: Body) -> &mut Self {
         let stage = Manager::new(PW_UNIT_FUNCTION);
+        let text = if body.unit() == PW_UNIT_LOOP { format!("loop({name})") } else { name.into() };
         Instance::add(self.host, stage.0, name, name, body);
-        self.stages.push(stage);
+        self.stages.push((text, stage));
         self
     }
 
@@ -77,18 +79,11 @@ impl Pipeline<'_> {
         self.prints_ir = on;
         self
     }
-
-    fn text_of(&self, stage: &Manager) -> String {
-        // SAFETY: the host outlives the pass that made this pipeline.
-        ffi::text(|out| unsafe { pw_pipeline_print(self.host.raw(), stage.0, out) })
-    }
 }
 
 impl fmt::Display for Pipeline<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(
-            &self.stages.iter().map(|stage| self.text_of(stage)).collect::<Vec<String>>().join(","),
-        )
+        f.pad(&self.stages.iter().map(|stage| &*stage.0).collect::<Vec<&str>>().join(","))
     }
 }
 
@@ -115,7 +110,7 @@ impl<'m> ModuleCx<'m> {
             run.sync_module();
         }
         let mut changed = false;
-        for stage in &pipeline.stages {
+        for (text, stage) in &pipeline.stages {
             let preserved = PreservedAnalyses::all();
             // SAFETY: the function is valid, and no handle or result exists outside a scope.
             let outcome = unsafe {
@@ -132,11 +127,7 @@ impl<'m> ModuleCx<'m> {
                 return Err(Error::Pass("a pass of the pipeline failed".into()));
             }
             if pipeline.prints_ir {
-                eprintln!(
-                    "; *** IR after {} on {} ***\n{function}",
-                    pipeline.text_of(stage),
-                    function.name()
-                );
+                eprintln!("; *** IR after {text} on {} ***\n{function}", function.name());
             }
         }
         Ok(changed)

@@ -29,7 +29,7 @@ fn directives<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = &'a str>
 
 fn script(file: &Path, text: &str, scratch: &Scratch) -> String {
     let quoted = |path: &Path| format!("'{}'", path.display());
-    let mut script = directives(text, "RUN: ").collect::<Vec<_>>().join("\n");
+    let mut script = directives(text, " RUN: ").collect::<Vec<_>>().join("\n");
     assert!(!script.is_empty(), "{} has no RUN line", file.display());
     while let Some((before, rest)) = script.split_once("%example(") {
         let (name, after) = rest.split_once(')').unwrap();
@@ -55,8 +55,11 @@ fn failure(file: &Path) -> Option<String> {
         .args(["-euxo", "pipefail", "-c", &script(file, &text, &scratch)])
         .output()
         .unwrap();
-    (!done.status.success())
-        .then(|| format!("{}:\n{}", file.display(), String::from_utf8_lossy(&done.stderr)))
+    // The trace of the commands that passed says nothing.
+    let trace = String::from_utf8_lossy(&done.stderr);
+    let commands: Vec<usize> = trace.match_indices("\n+ ").map(|found| found.0).collect();
+    let last = commands.iter().rev().nth(2).map_or(&*trace, |&start| &trace[start..]);
+    (!done.status.success()).then(|| format!("{}:{last}", file.display()))
 }
 
 #[test]

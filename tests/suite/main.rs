@@ -1,8 +1,14 @@
 //! Every integration test, in one binary so that it links once.
 
 mod analyses;
+mod editing;
 mod filetests;
 mod forward;
+mod handles;
+mod harness;
+mod outside;
+mod own_analyses;
+mod pass_kinds;
 mod support;
 
 passwright::link_llvm!();
