@@ -13,6 +13,7 @@ extern "C" {
 #endif
 
 #include "api/base.h"
+#include "api/polly.h"
 
 #include "api/ir.h"
 

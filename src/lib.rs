@@ -11,6 +11,7 @@ mod ffi;
 pub mod ir;
 mod pass;
 mod plugin;
+pub mod scop;
 pub mod stock;
 pub mod testing;
 
@@ -71,5 +72,6 @@ mod manual {
         Analyses "../docs/analyses.md"
         MemorySsa "../docs/memory-ssa.md"
         Architecture "../docs/architecture.md"
+        Scops "../docs/scops.md"
     }
 }

@@ -10,6 +10,7 @@ mod forward;
 mod origin;
 mod positions;
 mod report;
+mod scops;
 
 pub use forward::ScevWalker;
 pub use origin::{Origin, OriginClobber};
@@ -30,5 +31,8 @@ pub fn register(r: &mut Registry) {
     r.function_pass("pw-forward", || forward::Forward);
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);
+    r.module_pass_with("print<pw-scops>", scops::printer);
+    r.analysis::<crate::scop::Scops>("pw-scops");
+    r.analysis::<crate::scop::AccessCounts>("pw-access-counts");
     r.module_pass_with("pw-report", report::writer);
 }

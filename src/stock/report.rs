@@ -19,6 +19,7 @@ pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
 const REPORTS: &[(&str, fn(&[String]) -> Result<Writer>)] = &[
     ("clobbers", |words| json_writer(words, clobbers::rows)),
     ("facts", |words| json_writer(words, facts::rows)),
+    ("scops", super::scops::writer),
 ];
 
 pub(super) fn writer(words: Vec<String>) -> Result<Writer> {

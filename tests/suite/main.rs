@@ -9,6 +9,7 @@ mod harness;
 mod outside;
 mod own_analyses;
 mod pass_kinds;
+mod scops;
 mod support;
 
 passwright::link_llvm!();

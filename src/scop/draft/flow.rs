@@ -1,0 +1,85 @@
+//! A function's control flow graph, which can outlive the function.
+
+use petgraph::{
+    algo::{dominators, kosaraju_scc},
+    graph::{DiGraph, NodeIndex},
+    visit::Dfs,
+};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Blk, Opcode, Val};
+
+/// Unlike LLVM's `LoopInfo`, this sees irreducible cycles.
+pub struct Flow {
+    graph: DiGraph<Blk, ()>,
+    nodes: FxHashMap<Blk, NodeIndex>,
+    /// The strongly connected component of each block that is on a cycle.
+    cycles: FxHashMap<Blk, usize>,
+    unavoidable: FxHashSet<Blk>,
+    tree: dominators::Dominators<NodeIndex>,
+}
+
+impl Flow {
+    pub fn of(function: Val) -> Self {
+        let (blocks, mut graph) = (function.blocks(), DiGraph::new());
+        let nodes: FxHashMap<_, _> = blocks.iter().map(|&b| (b, graph.add_node(b))).collect();
+        for block in &blocks {
+            for to in block.successors() {
+                graph.add_edge(nodes[block], nodes[&to], ());
+            }
+        }
+        let mut cycles = FxHashMap::default();
+        for (number, members) in kosaraju_scc(&graph).into_iter().enumerate() {
+            if members.len() > 1 || graph.contains_edge(members[0], members[0]) {
+                cycles.extend(members.into_iter().map(|node| (graph[node], number)));
+            }
+        }
+        let tree = dominators::simple_fast(&graph, nodes[&blocks[0]]);
+        let mut unavoidable = FxHashSet::default();
+        let returns = blocks.iter().filter(|block| block.terminator().is(Opcode::LLVMRet));
+        if let [last] = returns.collect::<Vec<_>>()[..] {
+            unavoidable
+                .extend(tree.dominators(nodes[last]).into_iter().flatten().map(|n| graph[n]));
+        }
+        Self { graph, nodes, cycles, unavoidable, tree }
+    }
+
+    pub fn dominates(&self, above: Blk, below: Blk) -> bool {
+        self.tree
+            .dominators(self.nodes[&below])
+            .is_some_and(|mut all| all.any(|it| self.graph[it] == above))
+    }
+
+    pub fn repeats(&self, block: Blk) -> bool {
+        self.cycles.contains_key(&block)
+    }
+
+    /// Whether each call that reaches the function's only `ret` runs `block` exactly once.
+    pub fn runs_once(&self, block: Blk) -> bool {
+        self.unavoidable.contains(&block) && !self.repeats(block)
+    }
+
+    /// The same for the region from `entry` up to `exit`.
+    pub fn enters_once(&self, entry: Blk, exit: Blk) -> bool {
+        self.unavoidable.contains(&entry)
+            && (!self.repeats(entry) || self.cycles.get(&entry) != self.cycles.get(&exit))
+    }
+
+    /// The blocks of the region from `entry` up to `exit`.
+    pub fn between(&self, entry: Blk, exit: Blk) -> Vec<Blk> {
+        let (mut blocks, mut seen) = (vec![entry], FxHashSet::from_iter([entry, exit]));
+        for at in 0.. {
+            let Some(block) = blocks.get(at) else { break };
+            let successors = self.graph.neighbors(self.nodes[block]).map(|node| self.graph[node]);
+            blocks.extend(successors.filter(|&next| seen.insert(next)));
+        }
+        blocks
+    }
+
+    /// The blocks that can start after one of `blocks` has ended.
+    pub fn after(&self, blocks: impl Iterator<Item = Blk>) -> FxHashSet<Blk> {
+        let mut search = Dfs::empty(&self.graph);
+        search.stack.extend(blocks.flat_map(|block| self.graph.neighbors(self.nodes[&block])));
+        std::iter::from_fn(|| search.next(&self.graph)).map(|node| self.graph[node]).collect()
+    }
+}

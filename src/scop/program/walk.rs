@@ -1,0 +1,362 @@
+//! Follows the calls from the entry, callers first, so that each function is visited once for each
+//! way in which its arguments are bound, however many paths lead to it.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    arrays::{Ledger, ObjectId, Stream},
+    body::{Body, Value},
+    events::{self, Action, Event, Operand, Root},
+    frame::{Binding, Calls, Doubt, Frame, Runs, both},
+    prepare::Program,
+};
+use crate::scop::{Count, Result, Set, draft::Val};
+
+/// Polly runs again for each tuple of constant arguments, up to this many for one function.
+const MAX_SPECIALIZATIONS: usize = 16;
+/// The most ways in which the arguments of one function are bound.
+const MAX_BINDINGS: usize = 256;
+/// The largest size of the count of the calls with one binding.
+const MAX_SIZE: usize = 1_000;
+/// The most work for all calls, in the same unit.
+const MAX_WORK: usize = 100_000;
+/// isl takes quadratic time in the pieces of a set, so no more calls join a group that has this many.
+const MAX_PIECES: usize = 32;
+
+const TOO_MANY: &str = "the function is called in too many different ways";
+const AFTER_EXIT: &str = "the program may have ended before this";
+
+type Bodies = FxHashMap<(Val, Vec<Option<i64>>), Rc<Body>>;
+
+pub fn walk<'p, 'ir>(program: &'p Program<'ir>) -> Result<Ledger<'p, 'ir>> {
+    let (mut bodies, mut exiting) = (Bodies::default(), FxHashSet::default());
+    // Whether a callee may exit is known only after its callers, which then need another look.
+    loop {
+        let mut walk = Walk {
+            program,
+            bodies: &mut bodies,
+            ledger: Ledger::new(program),
+            pending: FxHashMap::default(),
+            uncounted: FxHashSet::default(),
+            callers: FxHashMap::default(),
+            exiting: &exiting,
+            found_exiting: Vec::new(),
+            work: 0,
+        };
+        let callbacks = walk.run()?;
+        let Walk { mut ledger, callers, found_exiting: mut stack, .. } = walk;
+        let (before, mut seen) = (exiting.len(), FxHashSet::default());
+        while let Some(function) = stack.pop() {
+            if seen.insert(function) {
+                stack.extend(callers.get(&function).into_iter().flatten());
+            }
+        }
+        exiting.extend(seen);
+        if exiting.len() == before {
+            if let Some(function) = callbacks.into_iter().find(|it| exiting.contains(it)) {
+                let name = function.name();
+                ledger.doubt_all(
+                    None,
+                    format!("`{name}` may end the program, through a pointer to it"),
+                );
+            }
+            return Ok(ledger);
+        }
+    }
+}
+
+struct Walk<'w, 'p, 'ir> {
+    program: &'p Program<'ir>,
+    bodies: &'w mut Bodies,
+    ledger: Ledger<'p, 'ir>,
+    pending: FxHashMap<Val, BTreeMap<Vec<Binding>, Vec<Calls>>>,
+    /// The functions that also run an unknown number of times.
+    uncounted: FxHashSet<Val>,
+    callers: FxHashMap<Val, Vec<Val>>,
+    exiting: &'w FxHashSet<Val>,
+    found_exiting: Vec<Val>,
+    work: usize,
+}
+
+impl Walk<'_, '_, '_> {
+    /// Returns the functions that may be called through a pointer.
+    fn run(&mut self) -> Result<Vec<Val>> {
+        let program = self.program;
+        let (entry, params) = (program.entry, program.entry.params());
+        let bindings = Vec::from_iter(params.iter().map(|&param| match param.ty().is_pointer() {
+            true => Binding::Into(self.ledger.entry_argument(param)),
+            false => Binding::Unknown,
+        }));
+        if program.recursive.contains(&entry) {
+            self.ledger.doubt_all(None, format!("`{}` is recursive", entry.name()));
+        }
+        let arguments: Set = format!("{{ [{}] }}", vec!["0"; params.len()].join(", ")).parse()?;
+        let times = Rc::new(Count::one().through(&arguments.to_unit()?.reverse()?)?);
+        let body = Body::new(program, entry, &[], true);
+        self.visit(
+            entry,
+            &Frame {
+                body: &body,
+                bindings: &bindings,
+                calls: &Calls { arguments, times, assumed: None },
+            },
+        );
+
+        for &function in &program.order {
+            for (bindings, calls) in self.pending.remove(&function).unwrap_or_default() {
+                let key = (function, constants(&bindings));
+                let build = || Rc::new(Body::new(program, function, &constants(&bindings), false));
+                let body = self.bodies.entry(key).or_insert_with(build).clone();
+                for calls in &calls {
+                    self.visit(function, &Frame { body: &body, bindings: &bindings, calls });
+                }
+            }
+        }
+
+        let callbacks =
+            Vec::from_iter(program.draft.functions().into_iter().filter(|&f| has_address_taken(f)));
+        for &function in &callbacks {
+            if function.is_defined() {
+                let reason = format!("`{}` may be called through a pointer", function.name());
+                self.visit_uncounted(function, &reason);
+            } else {
+                match events::library_action(program, function) {
+                    Some(Action::Anything(reason)) => self.ledger.doubt_all(None, reason),
+                    Some(_) => self.found_exiting.push(function),
+                    None => {}
+                }
+            }
+        }
+        Ok(callbacks)
+    }
+
+    fn visit(&mut self, function: Val, frame: &Frame<'_>) {
+        let body = frame.body;
+        let mut runs_of = FxHashMap::default();
+        let mut runs =
+            |block| runs_of.entry(block).or_insert_with(|| frame.runs(body.place(block))).clone();
+        let mut may_exit = |event: &Event| {
+            let exits = match event.action {
+                Action::Call(callee) => self.exiting.contains(&callee),
+                ref action => matches!(action, Action::Exit),
+            };
+            exits && !matches!(runs(event.block), Ok(None))
+        };
+        let exits = Vec::from_iter(body.events.iter().map(|(event, _)| may_exit(event)));
+        let exit_blocks = body.events.iter().zip(&exits).filter(|it| *it.1).map(|it| it.0.0.block);
+        let mut late = body.flow.after(exit_blocks);
+        for ((event, values), exits) in body.events.iter().zip(exits) {
+            let outcome = match runs(event.block) {
+                Ok(None) => continue,
+                _ if late.contains(&event.block) => Err(AFTER_EXIT.into()),
+                Ok(Some(runs)) => self.count(frame, event, values, runs),
+                Err(doubt) => Err(doubt),
+            };
+            self.note(function, frame.bindings, event);
+            if let Err(Doubt(reason)) = outcome
+                && let Some(callee) = self.give_up(frame.bindings, event, &reason)
+            {
+                let reason = format!("a call of `{}` is not counted: {reason}", callee.name());
+                self.visit_uncounted(callee, &reason);
+            }
+            late.extend(exits.then_some(event.block));
+        }
+    }
+
+    /// Casts doubt on all that `function` and its callees touch by themselves. The caller does the
+    /// same for the arrays that it passes.
+    fn visit_uncounted(&mut self, function: Val, reason: &str) {
+        let mut stack = vec![function];
+        while let Some(function) = stack.pop() {
+            if self.uncounted.insert(function) {
+                for event in events::scan(self.program, function) {
+                    self.note(function, &[], &event);
+                    stack.extend(self.give_up(&[], &event, reason));
+                }
+            }
+        }
+    }
+
+    fn objects(&mut self, bindings: &[Binding], operands: &[Operand]) -> Vec<ObjectId> {
+        let roots = operands.iter().flat_map(|operand| &operand.roots);
+        roots.filter_map(|&root| self.object(bindings, root)).collect()
+    }
+
+    fn object(&mut self, bindings: &[Binding], root: Root) -> Option<ObjectId> {
+        match root {
+            Root::Argument(at) => match bindings.get(at)? {
+                Binding::Into(object) => Some(*object),
+                _ => None,
+            },
+            root => self.ledger.object(root),
+        }
+    }
+
+    /// Records what follows from an event however often it happens.
+    fn note(&mut self, function: Val, bindings: &[Binding], event: &Event) {
+        match &event.action {
+            Action::Access { .. } if event.operands[0].roots.contains(&Root::Unknown) => {
+                self.ledger.stray_access(event.tag);
+            }
+            Action::Access { .. } => {}
+            Action::Call(callee) => {
+                self.callers.entry(*callee).or_default().push(function);
+                let is_stray = |it: &Operand| it.roots.contains(&Root::Unknown);
+                if event.operands.iter().any(is_stray) {
+                    self.ledger.stray_pointer();
+                }
+            }
+            Action::Escape(reason) => {
+                let objects = self.objects(bindings, &event.operands);
+                self.ledger.doubt(&objects, event.tag, reason);
+            }
+            Action::Exit => self.found_exiting.push(function),
+            Action::Anything(reason) => self.ledger.doubt_all(event.tag, reason.clone()),
+        }
+    }
+
+    /// Records that an event cannot be counted. Returns the function that it calls.
+    fn give_up(&mut self, bindings: &[Binding], event: &Event, reason: &str) -> Option<Val> {
+        let objects = self.objects(bindings, &event.operands);
+        match event.action {
+            Action::Access { kind, .. } => {
+                self.ledger.doubt_only(kind, &objects, event.tag, reason)
+            }
+            Action::Call(callee) => {
+                self.ledger.doubt(&objects, event.tag, reason);
+                return Some(callee);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    fn count(
+        &mut self,
+        frame: &Frame<'_>,
+        event: &Event,
+        values: &[Value],
+        mut runs: Runs,
+    ) -> Result<(), Doubt> {
+        match &event.action {
+            Action::Access { kind, bytes, hint } => {
+                let objects = self.objects(frame.bindings, &event.operands);
+                let Some(&object) = objects.iter().find(|&&it| self.ledger.is_array(it)) else {
+                    return Ok(());
+                };
+                let offset =
+                    frame.value(&values[0], event.operands[0].roots.first().copied(), &mut runs)?;
+                let length = match bytes {
+                    Some(bytes) => frame.function(&bytes.to_string(), &runs)?,
+                    None => frame.value(&values[1], None, &mut runs)?,
+                };
+                let stream = Stream {
+                    tag: event.tag,
+                    kind: *kind,
+                    is_block: bytes.is_none(),
+                    hint: hint.clone(),
+                    times: frame.calls.times.clone(),
+                    spans: offset.flat_range_product(&length)?.intersect_domain(&runs.points)?,
+                    assumed: runs.assumed,
+                };
+                self.ledger.record(object, stream);
+                Ok(())
+            }
+            Action::Call(callee) if self.program.recursive.contains(callee) => {
+                Err(Doubt(format!("`{}` is recursive", callee.name())))
+            }
+            Action::Call(_) if self.work > MAX_WORK => {
+                Err("the calls are too many and too varied to follow".into())
+            }
+            Action::Call(callee) => self.call(frame, event, values, runs, *callee),
+            _ => Ok(()),
+        }
+    }
+
+    fn call(
+        &mut self,
+        frame: &Frame<'_>,
+        event: &Event,
+        values: &[Value],
+        mut runs: Runs,
+        callee: Val,
+    ) -> Result<(), Doubt> {
+        let (mut bindings, mut passed) = (Vec::new(), runs.points.to_unit()?);
+        for (operand, value) in event.operands.iter().zip(values) {
+            let root = operand.roots.first().copied();
+            let object = root.and_then(|root| self.object(frame.bindings, root));
+            let (binding, map) = match (frame.value(value, root, &mut runs), object) {
+                (Ok(map), Some(object)) => (Binding::Into(object), map),
+                (Ok(map), None) if !operand.is_pointer => {
+                    match runs.points.apply(&map)?.bounds(0)? {
+                        Some((least, most)) if least == most => {
+                            (Binding::Constant(least as i64), map)
+                        }
+                        _ => (Binding::Varying, map),
+                    }
+                }
+                (outcome, _) => {
+                    let objects = self.objects(frame.bindings, std::slice::from_ref(operand));
+                    outcome.err().inspect(|doubt| self.ledger.doubt(&objects, event.tag, &doubt.0));
+                    (Binding::Unknown, frame.function("0", &runs)?)
+                }
+            };
+            bindings.push(binding);
+            passed = passed.flat_range_product(&map)?;
+        }
+
+        let known = self.pending.entry(callee).or_default();
+        let specializations: FxHashSet<_> = known.keys().map(|it| constants(it)).collect();
+        if specializations.len() >= MAX_SPECIALIZATIONS
+            && !specializations.contains(&constants(&bindings))
+        {
+            for binding in bindings.iter_mut().filter(|it| matches!(it, Binding::Constant(_))) {
+                *binding = Binding::Varying;
+            }
+        }
+        if known.len() >= MAX_BINDINGS && !known.contains_key(&bindings) {
+            return Err(TOO_MANY.into());
+        }
+        let (mut times, mut arguments) =
+            (frame.calls.times.through(&passed)?, passed.range()?.coalesce()?);
+        self.work += times.size() + passed.wrap()?.pieces();
+        if times.size() > MAX_SIZE {
+            return Err(TOO_MANY.into());
+        }
+        let (groups, mut assumed) = (known.entry(bindings).or_default(), runs.assumed);
+        let has_room =
+            |it: &&Calls| it.arguments.pieces() < MAX_PIECES && it.times.size() < MAX_SIZE / 2;
+        if let Some(earlier) = groups.last().filter(has_room) {
+            times.add(&earlier.times)?;
+            arguments = arguments.union(&earlier.arguments)?.coalesce()?;
+            assumed = both(assumed, earlier.assumed.clone())?;
+            groups.pop();
+        }
+        self.work += arguments.pieces();
+        groups.push(Calls { arguments, times: Rc::new(times), assumed });
+        Ok(())
+    }
+}
+
+fn constants(bindings: &[Binding]) -> Vec<Option<i64>> {
+    let constant =
+        |it: &Binding| if let Binding::Constant(value) = it { Some(*value) } else { None };
+    bindings.iter().map(constant).collect()
+}
+
+fn has_address_taken(function: Val) -> bool {
+    let only_calls = |user: Val| {
+        let is_callee = if function.is_defined() {
+            user.callee()
+        } else {
+            user.is_call().then(|| user.called())
+        };
+        is_callee == Some(function) && !user.arguments().contains(&function)
+    };
+    events::is_held_by_constant(function)
+        || function.users().into_iter().any(|user| {
+            !user.is_global() && (user.is_inst() || user.opcode().is_some()) && !only_calls(user)
+        })
+}

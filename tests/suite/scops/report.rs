@@ -1,0 +1,204 @@
+//! The report's parameters, formats and errors, and the analysis as Rust sees it.
+
+use std::fs;
+
+use passwright::{
+    scop::{AccessKind, Scops, Set, require_polly},
+    stock::PLUGIN,
+    testing::TestModule,
+};
+use serde_json::{Value, json};
+
+use super::{Compiled, array};
+use crate::support::{Run, Scratch, clang, plugin};
+
+const TRIANGLE: &str = "double A[100][100];
+void lower(int n, double *x) {
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j <= i; j++)
+      x[i] += A[i][j];
+}";
+
+fn totals(report: &Value, name: &str) -> Value {
+    let array = array(report, name);
+    json!([array["reads"], array["writes"], array["exact"]])
+}
+
+#[test]
+fn without_polly_one_error_says_how_to_get_it() {
+    if require_polly().is_err() {
+        let program = Compiled::text(TRIANGLE, &[]);
+        let stderr = program.opt("pw-report<scops;json=r.json>").fails();
+        assert!(stderr.contains("libpolly-") && stderr.matches("error").count() == 1, "{stderr}");
+        assert!(!program.0.path("r.json").exists());
+    }
+}
+
+#[test]
+fn statements_lead_back_to_the_users_instructions() {
+    needs_polly!();
+    let program = Compiled::text(TRIANGLE, &["-g"]);
+    let mut module = TestModule::parse(PLUGIN, fs::read(program.0.path("in.bc")).unwrap()).unwrap();
+    module
+        .read(|m| {
+            let scops = m.get::<Scops>()?;
+            let [scop] = &scops[..] else { panic!("{scops:?}") };
+            let statement = scop.statements.iter().find(|it| !it.accesses.is_empty()).unwrap();
+            let domain: Set =
+                format!("[n] -> {{ {}[i, j] : 0 <= j <= i < n }}", statement.name).parse()?;
+            assert!(statement.domain.is_equal(&domain)?, "{}", statement.domain);
+            let accesses =
+                Vec::from_iter(statement.accesses.iter().map(|it| (it.kind, &*it.array)));
+            assert_eq!(
+                accesses,
+                [(AccessKind::Read, "A"), (AccessKind::Read, "x"), (AccessKind::Write, "x")]
+            );
+            let site = statement.accesses[2].site.as_ref().unwrap();
+            assert_eq!(site.line, Some(5));
+            assert!(site.get(m.module()).unwrap().as_store().is_some());
+            Ok(())
+        })
+        .unwrap();
+}
+
+#[test]
+fn the_module_stays_as_it_is() {
+    needs_polly!();
+    let program = Compiled::text(TRIANGLE, &["-g"]);
+    let output = |passes| {
+        let stderr = program.opt(passes).ok().stderr;
+        (fs::read(program.0.path("out.bc")).unwrap(), stderr)
+    };
+    let (printed, stderr) = output("print<pw-scops;entry=lower;param=n:4>");
+    assert!(printed == output("verify").0);
+    assert!(
+        stderr.contains("test.c:5 in lower") && stderr.contains("A[100][100]  yes"),
+        "{stderr}"
+    );
+}
+
+#[test]
+fn unknown_sizes_give_formulas_until_they_are_fixed() {
+    needs_polly!();
+    let program = Compiled::text(TRIANGLE, &["-g"]);
+    let report = program.report(";entry=lower");
+    assert_eq!(totals(&report, "x"), json!([null, null, false]));
+    assert_eq!(
+        array(&report, "x")["formulas"]["reads"],
+        "[n] -> { (1/2 * n + 1/2 * n^2) : n > 0 }"
+    );
+    assert_eq!(totals(&program.report(";entry=lower;param=n:100"), "x"), json!([5050, 5050, true]));
+
+    let main = "\nint atoi(const char *); double v[100];
+        int main(int argc, char **argv) { int size = atoi(argv[1]); lower(size, v); }";
+    let program = Compiled::text(&(TRIANGLE.to_owned() + main), &["-g"]);
+    assert_eq!(array(&program.report(""), "v")["parameters"], json!(["size"]));
+    let stderr = program.opt("pw-report<scops;csv=r.csv>").ok().stderr;
+    assert!(stderr.contains("no rows for `v` without `param=size:VALUE`"), "{stderr}");
+    assert_eq!(totals(&program.report(";param=size:3"), "v"), json!([6, 6, true]));
+}
+
+#[test]
+fn bad_parameters_are_named() {
+    needs_polly!();
+    let program = Compiled::text(TRIANGLE, &["-g"]);
+    for (words, message) in [
+        ("json=r.json;entry=upper", "no function `upper`"),
+        ("csv=r.csv", "needs `entry=NAME`"),
+        ("json=r.json;entry=lower;param=m:1", "no unknown size `m`; it has: n"),
+        ("json=r.json;entry=lower;param=n:9999999999", "`n` has 32 bits"),
+        ("json=r.json;param=n", "`param=NAME:INTEGER`"),
+        ("entry=lower", "needs `json=PATH`"),
+    ] {
+        let stderr = program.opt(&format!("pw-report<scops;{words}>")).fails();
+        assert!(stderr.contains(message), "{words}: {stderr}");
+    }
+    assert_eq!(program.report("")["scops"][0]["function"], "lower");
+}
+
+#[test]
+fn a_huge_array_is_binned_and_its_csv_refused() {
+    needs_polly!();
+    let source = "char A[100000][100000];
+        int main(void) {
+          for (long t = 0; t < 1L << 40; t++)
+            for (int i = 0; i < 100000; i++) for (int j = 0; j < 100000; j++) A[i][j]++;
+        }";
+    let program = Compiled::text(source, &[]);
+    program.report(";html=r.html");
+    assert!(program.read("r.json").contains(r#""reads":10995116277760000000000,"#));
+    let page = program.read("r.html");
+    assert!(page.contains("A cell sums 2084 × 2084 elements") && page.len() < 1 << 20);
+    let stderr = program.opt("pw-report<scops;json=new.json;csv=r.csv>").fails();
+    assert!(stderr.contains("10000000000 rows"), "{stderr}");
+    assert!(!program.0.path("new.json").exists() && !program.0.path("r.csv").exists());
+}
+
+#[test]
+fn a_deep_call_graph_is_not_unfolded() {
+    needs_polly!();
+    let mut source =
+        String::from("int A[9]; void f0(int n, int *v) { for (int i = 0; i < n; i++) v[i] = 0; }");
+    source.extend((0..40).map(|k| {
+        format!(
+            "void f{}(int n, int *v) {{ f{k}(n, v); for (int i = 0; i < 2; i++) f{k}(n, v); }}",
+            k + 1
+        )
+    }));
+    let report = Compiled::text(&(source + "int main(void) { f40(1, A); }"), &[]).report("");
+    assert_eq!(totals(&report, "A"), json!([0, 3u64.pow(40), true]));
+}
+
+#[test]
+fn reasons_say_where_and_why() {
+    needs_polly!();
+    let source = "#include <string.h>
+        int filled[8], index_[8], counts[8]; void elsewhere(void);
+        void f(void) {
+          memset(filled + 2, 0, 3 * sizeof(int));
+          for (int i = 0; i < 8; i++) counts[index_[i]] = 1;
+        }
+        void g(void) { index_[0] = 1; elsewhere(); }";
+    let program = Compiled::text(source, &["-g"]);
+    let report = program.report(";entry=f");
+    assert_eq!(totals(&report, "filled"), json!([0, 3, false]));
+    assert_eq!(totals(&report, "index_"), json!([8, 0, true]));
+    let reasons = report["unmodelled"].as_array().unwrap().iter();
+    let places = Vec::from_iter(reasons.map(|it| json!([it["line"], it["arrays"]])));
+    assert_eq!(places, [json!([4, ["filled"]]), json!([5, ["counts"]])]);
+    assert_eq!(totals(&program.report(";entry=g"), "index_"), json!([0, 1, false]));
+}
+
+#[test]
+fn optimized_code_is_counted_but_never_exact() {
+    needs_polly!();
+    let source =
+        "double A[64], x; int main(void) { for (int i = 0; i < 64; i++) x += A[i] + A[i]; }";
+    assert_eq!(totals(&Compiled::text(source, &[]).report(""), "A"), json!([128, 0, true]));
+    let report = Compiled::text(source, &["-O2"]).report("");
+    assert_eq!(totals(&report, "A"), json!([64, 0, false]));
+    assert!(report["unmodelled"].to_string().contains("optimized"));
+    assert_eq!(report["scops"][0]["function"], "main");
+}
+
+#[test]
+fn names_and_source_lines_stay_text() {
+    needs_polly!();
+    let scratch = Scratch::new();
+    let source = "\u{feff}int A[4] __asm__(\"<b>,\\\"\");\r
+        void f(int min) { for (int i = 0; i < min; i++) A[i] = 1; /* <script> */ }\r
+        int main(void) { f(2); }";
+    let mut clang = clang(&plugin());
+    clang
+        .env("PW_RUN", "start=pw-report<scops;html=r.html;csv=r.csv>")
+        .current_dir(scratch.path(""));
+    clang.args(["-g", "-O2", "-S"]).arg(scratch.write("test.c", source)).ok();
+    let [page, csv] =
+        ["r.html", "r.csv"].map(|name| fs::read_to_string(scratch.path(name)).unwrap());
+    assert!(
+        page.contains("/* &lt;script&gt; */")
+            && !page.contains("<script")
+            && !page.contains("<b>,")
+    );
+    assert!(csv.ends_with("<b>,\"\"\",[1],0,1\n"), "{csv}");
+}
