@@ -20,6 +20,7 @@ struct Row {
 const FRESH_MEMORY_SSA: &str = "function(invalidate<all>,require<memoryssa>)";
 
 const ROWS: &[Row] = &[
+    Row { name: "queries", timed: "function({})", prepare: FRESH_MEMORY_SSA },
     Row { name: "walk", timed: "function({})", prepare: FRESH_MEMORY_SSA },
     Row { name: "batch-walk", timed: "function({})", prepare: FRESH_MEMORY_SSA },
 ];

@@ -16,6 +16,19 @@ uint64_t weigh(const MemorySSA &SSA, const MemoryAccess *Clobber) {
   return SSA.isLiveOnEntryDef(Clobber) ? 1 : isa<MemoryDef>(Clobber) ? 1 << 20 : 1ULL << 40;
 }
 
+// `f.insts()` lists the instructions first, so that a pass may edit as it goes. Doing the same here
+// leaves only the queries to differ.
+void queries(Function &F, FunctionAnalysisManager &AM) {
+  MemorySSA &SSA = AM.getResult<MemorySSAAnalysis>(F).getMSSA();
+  MemorySSAWalker &Walker = *SSA.getWalker();
+  std::vector<Instruction *> Listed;
+  for (Instruction &I : instructions(F))
+    Listed.push_back(&I);
+  for (Instruction *I : Listed)
+    if (MemoryAccess *Access = SSA.getMemoryAccess(I))
+      Checksum += weigh(SSA, Walker.getClobberingMemoryAccess(Access));
+}
+
 void walk(Function &F, FunctionAnalysisManager &AM) {
   MemorySSA &SSA = AM.getResult<MemorySSAAnalysis>(F).getMSSA();
   MemorySSAWalker &Walker = *SSA.getWalker();
@@ -71,6 +84,7 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "cpp", "1", [](PassBuilder &Builder) {
             add<ModulePassManager, Printer<printClock>>(Builder, "clock");
             add<ModulePassManager, Printer<printChecksum>>(Builder, "cpp-checksum");
+            add<FunctionPassManager, Reader<queries>>(Builder, "cpp-queries");
             add<FunctionPassManager, Reader<walk>>(Builder, "cpp-walk");
             add<FunctionPassManager, Reader<batchWalk>>(Builder, "cpp-batch-walk");
           }};

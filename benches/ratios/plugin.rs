@@ -39,6 +39,7 @@ fn print_checksum(_: &mut ModuleCx<'_>) -> Result<()> {
 
 passwright::plugin!("ratios", |r| {
     r.module_pass("rust-checksum", || print_checksum);
+    r.function_pass("rust-queries", || walk);
     r.function_pass("rust-walk", || walk);
     r.function_pass("rust-batch-walk", || batch_walk);
 });
