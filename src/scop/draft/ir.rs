@@ -258,6 +258,24 @@ impl Builder {
         fn binary(self, opcode: Opcode, left: Val, right: Val) -> Val {
             Val(self.build(|b| LLVMBuildBinOp(b, opcode, left.0, right.0, NO_NAME.as_ptr())))
         }
+        /// The opposite of an integer comparison.
+        fn negate(self, comparison: Val) -> Val {
+            use LLVMIntPredicate::*;
+            let opposite = match comparison.predicate() {
+                LLVMIntEQ => LLVMIntNE,
+                LLVMIntNE => LLVMIntEQ,
+                LLVMIntUGT => LLVMIntULE,
+                LLVMIntUGE => LLVMIntULT,
+                LLVMIntULT => LLVMIntUGE,
+                LLVMIntULE => LLVMIntUGT,
+                LLVMIntSGT => LLVMIntSLE,
+                LLVMIntSGE => LLVMIntSLT,
+                LLVMIntSLT => LLVMIntSGE,
+                LLVMIntSLE => LLVMIntSGT,
+            };
+            let [left, right] = [0, 1].map(|at| comparison.operand(at).0);
+            Val(self.build(|b| LLVMBuildICmp(b, opposite, left, right, NO_NAME.as_ptr())))
+        }
         /// Calls a function without parameters.
         fn call(self, function: Val) -> Val {
             let (ty, none) = (function.value_type().0, std::ptr::null_mut());

@@ -76,7 +76,7 @@ impl Library {
 }
 
 /// Asks the C library that the compiler itself runs on.
-fn is_in_c_library(name: &str) -> bool {
+pub fn is_in_c_library(name: &str) -> bool {
     let Ok(name) = CString::new(name) else { return false };
     // SAFETY: the strings end in a NUL, no library is newly loaded, and the symbol is not used.
     unsafe {

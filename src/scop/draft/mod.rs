@@ -12,7 +12,7 @@ use inkwell::llvm_sys::{
     debuginfo::LLVMStripModuleDebugInfo, prelude::*, target::*,
 };
 pub(super) use ir::{Blk, Builder, FUNCTION, Opcode, RETURN, Ty, TypeKind, Val, non_null};
-pub(super) use library::Library;
+pub(super) use library::{Library, is_in_c_library};
 use rustc_hash::FxHashMap;
 
 use super::{Error, Result, Site, site::Origins};
@@ -224,10 +224,15 @@ impl Drop for Draft<'_> {
 /// Gives the control flow of `function` the form in which Polly recognizes the most.
 pub(super) fn tidy(function: Val) {
     function.run_passes("instsimplify,simplifycfg,instsimplify,simplifycfg");
-    // Polly understands neither the freezes nor the selects that SimplifyCFG makes of `&&` and `||`.
+    // Polly understands neither `!`, nor the freezes and selects that SimplifyCFG makes of `&&`.
     for inst in function.insts() {
         let plain = if inst.is(Opcode::LLVMFreeze) && !inst.operand(0).is_constant() {
             inst.operand(0)
+        } else if inst.is(Opcode::LLVMXor)
+            && inst.operand(0).is(Opcode::LLVMICmp)
+            && inst.operand(1).as_integer() == Some(-1)
+        {
+            Builder::before(inst).negate(inst.operand(0))
         } else if inst.is(Opcode::LLVMSelect) && inst.ty().int_bits() == Some(1) {
             let [condition, yes, no] = [0, 1, 2].map(|at| inst.operand(at));
             match (yes.as_integer(), no.as_integer()) {

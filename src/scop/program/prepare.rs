@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::scop::{
     Error, Result,
-    draft::{self, Draft, FUNCTION, Flow, Library, Opcode, RETURN, Val, identifier},
+    draft::{self, Blk, Draft, FUNCTION, Flow, Library, Opcode, RETURN, Val, identifier},
 };
 
 /// Functions of up to this many instructions are inlined, if they return a pointer or an integer.
@@ -100,17 +100,24 @@ fn catches(draft: &Draft<'_>) -> bool {
 
 /// Counts are for a run in which allocations succeed and nothing aborts.
 fn assume_success(function: Val, catches: bool) {
-    let mut aborting = FxHashSet::default();
-    for inst in function.insts() {
-        match Library::of_call(inst) {
-            Some(Library::Allocates) if inst.ty().is_pointer() => {
-                inst.add_attribute(RETURN, "nonnull")
-            }
-            Some(Library::Aborts) => drop(aborting.insert(inst.block())),
-            Some(Library::Throws) if !catches => drop(aborting.insert(inst.block())),
-            _ => {}
+    for call in function.insts().into_iter().filter(|inst| inst.ty().is_pointer()) {
+        if Library::of_call(call) == Some(Library::Allocates) {
+            call.add_attribute(RETURN, "nonnull");
         }
     }
+    let aborts = |block: &Blk| {
+        // An earlier call might exit or jump away, so that the abort is never reached.
+        let mut calls =
+            block.insts().into_iter().filter(|inst| inst.is_call()).map(Library::of_call);
+        match calls
+            .find(|it| !matches!(it, Some(Library::Plain | Library::Inert | Library::Allocates)))
+        {
+            Some(Some(Library::Aborts)) => true,
+            Some(Some(Library::Throws)) => !catches,
+            _ => false,
+        }
+    };
+    let aborting: FxHashSet<Blk> = function.blocks().into_iter().filter(aborts).collect();
     for block in function.blocks() {
         let branch = block.terminator();
         if let [yes, no] = &block.successors()[..]
@@ -240,6 +247,8 @@ fn fold_globals(draft: &Draft<'_>, entry: Val, is_whole: bool) -> FxHashSet<Val>
             || global.is_read_only()
             || global.linkage() == LLVMLinkage::LLVMInternalLinkage;
         let value = match others[..] {
+            // The C library writes its own variables, such as `optind`.
+            _ if !global.is_defined() && draft::is_in_c_library(&global.name()) => continue,
             [] => global.initializer().filter(|_| is_closed),
             [store] if store.is(Opcode::LLVMStore) && store.operand(0).ty() == ty => {
                 let first = opening.iter().find(|inst| inst.address() == Some(global));

@@ -41,7 +41,7 @@ int main(void) {
     }
   int at = 0;
   do until[at] = 1; while (++at < limit);
-  for (; at < set_once; at++) after[at]++;
+  for (; !(at >= set_once); at++) after[at]++;
   for (int i = 0; i < 40; i++) {
     if (i == 4) continue;
     if (i > 30) break;

@@ -77,7 +77,7 @@ fn check(source: &Path, flags: &[&str], real: &BTreeMap<String, Elements>) -> Ve
 #[test]
 fn programs_match_their_runs() {
     needs_polly!();
-    for name in ["loops.c", "calls.c", "doubts.c", "jumps.c", "classes.cpp"] {
+    for name in ["loops.c", "calls.c", "doubts.c", "jumps.c", "endings.c", "classes.cpp"] {
         let source = Path::new(PROGRAMS).join(name);
         let real = trace(&source);
         assert!(real.len() > 1, "{name}");
