@@ -134,6 +134,13 @@ struct PwPolly {
 
   PwPolly(Function &F, PwPollyOptions Chosen) : Options(Chosen), F(F) {
     Detection.detect(F);
+    // Polly crashes on a SCoP that starts with a non-affine loop and goes on after it: it gives the
+    // first domain a dimension for that loop.
+    Detection.ValidRegions.remove_if([&](const Region *R) {
+      auto *Context = Detection.getDetectionContext(R);
+      return Context && Context->BoxedLoopsSet.count(LI.getLoopFor(R->getEntry())) &&
+             !Context->NonAffineSubRegionSet.count(R);
+    });
     Info.emplace(F.getParent()->getDataLayout(), Detection, SE, LI, AA, DT,
                  get<AssumptionAnalysis>(), ORE);
   }

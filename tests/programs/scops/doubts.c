@@ -10,7 +10,7 @@ int maybe_right[16], maybe_integer[16], maybe_sorted[16], maybe_wraps[256], mayb
 int maybe_swap_a[16], maybe_swap_b[16], maybe_returned[16], maybe_global_bound[16], maybe_late[16];
 int maybe_exiting[16], maybe_constructed[4], maybe_short[16], maybe_unsigned[16], maybe_guarded[4];
 int maybe_product[100], maybe_aliased[4], maybe_narrow[256], maybe_at_exit[2];
-int maybe_merged[17];
+int maybe_merged[17], maybe_left_early[12];
 int *stored, *initialized = maybe_initializer + 1, changing = 3;
 extern int alias[4] __attribute__((alias("maybe_aliased")));
 
@@ -30,6 +30,14 @@ static void below(int n, int *v) {
   for (int i = 0; i < 16; i++)
     if ((unsigned)(i + n) < 8) v[i]++;
 }
+/* Polly finds a SCoP that starts with the first inner loop, which is not affine, and ends after it. */
+static void leave_early(int n, int *v) {
+  for (int i = 0; i < n; i++) {
+    for (int j = 0; j < (n / 3 < 12 ? n / 3 : 12); j++) v[j]++;
+    for (int j = 0; j < 4; j++)
+      if (i + j > 9) return;
+  }
+}
 static void last_words(void) { maybe_at_exit[0]++; }
 __attribute__((constructor)) static void construct(void) {
   WATCH(maybe_constructed);
@@ -45,6 +53,7 @@ int main(void) {
   WATCH(maybe_returned), WATCH(maybe_global_bound), WATCH(maybe_late), WATCH(maybe_exiting);
   WATCH(maybe_short), WATCH(maybe_unsigned), WATCH(maybe_guarded), WATCH(maybe_product);
   WATCH(maybe_aliased), WATCH(maybe_narrow), WATCH(maybe_at_exit), WATCH(maybe_merged);
+  WATCH(maybe_left_early);
   atexit(last_words);
   for (int i = 0; i < 16; i++) data[i] = i * 7 % 16, maybe_search[i] = i;
   for (int i = 0; i < 16; i++) maybe_index[data[i] / 2]++;
@@ -86,6 +95,7 @@ int main(void) {
     for (int j = 0; j < 10; j++) maybe_product[i * j]++;
   for (int i = 0; i <= 16; i++) /* isl merges the two pieces of this domain wrongly. */
     if (i <= 1 || i % 2 == 0) maybe_merged[i]++;
+  for (int n = 6; n < 9; n++) leave_early(n, maybe_left_early);
   alias[1]++, maybe_aliased[1]++;
   for (int i = 0; i < 8; i++) before[i]++;
   for (int i = 0; i < 16; i++) maybe_exiting[i]++, stop_at(i);
