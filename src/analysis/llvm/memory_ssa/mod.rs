@@ -59,6 +59,7 @@ impl<'a, 'ir> MemorySsa<'a, 'ir> {
     /// The accesses that have `state` as their defining or incoming state, once for each time.
     ///
     /// The list is a copy: a walker's queries move uses to their clobbers.
+    #[track_caller]
     pub fn users(self, state: impl Into<Clobber<'a, 'ir>>) -> Vec<Access<'a, 'ir>> {
         let state = self.raw_state(state.into());
         // SAFETY: the access is current, and so are its users.
@@ -66,6 +67,7 @@ impl<'a, 'ir> MemorySsa<'a, 'ir> {
     }
 
     /// Whether `state` is `access`, or comes before it on every path.
+    #[track_caller]
     pub fn dominates(
         self,
         state: impl Into<Clobber<'a, 'ir>>,
@@ -99,6 +101,7 @@ impl<'a, 'ir> MemorySsa<'a, 'ir> {
     }
 
     /// A module pass can hold the results of two functions, and must not mix them.
+    #[track_caller]
     fn own(self, access: Access<'a, 'ir>) -> *mut PwAccess {
         self.0.block(access.block());
         access.raw()

@@ -72,6 +72,7 @@ pub trait Walker<'a, 'ir> {
 
     /// The clobber of an access. That of a phi is the phi.
     #[inline]
+    #[track_caller]
     fn clobber_of(&self, access: Access<'a, 'ir>) -> Clobber<'a, 'ir> {
         self.walk(ClobberQuery::Access(access), None)
     }
@@ -102,6 +103,7 @@ pub trait Walker<'a, 'ir> {
 
     /// [`clobber_of`](Self::clobber_of), with a batch.
     #[inline]
+    #[track_caller]
     fn batch_clobber_of(
         &self,
         access: Access<'a, 'ir>,

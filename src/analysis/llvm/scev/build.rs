@@ -14,6 +14,7 @@ pub(super) fn refusal(why: String) -> Error {
 macro_rules! operations {
     ($($(#[$doc:meta])* $method:ident $kind:ident)*) => {$(
         $(#[$doc])*
+        #[track_caller]
         pub fn $method(self, left: Scev<'a, 'ir>, right: Scev<'a, 'ir>) -> Result<Scev<'a, 'ir>> {
             self.binary(stringify!($method), $kind, left, right, left.ty().is_int() && right.ty().is_int())
         }
@@ -22,17 +23,20 @@ macro_rules! operations {
 
 impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
     /// A constant of an integer type, truncated to fit.
+    #[track_caller]
     pub fn constant(self, ty: Type<'ir>, value: impl Into<i128>) -> Result<Scev<'a, 'ir>> {
         let constant = ty.is_int().then(|| self.of(ty.const_int(value))).flatten();
         constant.ok_or_else(|| refusal(format!("a constant needs an integer type, not {ty}")))
     }
 
     /// The sum. One of the two may be a pointer.
+    #[track_caller]
     pub fn add(self, left: Scev<'a, 'ir>, right: Scev<'a, 'ir>) -> Result<Scev<'a, 'ir>> {
         self.binary("add", PW_SCEV_ADD, left, right, left.ty().is_int() || right.ty().is_int())
     }
 
     /// The difference. A pointer can be taken only from a pointer with the same base.
+    #[track_caller]
     pub fn sub(self, left: Scev<'a, 'ir>, right: Scev<'a, 'ir>) -> Result<Scev<'a, 'ir>> {
         self.check_pair("sub", left, right, true)?;
         // SAFETY: both are current and of one width, and LLVM checks the pointers.
@@ -58,23 +62,27 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
     }
 
     /// An integer's low bits, in a type that is no wider.
+    #[track_caller]
     pub fn truncate(self, scev: Scev<'a, 'ir>, to: Type<'ir>) -> Result<Scev<'a, 'ir>> {
         self.cast("truncate", PW_SCEV_TRUNCATE, scev, to, to.int_bits() <= scev.ty().int_bits())
     }
 
     /// An unsigned integer in a type that is no narrower.
+    #[track_caller]
     pub fn zero_extend(self, scev: Scev<'a, 'ir>, to: Type<'ir>) -> Result<Scev<'a, 'ir>> {
         let fits = scev.ty().is_int() && to.int_bits() >= scev.ty().int_bits();
         self.cast("zero_extend", PW_SCEV_ZERO_EXTEND, scev, to, fits)
     }
 
     /// A signed integer in a type that is no narrower.
+    #[track_caller]
     pub fn sign_extend(self, scev: Scev<'a, 'ir>, to: Type<'ir>) -> Result<Scev<'a, 'ir>> {
         let fits = scev.ty().is_int() && to.int_bits() >= scev.ty().int_bits();
         self.cast("sign_extend", PW_SCEV_SIGN_EXTEND, scev, to, fits)
     }
 
     /// A pointer as an integer.
+    #[track_caller]
     pub fn ptr_to_int(self, scev: Scev<'a, 'ir>, to: Type<'ir>) -> Result<Scev<'a, 'ir>> {
         self.cast("ptr_to_int", PW_SCEV_PTR_TO_INT, scev, to, scev.ty().is_pointer())
     }
@@ -103,6 +111,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
     }
 
     /// A recurrence's value after `iteration` back edges.
+    #[track_caller]
     pub fn at_iteration(
         self,
         recurrence: Scev<'a, 'ir>,
@@ -120,6 +129,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
         })
     }
 
+    #[track_caller]
     fn binary(
         self,
         name: &str,
@@ -135,6 +145,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
         })
     }
 
+    #[track_caller]
     fn cast(
         self,
         name: &str,
@@ -150,6 +161,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
         made(unsafe { self.wrap(pw_scev_cast(self.handle.raw, kind, self.own(scev), to.raw())) })
     }
 
+    #[track_caller]
     fn check_pair(
         self,
         name: &str,

@@ -117,12 +117,14 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
     }
 
     /// The possible values, as tight as can be for unsigned bounds; `None` beyond 128 bits.
+    #[track_caller]
     pub fn unsigned_range(self, scev: Scev<'a, 'ir>) -> Option<IntRange> {
         // SAFETY: the expression is current.
         IntRange::new(unsafe { pw_scev_range(self.handle.raw, self.own(scev), false) })
     }
 
     /// The possible values, as tight as can be for signed bounds; `None` beyond 128 bits.
+    #[track_caller]
     pub fn signed_range(self, scev: Scev<'a, 'ir>) -> Option<IntRange> {
         // SAFETY: the expression is current.
         IntRange::new(unsafe { pw_scev_range(self.handle.raw, self.own(scev), true) })
@@ -130,6 +132,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
 
     /// Whether the comparison always holds, or never. `None` if it is unknown, or if the two differ
     /// in type or never exist together.
+    #[track_caller]
     pub fn compare(
         self,
         left: Scev<'a, 'ir>,
@@ -155,6 +158,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
         self.compare_raw(left, predicate, right, self.handle.value(at))
     }
 
+    #[track_caller]
     fn compare_raw(
         self,
         left: Scev<'a, 'ir>,
@@ -208,6 +212,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
     }
 
     /// The pointer to which the rest of a pointer expression adds an offset.
+    #[track_caller]
     pub fn pointer_base(self, scev: Scev<'a, 'ir>) -> Scev<'a, 'ir> {
         // SAFETY: the expression is current, and LLVM returns an integer unchanged.
         unsafe { self.wrap(pw_scev_pointer_base(self.handle.raw, self.own(scev))) }.unwrap_or(scev)
