@@ -134,15 +134,28 @@ struct PwPolly {
 
   PwPolly(Function &F, PwPollyOptions Chosen) : Options(Chosen), F(F) {
     Detection.detect(F);
-    // Polly crashes on a SCoP that starts with a non-affine loop and goes on after it: it gives the
-    // first domain a dimension for that loop.
-    Detection.ValidRegions.remove_if([&](const Region *R) {
-      auto *Context = Detection.getDetectionContext(R);
-      return Context && Context->BoxedLoopsSet.count(LI.getLoopFor(R->getEntry())) &&
-             !Context->NonAffineSubRegionSet.count(R);
-    });
+    if (Chosen.non_affine_loops)
+      Detection.ValidRegions.remove_if([&](const Region *R) { return !isSafeToBuild(*R); });
     Info.emplace(F.getParent()->getDataLayout(), Detection, SE, LI, AA, DT,
                  get<AssumptionAnalysis>(), ORE);
+  }
+
+  // With non-affine loops, Polly accepts some regions whose domains it then builds with the wrong
+  // dimensions, and crashes.
+  bool isSafeToBuild(const Region &R) {
+    // Verifying replaces the context by the one that building will use.
+    if (!Detection.isMaxRegionInScop(R))
+      return false;
+    auto &Context = *Detection.getDetectionContext(&R);
+    if (Context.NonAffineSubRegionSet.count(&R))
+      return true;
+    auto IsInside = [&](const Region *Part) {
+      while (Part && Part != &R)
+        Part = Part->getParent();
+      return Part;
+    };
+    return all_of(Context.NonAffineSubRegionSet, IsInside) &&
+           !Context.BoxedLoopsSet.count(LI.getLoopFor(R.getEntry()));
   }
 };
 

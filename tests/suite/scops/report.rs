@@ -10,7 +10,7 @@ use passwright::{
 use serde_json::{Value, json};
 
 use super::{Compiled, array};
-use crate::support::{Run, Scratch, clang, plugin};
+use crate::support::{Run, Scratch, clang, plugin, tool};
 
 const TRIANGLE: &str = "double A[100][100];
 void lower(int n, double *x) {
@@ -201,4 +201,20 @@ fn names_and_source_lines_stay_text() {
             && !page.contains("<b>,")
     );
     assert!(csv.ends_with("<b>,\"\"\",[1],0,1\n"), "{csv}");
+}
+
+/// Csmith's nests of `goto`, `return` and loops that are not affine are hard on Polly.
+#[test]
+fn tangled_control_flow_gets_a_report() {
+    needs_polly!();
+    if !std::path::Path::new("/usr/include/csmith/csmith.h").exists() {
+        return eprintln!("skipped: Csmith is not installed");
+    }
+    for seed in [2, 16, 20] {
+        let scratch = Scratch::new();
+        let mut csmith = tool("csmith");
+        let source = csmith.current_dir(scratch.path("")).args(["--seed", &seed.to_string()]).ok();
+        let report = Compiled::text(&source.stdout, &["-I/usr/include/csmith"]).report("");
+        assert_eq!(array(&report, "crc32_tab")["shape"], json!([256]));
+    }
 }
