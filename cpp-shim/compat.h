@@ -39,6 +39,13 @@
 #define PW_DROP_TRAILING_RECORDS(BLOCK)
 #endif
 
+// What a location holds besides its place, as further arguments to DILocation::get.
+#if LLVM_VERSION_MAJOR >= 21
+#define PW_LOCATION_DETAILS(AT) (AT)->isImplicitCode(), (AT)->getAtomGroup(), (AT)->getAtomRank()
+#else
+#define PW_LOCATION_DETAILS(AT) (AT)->isImplicitCode()
+#endif
+
 // Calls VISIT with each debug intrinsic or record that describes VALUE.
 #if LLVM_VERSION_MAJOR >= 22
 #define PW_FOR_EACH_DEBUG_USER(VALUE, VISIT)                                                       \

@@ -418,6 +418,11 @@ LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef From, LLVM
       SplitEdge(unwrap(From), unwrap(To), Update.Dominators, Update.Loops, Update.memory()));
 }
 
+void pw_block_append(LLVMBasicBlockRef Into, LLVMBasicBlockRef Block) {
+  unwrap(Block)->replaceSuccessorsPhiUsesWith(unwrap(Into));
+  unwrap(Into)->splice(unwrap(Into)->end(), unwrap(Block));
+}
+
 void pw_split_if(const PwKept *Kept, LLVMValueRef Condition, LLVMValueRef Before,
                  LLVMValueRef *ThenEnd, LLVMValueRef *ElseEnd) {
   auto *I = unwrap<Instruction>(Before);
@@ -535,6 +540,44 @@ bool pw_symbol_erase(LLVMValueRef Ref) {
     Global->dropAllReferences();
   Symbol->eraseFromParent();
   return true;
+}
+
+void pw_symbol_list_filter(LLVMValueRef Ref, const bool *Kept) {
+  auto *Old = unwrap<GlobalVariable>(Ref);
+  auto *OldType = cast<ArrayType>(Old->getValueType());
+  SmallVector<Constant *, 16> Elements;
+  for (unsigned I = 0; I < OldType->getNumElements(); ++I)
+    if (Kept[I])
+      Elements.push_back(Old->getInitializer()->getAggregateElement(I));
+  if (!Elements.empty()) {
+    auto *NewType = ArrayType::get(OldType->getElementType(), Elements.size());
+    auto *New = new GlobalVariable(*Old->getParent(), NewType, Old->isConstant(), Old->getLinkage(),
+                                   ConstantArray::get(NewType, Elements), "", Old);
+    New->copyAttributesFrom(Old);
+    New->takeName(Old);
+  }
+  Old->eraseFromParent();
+}
+
+void pw_global_forget_debug_info(LLVMValueRef Ref) {
+  auto *Global = unwrap<GlobalVariable>(Ref);
+  SmallVector<DIGlobalVariableExpression *, 1> Own;
+  Global->getDebugInfo(Own);
+  if (Own.empty())
+    return;
+  for (DICompileUnit *Unit : Global->getParent()->debug_compile_units()) {
+    SmallVector<Metadata *, 16> Others;
+    for (DIGlobalVariableExpression *Variable : Unit->getGlobalVariables())
+      if (!is_contained(Own, Variable))
+        Others.push_back(Variable);
+    Unit->replaceGlobalVariables(Others.empty() ? nullptr
+                                                : MDTuple::get(Unit->getContext(), Others));
+  }
+}
+
+bool pw_symbol_is_unused(LLVMValueRef Symbol) {
+  unwrap<GlobalValue>(Symbol)->removeDeadConstantUsers();
+  return unwrap(Symbol)->use_empty();
 }
 
 void pw_symbol_using_functions(LLVMValueRef Symbol, PwListSink Out) {

@@ -1,10 +1,29 @@
 // A function's dominators and loops: api/shape.h.
-#include "shape.h"
-#include "llvm/IR/Function.h"
-#include "llvm/IR/Metadata.h"
+#include "support.h"
+#include "llvm/ADT/PostOrderIterator.h"
+#include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/CFG.h"
+#include "llvm/Analysis/LoopInfo.h"
+#include "llvm/Analysis/ScalarEvolutionExpressions.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/IR/Dominators.h"
+#include "llvm/IR/Module.h"
+#include "llvm/TargetParser/Triple.h"
 
 using namespace llvm;
 using namespace pw;
+
+struct PwShape {
+  DominatorTree Dominators;
+  LoopInfo Loops;
+
+  explicit PwShape(Function &F) : Dominators(F), Loops(Dominators) {}
+
+  Loop *headedBy(LLVMBasicBlockRef Header) const {
+    Loop *L = Loops.getLoopFor(unwrap(Header));
+    return L && L->getHeader() == unwrap(Header) ? L : nullptr;
+  }
+};
 
 PwShape *pw_shape_new(LLVMValueRef Ref) {
   Function &F = *unwrap<Function>(Ref);
@@ -35,6 +54,11 @@ LLVMBasicBlockRef pw_shape_loop_of(const PwShape *Shape, LLVMBasicBlockRef Block
   return L ? wrap(L->getHeader()) : nullptr;
 }
 
+LLVMBasicBlockRef pw_shape_loop_parent(const PwShape *Shape, LLVMBasicBlockRef Header) {
+  Loop *L = Shape->headedBy(Header);
+  return L && L->getParentLoop() ? wrap(L->getParentLoop()->getHeader()) : nullptr;
+}
+
 bool pw_shape_loop_contains(const PwShape *Shape, LLVMBasicBlockRef Header,
                             LLVMBasicBlockRef Block) {
   Loop *L = Shape->headedBy(Header);
@@ -54,4 +78,22 @@ LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties, 
   MDNode *ID = MDNode::getDistinct(*unwrap(C), Operands);
   ID->replaceOperandWith(0, ID);
   return wrap(ID);
+}
+
+bool pw_shape_is_irreducible(const PwShape *Shape) {
+  ReversePostOrderTraversal<const Function *> Order(Shape->Dominators.getRoot()->getParent());
+  return containsIrreducibleCFG<const BasicBlock *>(Order, Shape->Loops);
+}
+
+uint64_t pw_shape_most_back_edges(PwShape *Shape, LLVMBasicBlockRef Header) {
+  Loop *L = Shape->headedBy(Header);
+  if (!L)
+    return UINT64_MAX;
+  Function &F = *L->getHeader()->getParent();
+  TargetLibraryInfoImpl Target(Triple(F.getParent()->getTargetTriple()));
+  TargetLibraryInfo Library(Target);
+  AssumptionCache Assumptions(F);
+  ScalarEvolution Evolution(F, Library, Assumptions, Shape->Dominators, Shape->Loops);
+  auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(L));
+  return Most ? Most->getAPInt().getLimitedValue() : UINT64_MAX;
 }

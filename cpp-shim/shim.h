@@ -21,11 +21,12 @@ extern "C" {
 
 #include "api/analysis.h"
 #include "api/edit.h"
+#include "api/host.h"
+#include "api/keeper.h"
 #include "api/memory.h"
 #include "api/scev.h"
-#include "api/values.h"
-#include "api/host.h"
 #include "api/shape.h"
+#include "api/values.h"
 
 #ifdef __cplusplus
 }

@@ -9,9 +9,11 @@ mod error;
 pub mod fact;
 mod ffi;
 pub mod ir;
+mod keeper;
 mod pass;
 mod plugin;
 pub mod scop;
+mod source;
 pub mod stock;
 pub mod testing;
 
@@ -26,6 +28,7 @@ pub use error::{Error, Result};
 #[doc(no_inline)]
 pub use fact::Fact;
 pub use inkwell;
+pub use keeper::Tally;
 pub use pass::{
     FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, Pipeline, Remark, SccCx, SccPass,
     parse_parameters,
@@ -33,6 +36,7 @@ pub use pass::{
 #[doc(hidden)]
 pub use plugin::entry;
 pub use plugin::{Plugin, Point, Registration, Registry};
+pub use source::{Bound, BoundSource};
 
 /// What most passes need: `use passwright::prelude::*`.
 pub mod prelude {
@@ -42,7 +46,7 @@ pub mod prelude {
         Attribute, Edit, FunctionCx, FunctionPass, LoopCx, LoopPass, ModuleCx, ModuleEditor,
         ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
         analysis::*,
-        fact::{Fact, Found, Kind},
+        fact::{Fact, Found, Kind, LoopChange, LoopFact},
         ir::*,
     };
 }
@@ -52,6 +56,9 @@ pub const LLVM_MAJOR: u32 = match u32::from_str_radix(env!("PASSWRIGHT_LLVM_MAJO
     Ok(major) => major,
     Err(_) => panic!("the build script sets a number"),
 };
+
+/// The text of `passwright.h`, for a build script or test to write where clang finds it.
+pub const HEADER: &str = include_str!("../include/passwright.h");
 
 /// Where that LLVM is installed. A test finds `opt` and `clang` in its `bin`.
 pub const LLVM_PREFIX: &str = env!("PASSWRIGHT_LLVM_PREFIX");

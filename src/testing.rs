@@ -99,7 +99,7 @@ impl TestModule {
         self.run("function(no-op-function)")?;
         let target = Target::Module(self.raw());
         // SAFETY: the managers and the module are the session's.
-        let run = unsafe { Run::new(&self.host.analyses, *self.host.managers(), target, "test") };
+        let run = unsafe { Run::new(&self.host.shared, *self.host.managers(), target, "test") };
         run.scope(|scope| read(&ModuleView::new(Source { scope, target })))
     }
 

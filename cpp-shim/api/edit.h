@@ -42,6 +42,8 @@ LLVMMetadataRef pw_function_line_zero(LLVMValueRef function);
 
 LLVMBasicBlockRef pw_split_block(const PwKept *kept, LLVMValueRef before);
 LLVMBasicBlockRef pw_split_edge(const PwKept *kept, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
+// Moves all of `block` to the end of `into`, which has no terminator.
+void pw_block_append(LLVMBasicBlockRef into, LLVMBasicBlockRef block);
 // `otherwise` may be null.
 void pw_split_if(const PwKept *kept, LLVMValueRef condition, LLVMValueRef before,
                  LLVMValueRef *then, LLVMValueRef *otherwise);
@@ -66,6 +68,11 @@ typedef enum PwSymbolList { PW_LIST_CTORS, PW_LIST_DTORS, PW_LIST_USED } PwSymbo
 void pw_symbol_list_add(LLVMValueRef symbol, PwSymbolList list, uint16_t priority);
 // False, and nothing happens, if something other than its own body still uses the symbol.
 bool pw_symbol_erase(LLVMValueRef symbol);
+// Keeps only the elements of an appending array, such as llvm.global.annotations, that are flagged.
+void pw_symbol_list_filter(LLVMValueRef list, const bool *kept);
+// Takes a global variable out of its compile unit's list of variables.
+void pw_global_forget_debug_info(LLVMValueRef global);
+bool pw_symbol_is_unused(LLVMValueRef symbol);
 // Pushes each function whose code mentions the symbol, also inside a constant.
 void pw_symbol_using_functions(LLVMValueRef symbol, PwListSink out);
 

@@ -13,9 +13,15 @@ bool pw_shape_edge_dominates(const PwShape *shape, LLVMBasicBlockRef from, LLVMB
 void pw_shape_loops(const PwShape *shape, PwListSink out);
 // The header of the innermost loop around the block, or null.
 LLVMBasicBlockRef pw_shape_loop_of(const PwShape *shape, LLVMBasicBlockRef block);
+LLVMBasicBlockRef pw_shape_loop_parent(const PwShape *shape, LLVMBasicBlockRef header);
 bool pw_shape_loop_contains(const PwShape *shape, LLVMBasicBlockRef header,
                             LLVMBasicBlockRef block);
 void pw_shape_loop_blocks(const PwShape *shape, LLVMBasicBlockRef header, PwListSink out);
 
 // A distinct node of itself and `properties`.
 LLVMMetadataRef pw_loop_id(LLVMContextRef context, const LLVMMetadataRef *properties, size_t count);
+
+// Whether some cycle has two ways in, which makes it no loop.
+bool pw_shape_is_irreducible(const PwShape *shape);
+// What ScalarEvolution can prove of the back edges that the loop takes; UINT64_MAX if nothing.
+uint64_t pw_shape_most_back_edges(PwShape *shape, LLVMBasicBlockRef header);

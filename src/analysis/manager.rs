@@ -9,7 +9,7 @@ use std::{
 
 use super::{
     Analysis, AnalysisSet, Key, PreservedAnalyses, Source, Survives, Target, Unit,
-    scope::{Run, Scope},
+    scope::{Run, Scope, Shared},
 };
 use crate::{Error, Result, ffi::*};
 
@@ -57,7 +57,7 @@ struct Cached {
 }
 
 struct Registered {
-    analyses: Rc<Analyses>,
+    shared: Rc<Shared>,
     descriptor: Descriptor,
 }
 
@@ -82,10 +82,12 @@ impl Analyses {
 
     /// # Safety
     /// `managers` must have the manager for `unit`, and stay where it is while passes run.
-    pub unsafe fn register(self: &Rc<Self>, managers: *const PwManagers, unit: PwUnit) {
-        for descriptor in self.registered.iter().filter(|descriptor| descriptor.unit == unit) {
+    pub unsafe fn register(shared: &Rc<Shared>, managers: *const PwManagers, unit: PwUnit) {
+        for descriptor in
+            shared.analyses.registered.iter().filter(|descriptor| descriptor.unit == unit)
+        {
             let state =
-                Rc::new(Registered { analyses: self.clone(), descriptor: descriptor.clone() });
+                Rc::new(Registered { shared: shared.clone(), descriptor: descriptor.clone() });
             let analysis = PwAnalysis {
                 key: descriptor.key.0,
                 name: PwStr::new(&state.descriptor.name),
@@ -233,7 +235,8 @@ impl Cached {
         preserved: &PreservedAnalyses,
         other: impl Fn(Key) -> Option<bool>,
     ) -> bool {
-        let Registered { analyses, descriptor } = &*self.registered;
+        let (analyses, descriptor) =
+            (&self.registered.shared.analyses, &self.registered.descriptor);
         let (key, vouched) = (descriptor.key, analyses.vouched.borrow().clone());
         if preserved.abandons(key) {
             return true;
@@ -271,12 +274,13 @@ unsafe extern "C" fn compute(
         Rc::increment_strong_count(state.cast::<Registered>());
         (Rc::from_raw(state.cast::<Registered>()), *managers)
     };
-    let Registered { analyses, descriptor } = &*registered;
+    let Registered { shared, descriptor } = &*registered;
+    let analyses = &shared.analyses;
     let target = Target::new(descriptor.unit, ir);
     analyses.computing.borrow_mut().push(Frame { key: descriptor.key, target, uses: Vec::new() });
     let value = guard(|| {
         // SAFETY: LLVM frees nothing while an analysis runs.
-        let run = unsafe { Run::new(analyses, managers, target, &descriptor.name) };
+        let run = unsafe { Run::new(shared, managers, target, &descriptor.name) };
         run.scope(|scope: &Scope<'_>| (descriptor.compute)(Source { scope, target }))
     });
     let uses = analyses.computing.borrow_mut().pop().map(|frame| frame.uses).unwrap_or_default();

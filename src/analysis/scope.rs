@@ -15,12 +15,21 @@ use super::{
 };
 use crate::{
     Error, Result,
-    fact::FactStore,
+    fact::{FactStore, Transients},
     ffi::{self, *},
     ir::{Function, Module, Value},
+    keeper::link::Link,
 };
 
+/// What all of one plugin's passes and analyses in a `PassBuilder` share.
+pub(crate) struct Shared {
+    pub analyses: Analyses,
+    pub keeper: Box<Link>,
+    pub transients: Transients,
+}
+
 pub(crate) struct Run<'r> {
+    pub shared: &'r Shared,
     pub analyses: &'r Analyses,
     pub managers: PwManagers,
     pub module: LLVMModuleRef,
@@ -54,7 +63,7 @@ impl<'r> Run<'r> {
     /// # Safety
     /// `managers` and `target` must be those of a call from LLVM that lasts as long as the run.
     pub unsafe fn new(
-        analyses: &'r Analyses,
+        shared: &'r Shared,
         managers: PwManagers,
         target: Target,
         name: &'r str,
@@ -67,7 +76,8 @@ impl<'r> Run<'r> {
         let (changes, owns_module, unsound, urgent, broken, facts) = Default::default();
         let verifies = Cell::new(true);
         Self {
-            analyses,
+            shared,
+            analyses: &shared.analyses,
             managers,
             module,
             name,
@@ -111,7 +121,13 @@ impl<'r> Run<'r> {
     /// Call, outside any scope, before something else edits the IR or the run ends.
     pub fn hand_over(&self) -> Result<()> {
         self.require_sound()?;
+        self.declare_facts();
         self.facts.hand_over()
+    }
+
+    /// Using a type is enough for the keeper to merge its labels.
+    pub fn declare_facts(&self) {
+        self.facts.undeclared.take().into_iter().for_each(|ty| self.shared.keeper.declare_fact(ty));
     }
 
     pub fn verify(&self, function: Option<Function<'_>>) -> Result<()> {
@@ -280,8 +296,8 @@ impl<'ir> Scope<'ir> {
         // These only record blocks and accesses, so a cached one is safe on any code.
         let structural =
             [PW_ANALYSIS_DOMINATOR_TREE, PW_ANALYSIS_LOOP_INFO].map(Key::llvm).contains(&key);
-        // SAFETY: it only looks the key up.
         if structural
+        // SAFETY: it only looks the key up.
             && unsafe {
                 pw_analysis_is_cached(&self.run.managers, target.unit(), key.0, target.ir())
             }

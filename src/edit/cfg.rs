@@ -127,6 +127,36 @@ impl<'ir> FunctionCx<'ir> {
         }
     }
 
+    /// Appends `block` to its only predecessor, if that goes nowhere else. Says whether it did.
+    #[track_caller]
+    pub fn merge_into_predecessor(&mut self, block: Block<'ir>) -> Result<bool> {
+        self.check(block)?;
+        let [into] = block.predecessors()[..] else { return Ok(false) };
+        let jump = into
+            .terminator()
+            .filter(|end| end.as_branch().is_some_and(|b| b.condition().is_none()));
+        let values: Option<Vec<(Phi<'ir>, Value<'ir>)>> = (block.phis().into_iter())
+            .map(|phi| {
+                Some((
+                    phi,
+                    phi.value_from(into)
+                        .filter(|value| value.as_inst().is_none_or(|i| i.block() != block))?,
+                ))
+            })
+            .collect();
+        let (Some(jump), Some(values), true) =
+            (jump, values, into != block && block.users().len() == 1)
+        else {
+            return Ok(false);
+        };
+        self.erase(jump)?;
+        values.into_iter().try_for_each(|(phi, value)| self.replace(phi, value))?;
+        // SAFETY: both blocks are live, `into` now lacks a terminator, and nothing uses `block`.
+        unsafe { pw_block_append(into.live_block(), block.live_block()) };
+        self.unlink(*block);
+        Ok(true)
+    }
+
     /// Sends a terminator's edge with this number to `target`. The pass must mend the phis.
     #[track_caller]
     pub fn set_successor(

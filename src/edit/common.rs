@@ -103,6 +103,26 @@ pub trait Edit<'ir>: Editor<'ir> {
         touch(self, carrier)?.facts().remove::<F>(carrier)
     }
 
+    /// Puts any Rust value on a carrier, for the rest of this compilation. It follows edits and
+    /// optimization as a label does, but is never written. Copies of the carrier share the value,
+    /// and all values are kept to the end: to change one often, put a `Cell` or `RefCell` in it.
+    #[track_caller]
+    fn set_transient<T: 'static>(
+        &mut self,
+        carrier: impl Into<Carrier<'ir>>,
+        value: T,
+    ) -> Result<()> {
+        let carrier = carrier.into();
+        touch(self, carrier).and_then(|_| self.view().write_transient(carrier, Some(value)))
+    }
+
+    /// Takes the transient state of type `T` off a carrier.
+    #[track_caller]
+    fn remove_transient<T: 'static>(&mut self, carrier: impl Into<Carrier<'ir>>) -> Result<()> {
+        let carrier = carrier.into();
+        touch(self, carrier).and_then(|_| self.view().write_transient::<T>(carrier, None))
+    }
+
     /// The function with this name and type, declared now unless the module has it.
     #[track_caller]
     fn declare_function(&mut self, name: &str, signature: Type<'ir>) -> Result<Function<'ir>> {

@@ -166,7 +166,8 @@ impl<'ir> FunctionCx<'ir> {
         Ok(())
     }
 
-    /// Replaces all uses of `old`, and erases it. An instruction without a name takes its name.
+    /// Replaces all uses of `old`, and erases it. Its heir takes its labels, as the keeper would
+    /// pass them on, and its name unless it has one.
     #[track_caller]
     pub fn replace(&mut self, old: impl Into<Inst<'ir>>, new: impl Into<Value<'ir>>) -> Result<()> {
         let (old, new) = (old.into(), new.into());
@@ -181,6 +182,11 @@ impl<'ir> FunctionCx<'ir> {
             self.change_cfg_freely()?;
         }
         let name = old.name_bytes();
+        if !Metadata::all_attached(*old).is_empty() {
+            self.scope.facts().flush()?;
+            self.scope.run.declare_facts();
+            self.scope.run.shared.keeper.inherit(old, new);
+        }
         self.replace_uses(old, new)?;
         self.erase(old)?;
         match heir {
@@ -289,8 +295,8 @@ impl<'ir> FunctionCx<'ir> {
     ) -> Result<()> {
         let number = self.types().metadata_kind(kind);
         require!(node.is_none_or(Metadata::is_node), "an attachment is a node");
-        // SAFETY: it only compares the number.
         require!(
+            // SAFETY: it only compares the number.
             node.is_none() || !unsafe { pw_metadata_kind_is_llvms(number) },
             "`!{kind}` is LLVM's own"
         );

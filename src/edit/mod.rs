@@ -8,6 +8,7 @@ mod door;
 mod function;
 mod module;
 mod results;
+mod transient;
 
 pub use attribute::{Attribute, Attributed, MemoryAccessKind};
 pub use builder::Builder;

@@ -14,7 +14,11 @@ use super::encode::{Limits, Stored};
 use crate::ir::{Constant, Metadata};
 
 pub(crate) fn decode<T: DeserializeOwned>(value: Stored<'_>) -> Result<T, Error> {
-    T::deserialize(Decoder { value, limits: Limits { depth: 0, values: &Cell::new(0) } })
+    T::deserialize(Decoder {
+        value,
+        in_macro: false,
+        limits: Limits { depth: 0, values: &Cell::new(0) },
+    })
 }
 
 /// The string that a node starts with.
@@ -26,6 +30,8 @@ pub(super) fn tag(node: Metadata<'_>) -> Option<&[u8]> {
 struct Decoder<'a, 'ir> {
     value: Stored<'ir>,
     limits: Limits<'a>,
+    /// It is one of a macro's arguments, where C's `true` is 1.
+    in_macro: bool,
 }
 
 impl<'a, 'ir> Decoder<'a, 'ir> {
@@ -38,7 +44,8 @@ impl<'a, 'ir> Decoder<'a, 'ir> {
         let operands = self.value.into_iter().flat_map(|node| node.operands().skip(1));
         let limits = self.limits.nested()?;
         limits.count(self.value.map_or(0, |node| node.operands().len() - 1))?;
-        Ok(operands.map(|value| Self { value, limits }).collect())
+        let in_macro = self.tag() == Some(b"args");
+        Ok(operands.map(|value| Self { value, limits, in_macro }).collect())
     }
 
     fn only_item(self) -> Result<Self, Error> {
@@ -129,6 +136,14 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_> {
         }
     }
 
+    fn deserialize_bool<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
+        match self.value.and_then(|value| value.as_constant()?.as_int()) {
+            Some(bit @ (0 | 1)) if self.in_macro => visitor.visit_bool(bit == 1),
+            _ if self.tag() == Some(b"args") => self.only_item()?.deserialize_bool(visitor),
+            _ => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
         match (self.value, self.tag()) {
             (None, _) => visitor.visit_none(),
@@ -189,7 +204,7 @@ impl<'de> de::Deserializer<'de> for Decoder<'_, '_> {
     }
 
     forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
+        i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit
         unit_struct map identifier ignored_any
     }
 }

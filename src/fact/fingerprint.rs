@@ -169,12 +169,11 @@ fn symbol(symbol: Symbol<'_>) -> Hash {
     if let Some(intrinsic) = symbol.as_function().and_then(Function::intrinsic) {
         return Hash::of(intrinsic);
     }
-    // Linking adds `.N` to a local symbol whose name is taken.
+    // Linking adds `.N` to a local symbol whose name is taken, and ThinLTO `.llvm.N`.
     let name = symbol.name();
     let mut stem = name.as_str();
     while let Some((front, suffix)) = stem.rsplit_once('.')
-        && symbol.linkage().is_local()
-        && suffix.parse::<u64>().is_ok()
+        && (suffix == "llvm" || suffix.parse::<u64>().is_ok())
     {
         stem = front;
     }

@@ -39,6 +39,16 @@ impl FactKind {
     }
 }
 
+/// Makes kinds of the facts that only a loop or the module has, so that `FactKind::all` lists them.
+pub(crate) fn register_all_kinds(module: Module<'_>) {
+    let blocks = module.functions().into_iter().flat_map(Function::blocks);
+    let on_loops =
+        blocks.filter_map(Block::terminator).flat_map(loop_facts).map(|fact| fact.0.to_owned());
+    for name in on_loops.chain(module.metadata_names()).filter(|name| name.starts_with(PREFIX)) {
+        module.types().metadata_kind(&name);
+    }
+}
+
 /// The owner of an attachment.
 pub(crate) enum Holder<'ir> {
     /// An instruction, function or global variable.

@@ -8,19 +8,27 @@ mod carrier;
 mod data;
 pub(crate) mod decode;
 pub(crate) mod encode;
+pub(crate) mod erased;
 pub(crate) mod fingerprint;
 pub(crate) mod holder;
+mod loops;
 pub(crate) mod record;
 pub(crate) mod shape;
 mod store;
+mod transient;
 
 pub use carrier::Carrier;
 pub use data::Data;
+pub use loops::{LoopChange, LoopFact};
 use serde::{Serialize, de::DeserializeOwned};
 pub(crate) use store::FactStore;
+pub(crate) use transient::Transients;
 
 /// What the metadata kind of every fact starts with.
 pub(crate) const PREFIX: &str = "pw.";
+
+/// What the kinds of transient state start with. No fact's name can.
+pub(crate) const TRANSIENT: &str = "pw.$";
 
 /// How deeply a fact's lists, maps and structs may nest.
 pub const MAX_DEPTH: usize = 64;
@@ -35,6 +43,10 @@ pub trait Fact: Clone + Serialize + DeserializeOwned + 'static {
 
     /// What optimization does to it.
     const KIND: Kind = Kind::Label;
+
+    /// Whether a label on a load is about the value that it reads, as "secret" is. If the optimizer
+    /// finds that value elsewhere and deletes the load, such a label goes to the value.
+    const DESCRIBES_VALUE: bool = false;
 
     /// The label of one instruction that replaces two. With `None`, the survivor's stays.
     fn merge(self, _other: Self) -> Option<Self> {

@@ -22,8 +22,12 @@ pub(crate) enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Status {
     Label,
+    /// A label that describes the value.
+    Value,
     Derived,
-    Claim { fingerprint: u64 },
+    Claim {
+        fingerprint: u64,
+    },
 }
 
 impl Status {
@@ -71,11 +75,12 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
         }
         let status = match word {
             Some(b"label") => Status::Label,
+            Some(b"value") => Status::Value,
             Some(b"derived") => Status::Derived,
             Some(b"claim") => Status::Claim {
                 fingerprint: int(rest.next()).ok_or("a claim has no fingerprint")? as u64,
             },
-            _ => return Err("an entry is none of `label`, `derived` and `claim`".into()),
+            _ => return Err("an entry is none of `label`, `value`, `derived` and `claim`".into()),
         };
         entries.push(Entry { place, status, value: rest.next().ok_or("an entry has no value")? });
     }
@@ -119,6 +124,7 @@ impl<'ir> Writer<'ir> {
             }
             match entry.status {
                 Status::Label => operands.push(Some(self.label)),
+                Status::Value => operands.push(word("value")),
                 Status::Derived => operands.push(word("derived")),
                 Status::Claim { fingerprint } => {
                     operands.extend([word("claim"), int(fingerprint as i64, 64)])

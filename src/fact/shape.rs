@@ -45,6 +45,26 @@ impl<'ir> Shape<'ir> {
             .map(Loop)
     }
 
+    pub fn parent(&self, of: Loop<'ir>) -> Option<Loop<'ir>> {
+        // SAFETY: the header is live, and the shim returns a block or null.
+        unsafe {
+            Block::from_nullable_block(pw_shape_loop_parent(self.0, of.header().live_block()))
+        }
+        .map(Loop)
+    }
+
+    pub fn is_irreducible(&self) -> bool {
+        // SAFETY: the function is as it was.
+        unsafe { pw_shape_is_irreducible(self.0) }
+    }
+
+    /// What ScalarEvolution can prove. The function must be valid IR.
+    pub fn most_back_edges(&self, of: Loop<'ir>) -> Option<u64> {
+        // SAFETY: the header is live.
+        Some(unsafe { pw_shape_most_back_edges(self.0, of.header().live_block()) })
+            .filter(|&most| most != u64::MAX)
+    }
+
     pub fn contains(&self, of: Loop<'ir>, block: Block<'ir>) -> bool {
         // SAFETY: both blocks are live.
         unsafe { pw_shape_loop_contains(self.0, of.header().live_block(), block.live_block()) }

@@ -307,6 +307,126 @@ pub const PW_LIST_CTORS: PwSymbolList = 0;
 pub const PW_LIST_DTORS: PwSymbolList = 1;
 pub const PW_LIST_USED: PwSymbolList = 2;
 pub type PwSymbolList = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassBuilder {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwHost {
+    _unused: [u8; 0],
+}
+pub const PW_POINT_START: PwPoint = 0;
+pub const PW_POINT_EARLY_SIMPLIFICATION: PwPoint = 1;
+pub const PW_POINT_PEEPHOLE: PwPoint = 2;
+pub const PW_POINT_LATE_LOOP: PwPoint = 3;
+pub const PW_POINT_LOOP_END: PwPoint = 4;
+pub const PW_POINT_SCALAR_LATE: PwPoint = 5;
+pub const PW_POINT_CGSCC_LATE: PwPoint = 6;
+pub const PW_POINT_OPTIMIZER_EARLY: PwPoint = 7;
+pub const PW_POINT_VECTORIZER_START: PwPoint = 8;
+pub const PW_POINT_OPTIMIZER_LAST: PwPoint = 9;
+pub const PW_POINT_LTO_EARLY: PwPoint = 10;
+pub const PW_POINT_LTO_LAST: PwPoint = 11;
+pub type PwPoint = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassManager {
+    pub unit: PwUnit,
+    pub manager: *mut ::core::ffi::c_void,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPassEvent {
+    pub pass: PwStr,
+    pub unit: PwUnit,
+    pub ir: *mut ::core::ffi::c_void,
+    pub changed: bool,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwHostCallbacks {
+    pub state: *mut ::core::ffi::c_void,
+    pub parse: ::core::option::Option<
+        unsafe extern "C" fn(
+            state: *mut ::core::ffi::c_void,
+            element: PwStr,
+            into: PwPassManager,
+        ) -> bool,
+    >,
+    pub extend: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, point: PwPoint, into: PwPassManager),
+    >,
+    pub register_analyses:
+        ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void, unit: PwUnit)>,
+    pub before_pass: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
+    >,
+    pub after_pass: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
+    >,
+    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
+}
+#[repr(C)]
+pub struct PwPassRun {
+    pub managers: PwManagers,
+    pub module: LLVMModuleRef,
+    pub ir: *mut ::core::ffi::c_void,
+    pub updater: *mut ::core::ffi::c_void,
+    pub preserved: *mut PwPreserved,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwPass {
+    pub unit: PwUnit,
+    pub name: PwStr,
+    pub pipeline_text: PwStr,
+    pub required: bool,
+    pub state: *mut ::core::ffi::c_void,
+    pub run: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, run: *const PwPassRun) -> bool,
+    >,
+    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
+}
+pub const PW_UNCHANGED: PwOutcome = 0;
+pub const PW_CHANGED: PwOutcome = 1;
+pub const PW_ABORTED: PwOutcome = 2;
+pub type PwOutcome = ::core::ffi::c_uint;
+pub const PW_REMARK_PASSED: PwRemark = 0;
+pub const PW_REMARK_MISSED: PwRemark = 1;
+pub const PW_REMARK_ANALYSIS: PwRemark = 2;
+pub const PW_REMARK_WARNING: PwRemark = 3;
+pub type PwRemark = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwSession {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwWatch {
+    _unused: [u8; 0],
+}
+pub const PW_DELETED: PwHappening = 0;
+pub const PW_REPLACED: PwHappening = 1;
+pub const PW_REPLACED_BEHIND_PHI: PwHappening = 2;
+pub type PwHappening = ::core::ffi::c_uint;
+#[repr(C)]
+pub struct PwEvent {
+    pub happening: PwHappening,
+    pub number: u32,
+    pub value: LLVMValueRef,
+    pub heir: LLVMValueRef,
+}
+#[repr(C)]
+pub struct PwSeen {
+    pub inst: LLVMValueRef,
+    pub block: LLVMBasicBlockRef,
+    pub location: LLVMMetadataRef,
+    pub anchor: LLVMValueRef,
+    pub signature: u64,
+}
 pub const PW_SIZE_PRECISE: PwSizeKind = 0;
 pub const PW_SIZE_AT_MOST: PwSizeKind = 1;
 pub const PW_SIZE_AFTER_POINTER: PwSizeKind = 2;
@@ -415,6 +535,11 @@ pub struct PwDependenceLevel {
     pub distance: *const PwScev,
 }
 #[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwShape {
+    _unused: [u8; 0],
+}
+#[repr(C)]
 pub struct PwValueQuery {
     pub assumptions: *mut ::core::ffi::c_void,
     pub dominators: *mut ::core::ffi::c_void,
@@ -446,107 +571,6 @@ pub struct PwTypeLayout {
 pub struct PwGep {
     pub base: LLVMValueRef,
     pub inbounds: bool,
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPassBuilder {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwHost {
-    _unused: [u8; 0],
-}
-pub const PW_POINT_START: PwPoint = 0;
-pub const PW_POINT_EARLY_SIMPLIFICATION: PwPoint = 1;
-pub const PW_POINT_PEEPHOLE: PwPoint = 2;
-pub const PW_POINT_LATE_LOOP: PwPoint = 3;
-pub const PW_POINT_LOOP_END: PwPoint = 4;
-pub const PW_POINT_SCALAR_LATE: PwPoint = 5;
-pub const PW_POINT_CGSCC_LATE: PwPoint = 6;
-pub const PW_POINT_OPTIMIZER_EARLY: PwPoint = 7;
-pub const PW_POINT_VECTORIZER_START: PwPoint = 8;
-pub const PW_POINT_OPTIMIZER_LAST: PwPoint = 9;
-pub const PW_POINT_LTO_EARLY: PwPoint = 10;
-pub const PW_POINT_LTO_LAST: PwPoint = 11;
-pub type PwPoint = ::core::ffi::c_uint;
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPassManager {
-    pub unit: PwUnit,
-    pub manager: *mut ::core::ffi::c_void,
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPassEvent {
-    pub pass: PwStr,
-    pub unit: PwUnit,
-    pub ir: *mut ::core::ffi::c_void,
-    pub changed: bool,
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwHostCallbacks {
-    pub state: *mut ::core::ffi::c_void,
-    pub parse: ::core::option::Option<
-        unsafe extern "C" fn(
-            state: *mut ::core::ffi::c_void,
-            element: PwStr,
-            into: PwPassManager,
-        ) -> bool,
-    >,
-    pub extend: ::core::option::Option<
-        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, point: PwPoint, into: PwPassManager),
-    >,
-    pub register_analyses:
-        ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void, unit: PwUnit)>,
-    pub before_pass: ::core::option::Option<
-        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
-    >,
-    pub after_pass: ::core::option::Option<
-        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, event: *const PwPassEvent),
-    >,
-    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
-}
-#[repr(C)]
-pub struct PwPassRun {
-    pub managers: PwManagers,
-    pub module: LLVMModuleRef,
-    pub ir: *mut ::core::ffi::c_void,
-    pub updater: *mut ::core::ffi::c_void,
-    pub preserved: *mut PwPreserved,
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPass {
-    pub unit: PwUnit,
-    pub name: PwStr,
-    pub pipeline_text: PwStr,
-    pub required: bool,
-    pub state: *mut ::core::ffi::c_void,
-    pub run: ::core::option::Option<
-        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, run: *const PwPassRun) -> bool,
-    >,
-    pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
-}
-pub const PW_UNCHANGED: PwOutcome = 0;
-pub const PW_CHANGED: PwOutcome = 1;
-pub const PW_ABORTED: PwOutcome = 2;
-pub type PwOutcome = ::core::ffi::c_uint;
-pub const PW_REMARK_PASSED: PwRemark = 0;
-pub const PW_REMARK_MISSED: PwRemark = 1;
-pub const PW_REMARK_ANALYSIS: PwRemark = 2;
-pub const PW_REMARK_WARNING: PwRemark = 3;
-pub type PwRemark = ::core::ffi::c_uint;
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwSession {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwShape {
-    _unused: [u8; 0],
 }
 unsafe extern "C" {
     pub fn pw_polly_compiled() -> bool;
@@ -829,6 +853,7 @@ unsafe extern "C" {
         from: LLVMBasicBlockRef,
         to: LLVMBasicBlockRef,
     ) -> LLVMBasicBlockRef;
+    pub fn pw_block_append(into: LLVMBasicBlockRef, block: LLVMBasicBlockRef);
     pub fn pw_split_if(
         kept: *const PwKept,
         condition: LLVMValueRef,
@@ -854,8 +879,87 @@ unsafe extern "C" {
     ) -> bool;
     pub fn pw_symbol_list_add(symbol: LLVMValueRef, list: PwSymbolList, priority: u16);
     pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
+    pub fn pw_symbol_list_filter(list: LLVMValueRef, kept: *const bool);
+    pub fn pw_global_forget_debug_info(global: LLVMValueRef);
+    pub fn pw_symbol_is_unused(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_using_functions(symbol: LLVMValueRef, out: PwListSink);
     pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;
+    pub fn pw_plugin_api_version() -> u32;
+    pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
+    pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;
+    pub fn pw_host_elect_owner(
+        host: *mut PwHost,
+        table: *const ::core::ffi::c_void,
+    ) -> *const ::core::ffi::c_void;
+    pub fn pw_host_name_pass(host: *mut PwHost, name: PwStr);
+    pub fn pw_add_pass(host: *mut PwHost, into: PwPassManager, pass: PwPass);
+    pub fn pw_add_pipeline(
+        host: *mut PwHost,
+        into: PwPassManager,
+        text: PwStr,
+        error: PwTextSink,
+    ) -> bool;
+    pub fn pw_pipeline_new(unit: PwUnit) -> PwPassManager;
+    pub fn pw_pipeline_free(pipeline: PwPassManager);
+    pub fn pw_pipeline_run(
+        pipeline: PwPassManager,
+        managers: *const PwManagers,
+        ir: *mut ::core::ffi::c_void,
+        preserved: *mut PwPreserved,
+    ) -> PwOutcome;
+    pub fn pw_scc_functions(scc: *const ::core::ffi::c_void, out: PwListSink);
+    pub fn pw_scc_illegal_reference(
+        managers: *const PwManagers,
+        function: LLVMValueRef,
+    ) -> LLVMValueRef;
+    pub fn pw_scc_update(run: *const PwPassRun, function: LLVMValueRef);
+    pub fn pw_loop_can_be_deleted(run: *const PwPassRun) -> bool;
+    pub fn pw_loop_delete(run: *const PwPassRun);
+    pub fn pw_loop_revisit(run: *const PwPassRun);
+    pub fn pw_remarks_enabled(context: LLVMContextRef, pass: PwStr) -> bool;
+    pub fn pw_remark(
+        kind: PwRemark,
+        pass: PwStr,
+        name: PwStr,
+        function: LLVMValueRef,
+        location: LLVMMetadataRef,
+        text: PwStr,
+    );
+    pub fn pw_error(context: LLVMContextRef, text: PwStr);
+    pub fn pw_fatal(text: PwStr);
+    pub fn pw_option_register();
+    pub fn pw_option_value(out: PwTextSink) -> bool;
+    pub fn pw_session_new(ir_or_bitcode: PwStr, error: PwTextSink) -> *mut PwSession;
+    pub fn pw_session_free(session: *mut PwSession);
+    pub fn pw_session_module(session: *mut PwSession) -> LLVMModuleRef;
+    pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
+    pub fn pw_session_register_analyses(session: *mut PwSession);
+    pub fn pw_session_take_diagnostics(session: *mut PwSession, errors: bool, out: PwTextSink);
+    pub fn pw_session_write_bitcode(session: *mut PwSession, out: PwTextSink);
+    pub fn pw_watch_new() -> *mut PwWatch;
+    pub fn pw_watch_free(watch: *mut PwWatch);
+    pub fn pw_watch_add(watch: *mut PwWatch, value: LLVMValueRef);
+    pub fn pw_watch_clear(watch: *mut PwWatch);
+    pub fn pw_watch_events(watch: *mut PwWatch, count: *mut usize) -> *const PwEvent;
+    pub fn pw_watch_scan(
+        watch: *mut PwWatch,
+        unit: PwUnit,
+        ir: *mut ::core::ffi::c_void,
+        kinds: *const u32,
+        kind_count: usize,
+        count: *mut usize,
+    ) -> *const PwSeen;
+    pub fn pw_location_carrier(
+        location: LLVMMetadataRef,
+        scope: LLVMMetadataRef,
+    ) -> LLVMMetadataRef;
+    pub fn pw_location_blank_scope(context: LLVMContextRef) -> LLVMMetadataRef;
+    pub fn pw_host_prints_ir() -> bool;
+    pub fn pw_pointer_base(
+        module: LLVMModuleRef,
+        pointer: LLVMValueRef,
+        offset: *mut i64,
+    ) -> LLVMValueRef;
     pub fn pw_memory_location(inst: LLVMValueRef, role: PwLocationRole) -> PwMemoryLocation;
     pub fn pw_batch_new(aa: *mut ::core::ffi::c_void) -> *mut PwBatch;
     pub fn pw_batch_free(batch: *mut PwBatch);
@@ -1011,6 +1115,33 @@ unsafe extern "C" {
         levels: *mut PwDependenceLevel,
         count: *mut usize,
     ) -> PwDependence;
+    pub fn pw_shape_new(function: LLVMValueRef) -> *mut PwShape;
+    pub fn pw_shape_free(shape: *mut PwShape);
+    pub fn pw_shape_dominators(shape: *const PwShape, out: PwListSink);
+    pub fn pw_shape_edge_dominates(
+        shape: *const PwShape,
+        from: LLVMBasicBlockRef,
+        to: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_shape_loops(shape: *const PwShape, out: PwListSink);
+    pub fn pw_shape_loop_of(shape: *const PwShape, block: LLVMBasicBlockRef) -> LLVMBasicBlockRef;
+    pub fn pw_shape_loop_parent(
+        shape: *const PwShape,
+        header: LLVMBasicBlockRef,
+    ) -> LLVMBasicBlockRef;
+    pub fn pw_shape_loop_contains(
+        shape: *const PwShape,
+        header: LLVMBasicBlockRef,
+        block: LLVMBasicBlockRef,
+    ) -> bool;
+    pub fn pw_shape_loop_blocks(shape: *const PwShape, header: LLVMBasicBlockRef, out: PwListSink);
+    pub fn pw_loop_id(
+        context: LLVMContextRef,
+        properties: *const LLVMMetadataRef,
+        count: usize,
+    ) -> LLVMMetadataRef;
+    pub fn pw_shape_is_irreducible(shape: *const PwShape) -> bool;
+    pub fn pw_shape_most_back_edges(shape: *mut PwShape, header: LLVMBasicBlockRef) -> u64;
     pub fn pw_lazy_range(
         info: *mut ::core::ffi::c_void,
         value: LLVMValueRef,
@@ -1061,77 +1192,4 @@ unsafe extern "C" {
     pub fn pw_layout_is_big_endian(module: LLVMModuleRef) -> bool;
     pub fn pw_layout_is_legal_int(module: LLVMModuleRef, bits: u32) -> bool;
     pub fn pw_layout_gep(module: LLVMModuleRef, value: LLVMValueRef, out: PwListSink) -> PwGep;
-    pub fn pw_plugin_api_version() -> u32;
-    pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
-    pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;
-    pub fn pw_host_elect_owner(
-        host: *mut PwHost,
-        table: *const ::core::ffi::c_void,
-    ) -> *const ::core::ffi::c_void;
-    pub fn pw_host_name_pass(host: *mut PwHost, name: PwStr);
-    pub fn pw_add_pass(host: *mut PwHost, into: PwPassManager, pass: PwPass);
-    pub fn pw_add_pipeline(
-        host: *mut PwHost,
-        into: PwPassManager,
-        text: PwStr,
-        error: PwTextSink,
-    ) -> bool;
-    pub fn pw_pipeline_new(unit: PwUnit) -> PwPassManager;
-    pub fn pw_pipeline_free(pipeline: PwPassManager);
-    pub fn pw_pipeline_run(
-        pipeline: PwPassManager,
-        managers: *const PwManagers,
-        ir: *mut ::core::ffi::c_void,
-        preserved: *mut PwPreserved,
-    ) -> PwOutcome;
-    pub fn pw_scc_functions(scc: *const ::core::ffi::c_void, out: PwListSink);
-    pub fn pw_scc_illegal_reference(
-        managers: *const PwManagers,
-        function: LLVMValueRef,
-    ) -> LLVMValueRef;
-    pub fn pw_scc_update(run: *const PwPassRun, function: LLVMValueRef);
-    pub fn pw_loop_can_be_deleted(run: *const PwPassRun) -> bool;
-    pub fn pw_loop_delete(run: *const PwPassRun);
-    pub fn pw_loop_revisit(run: *const PwPassRun);
-    pub fn pw_remarks_enabled(context: LLVMContextRef, pass: PwStr) -> bool;
-    pub fn pw_remark(
-        kind: PwRemark,
-        pass: PwStr,
-        name: PwStr,
-        function: LLVMValueRef,
-        location: LLVMMetadataRef,
-        text: PwStr,
-    );
-    pub fn pw_error(context: LLVMContextRef, text: PwStr);
-    pub fn pw_fatal(text: PwStr);
-    pub fn pw_option_register();
-    pub fn pw_option_value(out: PwTextSink) -> bool;
-    pub fn pw_session_new(ir_or_bitcode: PwStr, error: PwTextSink) -> *mut PwSession;
-    pub fn pw_session_free(session: *mut PwSession);
-    pub fn pw_session_module(session: *mut PwSession) -> LLVMModuleRef;
-    pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
-    pub fn pw_session_register_analyses(session: *mut PwSession);
-    pub fn pw_session_take_diagnostics(session: *mut PwSession, errors: bool, out: PwTextSink);
-    pub fn pw_session_write_bitcode(session: *mut PwSession, out: PwTextSink);
-    pub fn pw_shape_new(function: LLVMValueRef) -> *mut PwShape;
-    pub fn pw_shape_free(shape: *mut PwShape);
-    pub fn pw_shape_dominators(shape: *const PwShape, out: PwListSink);
-    pub fn pw_shape_edge_dominates(
-        shape: *const PwShape,
-        from: LLVMBasicBlockRef,
-        to: LLVMBasicBlockRef,
-    ) -> bool;
-    pub fn pw_shape_loops(shape: *const PwShape, out: PwListSink);
-    pub fn pw_shape_loop_of(shape: *const PwShape, block: LLVMBasicBlockRef) -> LLVMBasicBlockRef;
-    pub fn pw_shape_loop_contains(
-        shape: *const PwShape,
-        header: LLVMBasicBlockRef,
-        block: LLVMBasicBlockRef,
-    ) -> bool;
-    pub fn pw_shape_loop_blocks(shape: *const PwShape, header: LLVMBasicBlockRef, out: PwListSink);
-    pub fn pw_loop_id(
-        context: LLVMContextRef,
-        properties: *const LLVMMetadataRef,
-        count: usize,
-    ) -> LLVMMetadataRef;
 }

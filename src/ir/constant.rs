@@ -78,8 +78,8 @@ impl<'ir> Constant<'ir> {
     /// The element of an array, vector or struct.
     pub fn element(self, index: u32) -> Option<Self> {
         let aggregate = matches!(self.ty().tag(), PW_TYPE_ARRAY | PW_TYPE_VECTOR | PW_TYPE_STRUCT);
-        // SAFETY: it is an aggregate, and LLVM checks the index.
         aggregate
+            // SAFETY: it is an aggregate, and LLVM checks the index.
             .then(|| unsafe { Self::from_nullable(LLVMGetAggregateElement(self.raw(), index)) })?
     }
 

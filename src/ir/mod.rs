@@ -8,6 +8,7 @@
 //! Handles print as LLVM prints them. None panics on valid IR; using one whose instruction or block
 //! the pass has erased panics with the caller's line, which fails the pass cleanly.
 
+mod annotation;
 mod block;
 mod constant;
 mod function;
@@ -23,6 +24,7 @@ mod weak;
 
 use std::marker::PhantomData;
 
+pub use annotation::Annotation;
 pub use block::{Block, Loop};
 pub use constant::Constant;
 pub use function::{Alias, Argument, Function, Global, Symbol};

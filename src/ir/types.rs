@@ -136,8 +136,8 @@ impl<'ir> Type<'ir> {
 
     #[track_caller]
     fn assert_fits_in(self, container: PwTypeKind, what: &str) {
-        // SAFETY: LLVM answers for any type.
         assert!(
+            // SAFETY: LLVM answers for any type.
             unsafe { pw_type_fits_in(self.0, container) },
             "{what} cannot have the type {self}"
         );

@@ -50,6 +50,11 @@ impl WeakValue {
         Self(Tracker::new(value.into(), true))
     }
 
+    /// One that stays with `value` when that is replaced.
+    pub(crate) fn fixed(value: Value<'_>) -> Self {
+        Self(Tracker::new(value, false))
+    }
+
     /// What the value is now, unless it was deleted or is in another module.
     pub fn get<'ir>(&self, module: Module<'ir>) -> Option<Value<'ir>> {
         self.0.get(module)
@@ -76,7 +81,7 @@ macro_rules! symbol_id {
 
         impl $name {
             pub(super) fn new(symbol: $handle<'_>) -> Self {
-                Self(WeakValue(Tracker::new(symbol.into(), false)))
+                Self(WeakValue::fixed(symbol.into()))
             }
 
             /// The symbol, unless it was deleted or is in another module.

@@ -10,13 +10,14 @@ use std::{
 use super::instance::Instance;
 use crate::{
     Error, Result,
-    analysis::manager::Analyses,
+    analysis::{manager::Analyses, scope::Shared},
     ffi::{self, *},
+    keeper::link::Link,
 };
 
 pub(crate) struct Host {
     raw: Cell<*mut PwHost>,
-    pub analyses: Rc<Analyses>,
+    pub shared: Rc<Shared>,
     /// In a test, a failure must not end the process.
     pub in_process: bool,
     failed: Cell<bool>,
@@ -31,8 +32,10 @@ pub(crate) struct Host {
 impl Host {
     pub fn new(analyses: Analyses, in_process: bool) -> Self {
         let (failed, open, walks_call_graph, complaint) = Default::default();
-        let (raw, analyses) = (Cell::new(std::ptr::null_mut()), Rc::new(analyses));
-        Self { raw, analyses, in_process, failed, open, walks_call_graph, complaint }
+        let shared =
+            Rc::new(Shared { analyses, keeper: Link::new(), transients: Default::default() });
+        let raw = Cell::new(std::ptr::null_mut());
+        Self { raw, shared, in_process, failed, open, walks_call_graph, complaint }
     }
 
     /// # Safety
@@ -75,7 +78,7 @@ impl Host {
         self.open.borrow_mut().extract_if(.., |instance| chosen(instance)).collect()
     }
 
-    /// Lets `-print-after` and the like find the pass by its name.
+    /// Lets the keeper, `-print-after` and the like know the pass by its name.
     pub fn name_pass(&self, name: &str) -> &'static str {
         // Some LLVMs keep the pointer, and their instrumentation outlives us.
         static NAMES: Mutex<BTreeSet<&'static str>> = Mutex::new(BTreeSet::new());
@@ -83,6 +86,7 @@ impl Host {
         let name: &'static str =
             names.get(name).copied().unwrap_or_else(|| String::from(name).leak());
         names.insert(name);
+        self.shared.keeper.declare_pass(name);
         // SAFETY: the shim's host is alive, and the name is static.
         unsafe { pw_host_name_pass(self.raw(), PwStr::new(name)) };
         name
@@ -92,8 +96,8 @@ impl Host {
     pub fn add_pipeline(&self, into: PwPassManager, text: &str) -> Result<()> {
         let outer = self.complaint.replace(Some(None));
         let mut parsed = false;
-        // SAFETY: the shim's host is alive, and the manager is of the unit that it says.
         let problem = ffi::text(|out| {
+            // SAFETY: the shim's host is alive, and the manager is of the unit that it says.
             parsed = unsafe { pw_add_pipeline(self.raw(), into, PwStr::new(text), out) }
         });
         match self.complaint.replace(outer).flatten() {

@@ -101,7 +101,7 @@ impl Instance {
         for instance in host.take_open(|_| true) {
             // SAFETY: the caller's promise.
             let run = unsafe {
-                Run::new(&host.analyses, *host.managers(), Target::Module(module), instance.name)
+                Run::new(&host.shared, *host.managers(), Target::Module(module), instance.name)
             };
             let outcome = finish_module(&run, instance.finalize(&mut ModuleCx::new(host, &run)));
             match outcome {
@@ -290,9 +290,8 @@ unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) -> bool
         return true;
     }
     // SAFETY: the managers and the module are those of this call.
-    let run = unsafe {
-        Run::new(&host.analyses, raw.managers, Target::Module(raw.module), instance.name)
-    };
+    let run =
+        unsafe { Run::new(&host.shared, raw.managers, Target::Module(raw.module), instance.name) };
     let unit = instance.body.borrow().unit();
     // SAFETY: `ir` is of the pass's unit, and only module passes erase functions.
     let function = (unit >= PW_UNIT_FUNCTION)

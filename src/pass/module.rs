@@ -20,7 +20,7 @@ use crate::{
 /// such as [running a pipeline](Self::run), happens outside those, and takes a [`FunctionId`].
 pub struct ModuleCx<'m> {
     pub(super) host: &'m Rc<Host>,
-    pub(super) run: &'m Run<'m>,
+    pub(crate) run: &'m Run<'m>,
 }
 
 impl<'m> ModuleCx<'m> {
@@ -29,8 +29,8 @@ impl<'m> ModuleCx<'m> {
         Self { host, run }
     }
 
-    /// For this file's own use: the handle must be gone before anything is freed.
-    pub(super) fn module(&self) -> Module<'_> {
+    /// For our own use: the handle must be gone before anything is freed.
+    pub(crate) fn module(&self) -> Module<'_> {
         // SAFETY: it borrows the context, and freeing needs that mutably.
         unsafe { Module::from_raw(self.run.module) }
     }
@@ -93,6 +93,27 @@ impl<'m> ModuleCx<'m> {
     pub fn restrict(&mut self, limit: &PreservedAnalyses) {
         self.run.changes.borrow_mut().restrict(limit);
         self.run.urgent.set(true);
+    }
+
+    /// From here on, has the keeper carry another frontend's or pass's metadata `!kind` as it
+    /// carries labels. LLVM's own kinds are refused: moved to another instruction, they would lie.
+    pub fn keep_metadata(&mut self, kind: &str) -> Result<()> {
+        let kind = kind.strip_prefix('!').unwrap_or(kind);
+        // SAFETY: it only compares the number.
+        let is_llvms =
+            || unsafe { pw_metadata_kind_is_llvms(self.module().types().metadata_kind(kind)) };
+        if kind.is_empty() || kind.starts_with("llvm.") || is_llvms() {
+            return Err(Error::Pipeline(format!(
+                "cannot keep `!{kind}`: LLVM gives it a meaning of its own"
+            )));
+        }
+        self.run.shared.keeper.keep_kind(kind);
+        Ok(())
+    }
+
+    /// What has become of each fact, and of each kept `!kind`, where its carrier was deleted.
+    pub fn tallies(&self) -> std::collections::BTreeMap<String, crate::Tally> {
+        self.run.shared.keeper.tallies(self.module())
     }
 
     /// Drops all cached results of one function, to save memory.

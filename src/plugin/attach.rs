@@ -6,21 +6,25 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{
     Plugin, Point, Registry,
-    owner::{Candidate, Role},
     point::{self, unit_name},
     registry::Offer,
 };
 use crate::{
+    Bound,
     analysis::manager::Analyses,
     ffi::*,
-    pass::{host::Host, instance::Instance},
+    keeper::{Keeper, link::Part},
+    pass::{
+        host::Host,
+        instance::{Body, Instance},
+    },
+    source,
 };
 
 struct Attached {
     host: Rc<Host>,
     passes: Vec<Offer>,
-    candidate: Box<Candidate>,
-    role: OnceCell<Role>,
+    part: OnceCell<Part>,
     /// `PW_RUN`, in the owner.
     requests: OnceCell<Vec<(Point, String)>>,
 }
@@ -33,14 +37,15 @@ pub(crate) unsafe fn attach(
     in_process: bool,
 ) -> Result<Rc<Host>> {
     let mut registry = Registry::default();
+    registry.loop_fact::<Bound>();
+    registry.module_pass(source::PASS, || source::lower);
     (plugin.register)(&mut registry);
     check(&registry).with_context(|| format!("plugin `{}`", plugin.name))?;
     let host = Rc::new(Host::new(Analyses::new(registry.analyses), in_process));
     let attached = Rc::new(Attached {
         host: host.clone(),
         passes: registry.passes,
-        candidate: Candidate::new(),
-        role: OnceCell::new(),
+        part: OnceCell::new(),
         requests: OnceCell::new(),
     });
     let callbacks = PwHostCallbacks {
@@ -53,9 +58,12 @@ pub(crate) unsafe fn attach(
         drop: Some(drop_attached),
     };
     // SAFETY: the shim's host lives as long as anything that can call these callbacks or a pass.
-    unsafe { host.connect(pw_host_attach(builder, callbacks)) };
-    let role = attached.candidate.stand(&host, plugin.register as usize)?;
-    attached.role.get_or_init(|| role);
+    let part = unsafe {
+        host.connect(pw_host_attach(builder, callbacks));
+        host.shared.keeper.join(host.raw(), plugin.register as usize)?
+    };
+    registry.facts.into_iter().for_each(|ty| host.shared.keeper.declare_fact(ty));
+    attached.part.get_or_init(|| part);
     for offer in &attached.passes {
         host.name_pass(&offer.name);
     }
@@ -83,8 +91,17 @@ fn check(registry: &Registry) -> Result<()> {
 }
 
 impl Attached {
-    fn is(&self, role: Role) -> bool {
-        self.role.get() == Some(&role)
+    fn is(&self, part: Part) -> bool {
+        self.part.get() == Some(&part)
+    }
+
+    fn tell_keeper(&self, tell: impl FnOnce(&mut Keeper)) {
+        if self.is(Part::Owner) {
+            guard_or_exit(|| {
+                tell(&mut self.host.shared.keeper.keeper.borrow_mut());
+                Ok(())
+            });
+        }
     }
 
     fn add(&self, offer: &Offer, words: &[&str], text: &str, into: PwPassManager) -> Result<()> {
@@ -124,7 +141,7 @@ impl Attached {
     /// Read and checked once all plugins are there, also for the points that never come.
     fn requests(&self) -> Result<&[(Point, String)]> {
         if self.requests.get().is_none() {
-            let wanted = self.is(Role::Owner) && !self.host.in_process;
+            let wanted = self.is(Part::Owner) && !self.host.in_process;
             let requests = if wanted { point::requests()? } else { Vec::new() };
             for request in &requests {
                 self.add_request(
@@ -138,8 +155,17 @@ impl Attached {
     }
 
     fn extend(&self, point: PwPoint, into: PwPassManager) -> Result<()> {
-        if self.is(Role::Repeat) {
+        if self.is(Part::Repeat) {
             return Ok(());
+        }
+        if point == PW_POINT_START && self.is(Part::Owner) {
+            Instance::add(
+                &self.host,
+                into,
+                source::PASS,
+                source::PASS,
+                Body::Module(Box::new(source::lower)),
+            );
         }
         let mut requests = self.requests()?.iter().filter(|request| request.0 as u32 == point);
         let mut offers =
@@ -174,7 +200,7 @@ unsafe extern "C" fn register_analyses(state: *mut c_void, unit: PwUnit) {
     // SAFETY: the shim passes its state back, and has just recorded the manager for `unit`.
     let attached = unsafe {
         let attached = attached(state);
-        attached.host.analyses.register(attached.host.managers(), unit);
+        Analyses::register(&attached.host.shared, attached.host.managers(), unit);
         attached
     };
     guard_or_exit(|| attached.requests().map(|_| ()));
@@ -184,20 +210,24 @@ const CALL_GRAPH_WALK: &[u8] = b"ModuleToPostOrderCGSCCPassAdaptor";
 
 unsafe extern "C" fn before_pass(state: *mut c_void, event: *const PwPassEvent) {
     // SAFETY: the shim passes its state back, and lends the event for this call.
-    let (host, event, pass) = unsafe { (&attached(state).host, &*event, (*event).pass.bytes()) };
+    let (attached, event, pass) = unsafe { (attached(state), &*event, (*event).pass.bytes()) };
     if event.unit == PW_UNIT_MODULE && pass == CALL_GRAPH_WALK {
-        host.walks_call_graph.set(true);
+        attached.host.walks_call_graph.set(true);
     }
+    // SAFETY: LLVM is delivering the event.
+    attached.tell_keeper(|keeper| unsafe { keeper.before_pass(event) });
 }
 
 unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     // SAFETY: the shim passes its state back, and lends the event for this call.
-    let (host, event) = unsafe { (&attached(state).host, &*event) };
+    let (attached, event) = unsafe { (attached(state), &*event) };
     if event.unit == PW_UNIT_MODULE && !event.ir.is_null() {
-        host.walks_call_graph.set(false);
+        attached.host.walks_call_graph.set(false);
         // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
-        unsafe { Instance::finalize_all(host, event.ir.cast()) };
+        unsafe { Instance::finalize_all(&attached.host, event.ir.cast()) };
     }
+    // SAFETY: LLVM is delivering the event.
+    attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });
 }
 
 unsafe extern "C" fn drop_attached(state: *mut c_void) {

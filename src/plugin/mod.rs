@@ -3,7 +3,6 @@
 mod attach;
 #[doc(hidden)]
 pub mod entry;
-mod owner;
 mod point;
 mod registry;
 

@@ -9,15 +9,18 @@ use crate::{
     analysis::{
         Analysis, Key, PreservedAnalyses, Query, Source, Target, Unit, manager::Descriptor,
     },
+    fact::{Fact, LoopFact, erased::FactType},
     ffi::*,
     parse_parameters,
     pass::instance::Body,
 };
 
+type Make = dyn Fn(&[&str]) -> Result<Body>;
+
 pub(super) struct Offer {
     pub name: String,
     pub unit: PwUnit,
-    pub make: Box<dyn Fn(&[&str]) -> Result<Body>>,
+    pub make: Box<Make>,
     pub points: Vec<Point>,
 }
 
@@ -44,6 +47,7 @@ impl Offer {
 pub struct Registry {
     pub(super) passes: Vec<Offer>,
     pub(super) analyses: Vec<Descriptor>,
+    pub(super) facts: Vec<FactType>,
 }
 
 /// A pass that was just registered.
@@ -120,6 +124,17 @@ impl Registry {
         scc_pass scc_pass_with SccPass Scc PW_UNIT_CGSCC
         function_pass function_pass_with FunctionPass Function PW_UNIT_FUNCTION
         loop_pass loop_pass_with LoopPass Loop PW_UNIT_LOOP
+    }
+
+    /// Registers a fact's type. Source annotations with its name are then checked against it, and
+    /// the keeper merges its labels from the first pass on. Passes can use a type without this.
+    pub fn fact<F: Fact>(&mut self) {
+        self.facts.push(FactType::of::<F>());
+    }
+
+    /// Registers a claim on loops, with its rules.
+    pub fn loop_fact<F: LoopFact>(&mut self) {
+        self.facts.push(FactType::of_loop::<F>());
     }
 
     /// Registers an analysis, and the passes `require<NAME>`, `invalidate<NAME>` and `print<NAME>`.

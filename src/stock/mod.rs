@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod bounds;
 mod clobbers;
 mod facts;
 mod forward;
@@ -11,6 +12,7 @@ mod origin;
 mod positions;
 mod report;
 mod scops;
+mod survival;
 
 pub use forward::ScevWalker;
 pub use origin::{Origin, OriginClobber};
@@ -29,6 +31,9 @@ pub fn register(r: &mut Registry) {
         Ok(move |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.strip_facts(&chosen)?)))
     });
     r.function_pass("pw-forward", || forward::Forward);
+    r.function_pass("pw-check-bounds", || bounds::check);
+    r.module_pass_with("pw-keep", survival::keep);
+    r.module_pass("print<pw-survival>", || survival::print);
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);
     r.module_pass_with("print<pw-scops>", scops::printer);

@@ -10,16 +10,19 @@ use std::{
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::{clobbers, facts};
+use super::{clobbers, facts, survival};
 use crate::{parse_parameters, prelude::*};
 
 pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
 
+type Make = fn(&[String]) -> Result<Writer>;
+
 /// Each report's name, and what makes its pass from the remaining parameters.
-const REPORTS: &[(&str, fn(&[String]) -> Result<Writer>)] = &[
+const REPORTS: &[(&str, Make)] = &[
     ("clobbers", |words| json_writer(words, clobbers::rows)),
     ("facts", |words| json_writer(words, facts::rows)),
     ("scops", super::scops::writer),
+    ("survival", |words| json_writer(words, survival::rows)),
 ];
 
 pub(super) fn writer(words: Vec<String>) -> Result<Writer> {

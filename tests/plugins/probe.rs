@@ -79,10 +79,8 @@ fn mark_calls(f: &mut FunctionCx<'_>) -> Result<()> {
 fn show_marks(f: &mut FunctionCx<'_>) -> Result<()> {
     for call in f.insts().filter_map(Inst::as_call) {
         if let Some(Compiled { file }) = f.fact(call)? {
-            eprint!(
-                "{}",
-                format_args!("call of {} from {file}\n", call.callee().name()).to_string()
-            );
+            let line = format!("call of {} from {file}\n", call.callee().name());
+            eprint!("{line}");
         }
     }
     Ok(())

@@ -52,6 +52,7 @@ fn failure(file: &Path) -> Option<String> {
     }
     let scratch = Scratch::new();
     let done = tool("bash")
+        .env("FILECHECK_OPTS", "-dump-input=never")
         .args(["-euxo", "pipefail", "-c", &script(file, &text, &scratch)])
         .output()
         .unwrap();

@@ -98,7 +98,7 @@ fn read_all(ir: impl AsRef<[u8]>, pipeline: &str) {
         for inst in m.module().functions().into_iter().flat_map(Function::insts) {
             assert_ne!(inst.opcode(), Opcode::Other);
             assert_has(&text, &unnumbered(&inst.to_string()));
-            assert_has(&inst.to_string(), inst.opcode().name());
+            assert_has(inst, inst.opcode().name());
             assert_eq!(inst.is_terminator(), inst.opcode().is_terminator());
             assert!(!read_inst(inst).is_empty());
         }

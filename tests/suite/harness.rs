@@ -7,9 +7,11 @@ use passwright::{Plugin, prelude::*, testing::TestModule};
 
 use crate::support::*;
 
+type Register = Box<dyn FnOnce(&mut Registry)>;
+
 thread_local! {
     static LOG: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
-    static HOOKS: RefCell<Option<Box<dyn FnOnce(&mut Registry)>>> = const { RefCell::new(None) };
+    static HOOKS: RefCell<Option<Register>> = const { RefCell::new(None) };
 }
 
 pub fn log(line: impl ToString) {

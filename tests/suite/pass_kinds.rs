@@ -56,7 +56,7 @@ fn a_loop_pass_keeps_llvms_analyses_up_to_date() {
 fn a_loop_pass_has_memory_ssa_only_under_loop_mssa() {
     let ask = |l: &mut LoopCx<'_>| Ok(l.get::<MemorySsa>().map(drop)?);
     let module = || program(move |r| _ = r.loop_pass("ask", move || ask));
-    assert!(!module().run("function(loop-mssa(ask))").is_err());
+    assert!(module().run("function(loop-mssa(ask))").is_ok());
     assert_fails(module().run("function(loop(ask))"), "only inside `loop-mssa(…)`");
 }
 
@@ -73,7 +73,12 @@ fn a_loop_pass_deletes_and_revisits() {
                 Ok(())
             }
         });
-        r.loop_pass("delete-all", || |l: &mut LoopCx<'_>| Ok(l.delete()));
+        r.loop_pass("delete-all", || {
+            |l: &mut LoopCx<'_>| {
+                l.delete();
+                Ok(())
+            }
+        });
     };
     let mut module = program(register);
     module.run("function(loop-mssa(delete-k,licm),verify<domtree>,verify<loops>)").unwrap();
@@ -170,9 +175,10 @@ fn hooks_run_once_for_the_module() {
 fn a_module_pass_runs_a_pipeline_on_one_function() {
     let module = on_module(compile(PROGRAM, &[]), |m| {
         let mut pipeline = m.pipeline();
-        pipeline
-            .add("mem2reg, adce")?
-            .add_loop_pass("note", |l: &mut LoopCx<'_>| Ok(log(l.name())));
+        pipeline.add("mem2reg, adce")?.add_loop_pass("note", |l: &mut LoopCx<'_>| {
+            log(l.name());
+            Ok(())
+        });
         assert_eq!(pipeline.to_string(), "mem2reg,adce,loop(note)");
         assert_fails(pipeline.add("adce,nonesuch"), "nonesuch");
         assert_fails(pipeline.add("pw-origin<x>"), "unknown parameter `x`");

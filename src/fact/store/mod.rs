@@ -17,6 +17,7 @@ use super::{
     Carrier, Fact, Found, Kind,
     decode::decode,
     encode::{Stored, encode},
+    erased::FactType,
     fingerprint::{self, Fingerprints},
     holder::{FactKind, Holder, attach},
     is_valid_name,
@@ -58,6 +59,8 @@ struct Analysed<'ir> {
 #[derive(Default)]
 pub(crate) struct FactStore<'ir> {
     typed: RefCell<Vec<(TypeId, Rc<dyn Any>)>>,
+    /// The types that this run has used, which the keeper has yet to hear of.
+    pub undeclared: RefCell<Vec<FactType>>,
     writer: OnceCell<Writer<'ir>>,
     /// Only compared: the carriers in here may have been freed.
     written: RefCell<FxHashSet<(Carrier<'ir>, u32)>>,
@@ -98,6 +101,7 @@ impl<'ir> FactStore<'ir> {
                 "a name has only ASCII letters, digits, `_`, `-` and `.`",
             ));
         }
+        self.undeclared.borrow_mut().push(FactType::of::<F>());
         let typed = Typed::<F> { kind, decoded: RefCell::default() };
         self.typed.borrow_mut().push((TypeId::of::<F>(), Rc::new(typed)));
         self.typed(carrier)
@@ -169,6 +173,14 @@ impl<'ir> FactStore<'ir> {
         Ok(found)
     }
 
+    /// For a kind that has no Rust type, and so never waits as one.
+    pub fn entry(&self, kind: &FactKind, carrier: Carrier<'ir>) -> Option<Entry<'ir>> {
+        match self.waiting.borrow().get(&(carrier, kind.number)) {
+            Some(Waiting::Lifted(entry)) => Some(*entry),
+            _ => self.stored(kind, carrier).ok()?.first().copied(),
+        }
+    }
+
     fn found<F>(&self, carrier: Carrier<'ir>, status: Status, value: F) -> Found<F> {
         match status {
             Status::Derived => Found::Derived(value),
@@ -183,6 +195,7 @@ impl<'ir> FactStore<'ir> {
     pub fn set<F: Fact>(&self, carrier: Carrier<'ir>, value: F) -> Result<()> {
         let kind = &self.typed::<F>(carrier)?.kind;
         let status = match F::KIND {
+            Kind::Label if F::DESCRIBES_VALUE => Status::Value,
             Kind::Label => Status::Label,
             Kind::Claim => Status::Claim { fingerprint: self.fingerprint(carrier) },
         };

@@ -4,9 +4,11 @@ use super::{FactStore, Waiting, error};
 use crate::{
     Result,
     fact::{
-        Carrier, Listed, PREFIX,
+        Carrier, Found, Listed, TRANSIENT,
         decode::decode,
-        holder::{FactKind, Holder, attach, carrier_of, loop_facts, set_loop_fact},
+        holder::{
+            FactKind, Holder, attach, carrier_of, loop_facts, register_all_kinds, set_loop_fact,
+        },
         record::{self, Place},
     },
     ir::*,
@@ -27,15 +29,13 @@ fn whole(holder: Value<'_>) -> Carrier<'_> {
     }
 }
 
-/// Also those that only a loop or the module has, which LLVM does not know as kinds.
+/// Those of facts, without transient state.
 fn all_kinds(module: Module<'_>) -> Vec<FactKind> {
-    let blocks = module.functions().into_iter().flat_map(Function::blocks);
-    let on_loops =
-        blocks.filter_map(Block::terminator).flat_map(loop_facts).map(|fact| fact.0.to_owned());
-    for name in on_loops.chain(module.metadata_names()).filter(|name| name.starts_with(PREFIX)) {
-        module.types().metadata_kind(&name);
-    }
+    register_all_kinds(module);
     FactKind::all(module.types())
+        .into_iter()
+        .filter(|kind| !kind.name.starts_with(TRANSIENT))
+        .collect()
 }
 
 impl<'ir> FactStore<'ir> {
@@ -50,11 +50,12 @@ impl<'ir> FactStore<'ir> {
                     (_, Carrier::Loop(_) | Carrier::Module(_)) => None,
                     _ => owner.value().and_then(|holder| carrier_of(holder, &entry)),
                 };
-                // A tool without the plugin may have rebuilt the holder with fewer operands or arguments.
-                let carrier = carrier
-                    .ok_or_else(|| error(kind, owner, "it names a part that is not there"))?;
-                let data = decode(entry.value).map_err(|why| error(kind, carrier, why))?;
-                let found = self.found(carrier, entry.status, data);
+                let data = decode(entry.value).map_err(|why| error(kind, owner, why))?;
+                // A tool without the plugin may have rebuilt the holder without that part.
+                let (carrier, found) = match carrier {
+                    Some(carrier) => (carrier, self.found(carrier, entry.status, data)),
+                    None => (owner, Found::Stale(data)),
+                };
                 listed.push(Listed {
                     name: kind.fact().into(),
                     carrier,

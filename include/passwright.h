@@ -1,0 +1,71 @@
+/* Facts in C and C++ source, for any passwright plugin in an unmodified clang.
+ *
+ *   PW_FACT(name, args...)            on a function, parameter, global, local variable or field
+ *   PW_STMT(name, args...) statement  on every instruction of the statement
+ *   PW_LOOP(name, args...) loop       on the loop
+ *
+ * PW_LOOP(bound, N) says that the loop's body runs at most N times per entry.
+ * Up to 12 arguments may follow the name: constant expressions and string literals.
+ * Without a plugin, or with another compiler, the program behaves the same.
+ *
+ * SPDX-License-Identifier: MIT OR Apache-2.0 */
+#ifndef PASSWRIGHT_H
+#define PASSWRIGHT_H
+
+#ifdef __GNUC__
+#pragma GCC system_header
+#endif
+
+#ifdef __clang__
+
+#define PW_FACT(name, ...) PW_ANNOTATE_("pw.fact." #name, ##__VA_ARGS__)
+#define PW_STMT(name, ...) PW_MARK_("pw.stmt." #name, ##__VA_ARGS__)
+#define PW_LOOP(name, ...) PW_MARK_("pw.loop." #name, ##__VA_ARGS__)
+
+#ifdef __cplusplus
+#define PW_BOOL_ bool
+#define PW_AT_RUN_TIME_ !__builtin_is_constant_evaluated() &&
+#else
+#define PW_BOOL_ _Bool
+#define PW_AT_RUN_TIME_
+#endif
+
+/* LLVM's integers have no sign, so each argument is followed by its kind: 1 unsigned, 2 boolean. */
+#define PW_ONE_(x) , x, __extension__ _Generic((x), unsigned char: 1, unsigned short: 1, unsigned: 1, unsigned long: 1, unsigned long long: 1, PW_BOOL_: 2, default: 0)
+#define PW_EACH_0_(...)
+#define PW_EACH_1_(x) PW_ONE_(x)
+#define PW_EACH_2_(x, ...) PW_ONE_(x) PW_EACH_1_(__VA_ARGS__)
+#define PW_EACH_3_(x, ...) PW_ONE_(x) PW_EACH_2_(__VA_ARGS__)
+#define PW_EACH_4_(x, ...) PW_ONE_(x) PW_EACH_3_(__VA_ARGS__)
+#define PW_EACH_5_(x, ...) PW_ONE_(x) PW_EACH_4_(__VA_ARGS__)
+#define PW_EACH_6_(x, ...) PW_ONE_(x) PW_EACH_5_(__VA_ARGS__)
+#define PW_EACH_7_(x, ...) PW_ONE_(x) PW_EACH_6_(__VA_ARGS__)
+#define PW_EACH_8_(x, ...) PW_ONE_(x) PW_EACH_7_(__VA_ARGS__)
+#define PW_EACH_9_(x, ...) PW_ONE_(x) PW_EACH_8_(__VA_ARGS__)
+#define PW_EACH_10_(x, ...) PW_ONE_(x) PW_EACH_9_(__VA_ARGS__)
+#define PW_EACH_11_(x, ...) PW_ONE_(x) PW_EACH_10_(__VA_ARGS__)
+#define PW_EACH_12_(x, ...) PW_ONE_(x) PW_EACH_11_(__VA_ARGS__)
+#define PW_PICK_(text, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, each, ...) each
+#define PW_ANNOTATE_(text, ...) __attribute__((annotate(text PW_PICK_(text, ##__VA_ARGS__, PW_EACH_12_, PW_EACH_11_, PW_EACH_10_, PW_EACH_9_, PW_EACH_8_, PW_EACH_7_, PW_EACH_6_, PW_EACH_5_, PW_EACH_4_, PW_EACH_3_, PW_EACH_2_, PW_EACH_1_, PW_EACH_0_, )(__VA_ARGS__))))
+
+/* Clang annotates no statement, so this annotates a variable in a condition that is never true.
+ * The `if` shows where the statement ends, and leaves `break`, `continue` and `else` alone. */
+#define PW_MARK_(text, ...) \
+  _Pragma("clang diagnostic push") \
+  _Pragma("clang diagnostic ignored \"-Wdangling-else\"") \
+  _Pragma("clang diagnostic ignored \"-Wunreachable-code\"") \
+  if (PW_AT_RUN_TIME_ __extension__({ \
+        char pw_marker_ __attribute__((nodebug, unused)) PW_ANNOTATE_(text, ##__VA_ARGS__) = 0; \
+        __builtin_annotation(0, "pw.marker"); \
+      }) && 0) {} \
+  else _Pragma("clang diagnostic pop")
+
+#else
+
+#define PW_FACT(...)
+#define PW_STMT(...)
+#define PW_LOOP(...)
+
+#endif
+
+#endif

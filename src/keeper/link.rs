@@ -1,0 +1,184 @@
+//! How a plugin reaches the keeper, which belongs to the first passwright plugin in a `PassBuilder`.
+//!
+//! Plugins may be built by different compilers from different releases, so they share only the C
+//! table below.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    ffi::c_void,
+};
+
+use anyhow::{Result, ensure};
+
+use super::{Keeper, Tally};
+use crate::{fact::erased::FactType, ffi::*, ir::*};
+
+/// Raise it with any change to [`Table`] or to what that names.
+const VERSION: u32 = 1;
+
+type Report = unsafe extern "C" fn(state: *mut c_void, name: PwStr, tally: Tally);
+
+#[repr(C)]
+struct Table {
+    version: u32,
+    owner: *const Link,
+    /// False if this plugin has joined before.
+    join: unsafe extern "C" fn(*const Link, identity: usize) -> bool,
+    declare_pass: unsafe extern "C" fn(*const Link, name: PwStr),
+    declare_fact: unsafe extern "C" fn(*const Link, FactType),
+    fact_type: unsafe extern "C" fn(*const Link, name: PwStr, found: *mut FactType) -> bool,
+    keep_kind: unsafe extern "C" fn(*const Link, name: PwStr),
+    inherit: unsafe extern "C" fn(*const Link, old: LLVMValueRef, heir: LLVMValueRef),
+    tallies: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, Report),
+}
+
+/// A plugin's part in its `PassBuilder`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Part {
+    Owner,
+    Member,
+    /// The same plugin was named twice.
+    Repeat,
+}
+
+pub(crate) struct Link {
+    own: Table,
+    elected: Cell<*const Table>,
+    members: RefCell<Vec<usize>>,
+    /// Used only if this plugin is the owner.
+    pub keeper: RefCell<Keeper>,
+}
+
+/// Defines an entry of the table, which runs on the owner's link.
+macro_rules! entry {
+    (|$link:ident $(, $argument:ident: $ty:ty)*| $(-> $result:ty)? $body:block) => {{
+        unsafe extern "C" fn entry($link: *const Link $(, $argument: $ty)*) $(-> $result)? {
+            // SAFETY: the table holds the link that it is part of. Callers lend their strings and
+            // values for the call.
+            guard_or_exit(|| Ok(unsafe { let $link = &*$link; $body }))
+        }
+        entry
+    }};
+}
+
+impl Link {
+    pub fn new() -> Box<Self> {
+        let own = Table {
+            version: VERSION,
+            owner: std::ptr::null(),
+            join: entry!(|link, identity: usize| -> bool {
+                let mut members = link.members.borrow_mut();
+                members.push(identity);
+                !members[..members.len() - 1].contains(&identity)
+            }),
+            declare_pass: entry!(|link, name: PwStr| {
+                link.keeper.borrow_mut().declare_pass(name.bytes())
+            }),
+            declare_fact: entry!(|link, ty: FactType| {
+                link.keeper.borrow_mut().declare_fact(ty)
+            }),
+            fact_type: entry!(|link, name: PwStr, found: *mut FactType| -> bool {
+                link.keeper.borrow().fact_type(name.bytes()).map(|ty| found.write(ty)).is_some()
+            }),
+            keep_kind: entry!(|link, name: PwStr| {
+                link.keeper.borrow_mut().keep_kind(name.to_text())
+            }),
+            inherit: entry!(|link, old: LLVMValueRef, heir: LLVMValueRef| {
+                let (old, mut keeper) = (Inst::from_raw(old), link.keeper.borrow_mut());
+                keeper.knowledge.outdated = true;
+                keeper.work_on(old.function().module()).inherit(old, Value::from_raw(heir))
+            }),
+            tallies: entry!(|link, module: LLVMModuleRef, state: *mut c_void, report: Report| {
+                for (name, tally) in
+                    link.keeper.borrow_mut().work_on(Module::from_raw(module)).tallies()
+                {
+                    report(state, PwStr::new(name), tally);
+                }
+            }),
+        };
+        let (members, keeper) = Default::default();
+        let mut link =
+            Box::new(Self { own, elected: Cell::new(std::ptr::null()), members, keeper });
+        link.own.owner = &raw const *link;
+        link.elected.set(&raw const link.own);
+        link
+    }
+
+    /// # Safety
+    /// `host` must be alive, and the link must outlive its builder and passes.
+    pub unsafe fn join(&self, host: *mut PwHost, identity: usize) -> Result<Part> {
+        let own = std::ptr::from_ref(&self.own);
+        // SAFETY: every version of the table starts with its number.
+        let (table, version) = unsafe {
+            let table = pw_host_elect_owner(host, own.cast()).cast::<Table>();
+            (table, table.cast::<u32>().read())
+        };
+        ensure!(
+            version == VERSION,
+            "two loaded plugins use passwright releases that cannot work together"
+        );
+        self.elected.set(table);
+        // SAFETY: see `table`.
+        Ok(match unsafe { (self.table().join)(self.table().owner, identity) } {
+            false => Part::Repeat,
+            true if table == own => Part::Owner,
+            true => Part::Member,
+        })
+    }
+
+    fn table(&self) -> &Table {
+        // SAFETY: the builder and its instrumentation hold the owner, and passes run while they
+        // live, on their thread.
+        unsafe { &*self.elected.get() }
+    }
+
+    pub fn declare_pass(&self, name: &str) {
+        // SAFETY: the name outlives the call.
+        unsafe { (self.table().declare_pass)(self.table().owner, PwStr::new(name)) }
+    }
+
+    pub fn declare_fact(&self, ty: FactType) {
+        // SAFETY: all that the type names is static.
+        unsafe { (self.table().declare_fact)(self.table().owner, ty) }
+    }
+
+    /// The type that any of the plugins has for the fact.
+    pub fn fact_type(&self, name: &str) -> Option<FactType> {
+        let mut found = std::mem::MaybeUninit::<FactType>::uninit();
+        // SAFETY: the owner fills `found` when it returns true.
+        unsafe {
+            (self.table().fact_type)(self.table().owner, PwStr::new(name), found.as_mut_ptr())
+                .then(|| found.assume_init())
+        }
+    }
+
+    pub fn keep_kind(&self, name: &str) {
+        // SAFETY: the name outlives the call.
+        unsafe { (self.table().keep_kind)(self.table().owner, PwStr::new(name)) }
+    }
+
+    /// Gives `heir` the labels that it would get if one of LLVM's passes replaced `old` by it.
+    pub fn inherit<'ir>(&self, old: Inst<'ir>, heir: Value<'ir>) {
+        // SAFETY: both are live.
+        unsafe { (self.table().inherit)(self.table().owner, old.live(), heir.live()) }
+    }
+
+    pub fn tallies(&self, module: Module<'_>) -> BTreeMap<String, Tally> {
+        unsafe extern "C" fn report(state: *mut c_void, name: PwStr, tally: Tally) {
+            // SAFETY: `state` is the map below, and the owner lends the name for this call.
+            unsafe { (*state.cast::<BTreeMap<String, Tally>>()).insert(name.to_text(), tally) };
+        }
+        let mut tallies: BTreeMap<String, Tally> = BTreeMap::new();
+        // SAFETY: the module is alive, and the map outlives the call.
+        unsafe {
+            (self.table().tallies)(
+                self.table().owner,
+                module.raw(),
+                (&raw mut tallies).cast(),
+                report,
+            )
+        };
+        tallies
+    }
+}

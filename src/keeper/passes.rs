@@ -1,0 +1,144 @@
+//! What the keeper knows of each of LLVM's passes, by its class's name.
+
+use std::rc::Rc;
+
+/// How the keeper treats a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Role {
+    /// Only runs other passes.
+    Manager,
+    /// Changes no instruction, and shows none to anyone.
+    Idle,
+    /// Prints, writes or verifies the IR, so it must see no trace of the keeper.
+    Reader,
+    /// Written with passwright, so it sees to its facts itself.
+    Rust,
+    /// One of LLVM's, which keeps what a program does and never makes a loop run longer.
+    Known(Habit),
+    /// Any other. It is watched, but sees no carrier, and loop claims do not follow it.
+    Unknown,
+}
+
+/// What a known pass does that needs a rule of its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Habit {
+    Ordinary,
+    Inlines,
+    PromotesVariables,
+    CombinesInstructions,
+    /// Makes one wide access of several narrow ones.
+    CombinesAccesses,
+    SimplifiesCfg,
+    ThreadsJumps,
+    Rotates,
+    Unrolls,
+    Vectorizes,
+    PromotesArguments,
+    DropsArguments,
+    SplitsGlobals,
+    MergesConstants,
+    MergesFunctions,
+    /// A module pass that makes no instruction that a location would explain.
+    Tidies,
+}
+
+#[derive(Clone)]
+pub(super) struct Pass {
+    pub name: Rc<str>,
+    pub role: Role,
+}
+
+const HABITS: &[(Habit, &str)] = &[
+    (Habit::Inlines, "Inliner AlwaysInliner ModuleInliner"),
+    (Habit::PromotesVariables, "SROA Promote"),
+    (Habit::CombinesInstructions, "InstCombine"),
+    (Habit::CombinesAccesses, "SLPVectorizer MemCpyOpt AggressiveInstCombine LoadStoreVectorizer"),
+    (Habit::SimplifiesCfg, "SimplifyCFG"),
+    (Habit::ThreadsJumps, "JumpThreading"),
+    (Habit::Rotates, "LoopRotate"),
+    (Habit::Unrolls, "LoopUnroll LoopFullUnroll"),
+    (Habit::Vectorizes, "LoopVectorize"),
+    (Habit::PromotesArguments, "ArgumentPromotion"),
+    (Habit::DropsArguments, "DeadArgumentElimination"),
+    (Habit::SplitsGlobals, "GlobalOpt"),
+    (Habit::MergesConstants, "ConstantMerge"),
+    (Habit::MergesFunctions, "MergeFunctions"),
+    (
+        Habit::Tidies,
+        "IPSCCP RelLookupTableConverter NameAnonGlobal CanonicalizeAliases CoroEarly CoroCleanup \
+         LowerTypeTests SimplifyTypeTests WholeProgramDevirt GlobalSplit ExpandVariadics AllocToken \
+         MemProfRemoveInfo PGOIndirectCallPromotion OpenMPOpt CrossDSOCFI",
+    ),
+    (
+        Habit::Ordinary,
+        "ADCE AlignmentFromAssumptions BDCE CallSiteSplitting ConstraintElimination \
+         ControlHeightReduction CoroElide CorrelatedValuePropagation DCE DSE DivRemPairs \
+         DropUnnecessaryAssumes EarlyCSE Float2Int GVN GVNHoist GVNSink IndVarSimplify \
+         InferAddressSpaces InferAlignment InjectTLIMappings InstSimplify LCSSA LICM LNICM \
+         LibCallsShrinkWrap LoopDeletion LoopDistribute LoopIdiomRecognize LoopInstSimplify \
+         LoopLoadElimination LoopSimplify LoopSimplifyCFG LoopSink LoopVersioning \
+         LowerConstantIntrinsics LowerExpectIntrinsic MergedLoadStoreMotion MoveAutoInit NewGVN \
+         Reassociate SCCP SimpleLoopUnswitch Sinking SpeculativeExecution TailCallElim VectorCombine",
+    ),
+];
+
+const IDLE: &str = "Annotation2Metadata CGProfile CalledValuePropagation EliminateAvailableExternally \
+    ForceFunctionAttrs GlobalDCE InferFunctionAttrs NoRecurseLTOInference PostOrderFunctionAttrs \
+    RecomputeGlobalsAA ReversePostOrderFunctionAttrs WarnMissedTransformations";
+
+const MANAGERS: &[&str] = &["PassManager", "PassAdaptor", "RepeatedPass", "Wrapper"];
+
+const READERS: &[&str] = &["Print", "Verifier", "Writer", "AnnotationRemarks", "EmbedBitcode"];
+
+impl Pass {
+    pub fn named(name: &[u8], is_rust: bool) -> Self {
+        let name: Rc<str> = String::from_utf8_lossy(name).into();
+        let class = name.split('<').next().unwrap_or_default();
+        let stem = class.strip_suffix("Pass").unwrap_or(class);
+        let lists = |names: &str| names.split_whitespace().any(|listed| listed == stem);
+        let role = if is_rust {
+            Role::Rust
+        } else if let Some(&(habit, _)) = HABITS.iter().find(|(_, names)| lists(names)) {
+            Role::Known(habit)
+        } else if lists(IDLE) || stem.ends_with("Analysis") || stem == "InvalidateAllAnalyses" {
+            Role::Idle
+        } else if MANAGERS.iter().any(|part| class.contains(part)) {
+            Role::Manager
+        } else if READERS.iter().any(|part| class.contains(part)) {
+            Role::Reader
+        } else {
+            Role::Unknown
+        };
+        Self { name, role }
+    }
+
+    pub fn habit(&self) -> Option<Habit> {
+        match self.role {
+            Role::Known(habit) => Some(habit),
+            _ => None,
+        }
+    }
+
+    pub fn is(&self, habit: Habit) -> bool {
+        self.role == Role::Known(habit)
+    }
+}
+
+impl Habit {
+    /// Whether it moves or copies blocks from one function to another.
+    pub fn rebuilds_functions(self) -> bool {
+        matches!(
+            self,
+            Self::Inlines | Self::PromotesArguments | Self::DropsArguments | Self::Tidies
+        )
+    }
+
+    /// Whether its new instructions are told apart by the locations that they copy. The inliner
+    /// would rebuild locations and loop IDs around any that it found.
+    pub fn needs_carriers(self) -> bool {
+        !matches!(
+            self,
+            Self::Inlines | Self::MergesConstants | Self::MergesFunctions | Self::Tidies
+        )
+    }
+}

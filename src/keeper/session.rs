@@ -1,0 +1,483 @@
+//! Tracks the instructions of the functions that passes are at work on, and finds out what each
+//! pass did to them. The rules draw the conclusions.
+
+use std::ptr::null_mut;
+
+use inkwell::llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
+use rustc_hash::FxHashMap;
+
+use super::{
+    Unit,
+    labels::{Attachments, Grant, Labels, Node, signature},
+    locations::{Carriers, RawLocation},
+};
+use crate::{fact::holder::attach, ffi::*, ir::*};
+
+/// A record's number, which is also that of its value handle.
+pub(super) type Id = u32;
+
+/// What an instruction does, as far as a label's fitness goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Class {
+    Load,
+    Store,
+    /// `memcpy` and its like, and masked vector accesses.
+    Block,
+    Call,
+    /// A terminator with a choice.
+    Branch,
+    /// Computes a value and touches no memory.
+    Pure,
+    Other,
+}
+
+impl Class {
+    pub fn of(inst: Inst<'_>, opcode: Opcode) -> Self {
+        match opcode {
+            Opcode::Load => Self::Load,
+            Opcode::Store => Self::Store,
+            Opcode::Call | Opcode::Invoke | Opcode::CallBr => match inst
+                .as_call()
+                .and_then(Call::intrinsic)
+            {
+                None => Self::Call,
+                Some(name) if inst.is_memory_intrinsic() || name.starts_with("llvm.masked.") => {
+                    Self::Block
+                }
+                Some(_) if inst.reads_memory() || inst.writes_memory() => Self::Other,
+                Some(_) => Self::Pure,
+            },
+            Opcode::Br if inst.operand(1).is_none() => Self::Other,
+            Opcode::Br | Opcode::Switch | Opcode::IndirectBr => Self::Branch,
+            Opcode::Alloca
+            | Opcode::LandingPad
+            | Opcode::Fence
+            | Opcode::CmpXchg
+            | Opcode::AtomicRmw
+            | Opcode::VaArg => Self::Other,
+            _ if opcode.is_terminator() => Self::Other,
+            _ => Self::Pure,
+        }
+    }
+
+    /// Whether LLVM turns the one into the other: a `memcpy` into loads and stores, say, or back.
+    pub fn can_become(self, other: Self) -> bool {
+        match self {
+            Self::Block | Self::Call => {
+                matches!(other, Self::Load | Self::Store | Self::Block | Self::Call)
+            }
+            Self::Load | Self::Store => other == self || other == Self::Block,
+            _ => other == self,
+        }
+    }
+}
+
+/// An address, callee or block, in a form that a freed pointer cannot falsify.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Anchor {
+    Tracked(Id),
+    /// An argument or constant.
+    Lasting(LLVMValueRef),
+}
+
+pub(super) struct Record {
+    /// To be followed only while `alive`. A branch's block has a record too, and is no instruction.
+    raw: LLVMValueRef,
+    block: LLVMBasicBlockRef,
+    anchor: LLVMValueRef,
+    /// What the instruction had at the last look, and what it would have without the keeper.
+    location: RawLocation,
+    pub base: RawLocation,
+    carrier: RawLocation,
+    signature: u64,
+    pub labels: Attachments,
+    /// Who came next at the last scan, which saves most look-ups.
+    next: Id,
+    pub heir: Option<Id>,
+    pub opcode: Opcode,
+    pub class: Class,
+    pub alive: bool,
+    /// Found since the rules last ran.
+    pub is_new: bool,
+    /// Replaced or deleted.
+    pub is_obsolete: bool,
+    /// Known to stand for an unlabelled instruction.
+    pub is_exempt: bool,
+    pub passed_on: bool,
+    pub merged: bool,
+}
+
+impl Record {
+    pub fn inst(&self) -> Inst<'static> {
+        assert!(self.alive);
+        // SAFETY: its value handle has reported no deletion, and blocks' records are never asked.
+        unsafe { Inst::from_raw(self.raw) }
+    }
+
+    pub fn has_carrier_on(&self) -> bool {
+        self.location != self.base
+    }
+
+    pub fn block_address(&self) -> usize {
+        self.block.addr()
+    }
+}
+
+/// One value took over the uses of another.
+pub(super) struct Succession {
+    pub old: Id,
+    pub heir: Value<'static>,
+    /// `old` only fed the phi that `heir` replaced.
+    pub behind_phi: bool,
+}
+
+/// What was found since the rules last ran.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Each with the instruction whose carrier it had.
+    pub new: Vec<(Id, Option<Id>)>,
+    /// Old instructions with another block and another location, as after merging with a twin.
+    pub hoisted: Vec<Id>,
+    pub successions: Vec<Succession>,
+    /// Labelled instructions that were deleted, each with its anchor.
+    pub deaths: Vec<(Id, Option<Anchor>)>,
+}
+
+/// How a function's instructions are being watched.
+#[derive(Default)]
+pub(super) struct Watched {
+    pub members: Vec<Id>,
+    pub is_armed: bool,
+    /// It has no debug info, so carriers need a scope of ours.
+    pub is_bare: bool,
+}
+
+pub(super) struct Session {
+    watch: *mut PwWatch,
+    pub labels: Labels,
+    pub records: Vec<Record>,
+    ids: FxHashMap<LLVMValueRef, Id>,
+    carriers: Carriers,
+    pub findings: Findings,
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // SAFETY: the watch is ours, and its handles are unlinked already if their values are gone.
+        unsafe { pw_watch_free(self.watch) }
+    }
+}
+
+impl std::ops::Index<Id> for Session {
+    type Output = Record;
+
+    fn index(&self, id: Id) -> &Record {
+        &self.records[id as usize]
+    }
+}
+
+impl std::ops::IndexMut<Id> for Session {
+    fn index_mut(&mut self, id: Id) -> &mut Record {
+        &mut self.records[id as usize]
+    }
+}
+
+impl Session {
+    pub fn new(types: Types<'static>) -> Self {
+        let (records, ids, findings) = Default::default();
+        // SAFETY: it only allocates.
+        let watch = unsafe { pw_watch_new() };
+        Self {
+            watch,
+            labels: Labels::new(types),
+            records,
+            ids,
+            carriers: Carriers::new(types),
+            findings,
+        }
+    }
+
+    pub fn id_of(&self, value: Value<'static>) -> Option<Id> {
+        self.ids.get(&value.raw()).copied()
+    }
+
+    /// What `value` is now, after any replacements.
+    pub fn anchor(&self, value: Value<'static>) -> Anchor {
+        self.id_of(value).map_or(Anchor::Lasting(value.raw()), Anchor::Tracked)
+    }
+
+    /// Follows a replaced anchor to its heir.
+    pub fn current(&self, anchor: Anchor) -> Anchor {
+        match anchor {
+            Anchor::Tracked(id) if !self[id].alive => Anchor::Tracked(self[id].heir.unwrap_or(id)),
+            _ => anchor,
+        }
+    }
+
+    /// The function or loop as it is now. The slice lasts until the next call.
+    ///
+    /// # Safety
+    /// The unit must be alive.
+    pub unsafe fn look(&self, unit: Unit) -> &'static [PwSeen] {
+        let (kinds, mut count) = (&self.labels.numbers, 0);
+        // SAFETY: the caller's promise; the shim returns `count` entries.
+        unsafe {
+            let first = pw_watch_scan(
+                self.watch,
+                unit.size,
+                unit.ir,
+                kinds.as_ptr(),
+                kinds.len(),
+                &mut count,
+            );
+            if count == 0 { &[] } else { std::slice::from_raw_parts(first, count) }
+        }
+    }
+
+    /// Brings the records up to date with `seen`. Call [`listen`](Self::listen) first.
+    pub fn scan(&mut self, seen: &[PwSeen], watched: &mut Watched, is_whole: bool) {
+        if is_whole {
+            watched.members.clear();
+        }
+        let mut previous: Option<Id> = None;
+        for seen in seen {
+            let hint = previous.map(|previous| self[previous].next);
+            let id = match hint.filter(|&id| self[id].raw == seen.inst && self[id].alive) {
+                Some(id) => id,
+                None => {
+                    let id = self.ids.get(&seen.inst).copied().unwrap_or_else(|| {
+                        let id = self.track(seen);
+                        watched.members.extend((!is_whole).then_some(id));
+                        id
+                    });
+                    if let Some(previous) = previous {
+                        self[previous].next = id;
+                    }
+                    id
+                }
+            };
+            let record = &mut self[id];
+            record.anchor = seen.anchor;
+            if (record.location, record.block, record.signature)
+                != (seen.location, seen.block, seen.signature)
+            {
+                self.revise(id, seen, watched);
+            }
+            if is_whole {
+                watched.members.push(id);
+            }
+            previous = Some(id);
+        }
+    }
+
+    fn push(&mut self, raw: LLVMValueRef, opcode: Opcode, class: Class) -> Id {
+        let id = self.records.len() as Id;
+        // SAFETY: the value is alive.
+        unsafe { pw_watch_add(self.watch, raw) };
+        self.ids.insert(raw, id);
+        self.records.push(Record {
+            raw,
+            block: null_mut(),
+            anchor: null_mut(),
+            location: null_mut(),
+            base: null_mut(),
+            carrier: null_mut(),
+            signature: 0,
+            labels: Attachments::new(),
+            next: id,
+            heir: None,
+            opcode,
+            class,
+            alive: true,
+            is_new: false,
+            is_obsolete: false,
+            is_exempt: false,
+            passed_on: false,
+            merged: false,
+        });
+        id
+    }
+
+    fn track(&mut self, seen: &PwSeen) -> Id {
+        // SAFETY: the scan has just found it.
+        let inst: Inst<'static> = unsafe { Inst::from_raw(seen.inst) };
+        let opcode = inst.opcode();
+        let id = self.push(seen.inst, opcode, Class::of(inst, opcode));
+        let (base, source) = self.carriers.read(seen.location);
+        let labels = if seen.signature == 0 { Attachments::new() } else { self.labels.on(*inst) };
+        let record = &mut self[id];
+        (record.block, record.anchor, record.location, record.base) =
+            (seen.block, seen.anchor, seen.location, base);
+        (record.signature, record.labels, record.is_new) = (signature(&labels), labels, true);
+        self.findings.new.push((id, source));
+        self.watch_block_of(id);
+        id
+    }
+
+    /// For an heir outside the part that was scanned.
+    pub fn track_stray(&mut self, inst: Inst<'static>) -> Id {
+        // SAFETY: the instruction is alive.
+        let location = unsafe { LLVMInstructionGetDebugLoc(inst.raw()) };
+        let anchor = inst.address().map_or(null_mut(), Value::raw);
+        self.track(&PwSeen {
+            inst: inst.raw(),
+            block: inst.block().live_block(),
+            location,
+            anchor,
+            signature: 1,
+        })
+    }
+
+    /// A branch is anchored to its block, whose address only a value handle makes safe to compare.
+    fn watch_block_of(&mut self, id: Id) {
+        let block: LLVMValueRef = self[id].block.cast();
+        if self[id].class == Class::Branch && !self.ids.contains_key(&block) {
+            self.push(block, Opcode::Other, Class::Other);
+        }
+    }
+
+    #[cold]
+    fn revise(&mut self, id: Id, seen: &PwSeen, watched: &Watched) {
+        let record = &self[id];
+        let (has_moved, is_relocated) =
+            (record.block != seen.block, record.location != seen.location);
+        if has_moved {
+            self[id].block = seen.block;
+            self.watch_block_of(id);
+        }
+        if is_relocated {
+            self.relocate(id, watched.is_armed, watched.is_bare);
+            self.findings.hoisted.extend(has_moved.then_some(id));
+        }
+        if self[id].signature != seen.signature {
+            self.restore(id);
+        }
+    }
+
+    /// Rule `stay`: what a pass drops from an instruction goes back on it.
+    pub fn restore(&mut self, id: Id) {
+        let inst = self[id].inst();
+        let mut now = self.labels.on(*inst);
+        for &(kind, node) in &self[id].labels {
+            if !now.iter().any(|label| label.0 == kind) {
+                attach(*inst, kind, Some(node));
+                now.push((kind, node));
+            }
+        }
+        (self[id].signature, self[id].labels) = (signature(&now), now);
+    }
+
+    /// Gives the instruction its carrier, or its real location back.
+    pub fn relocate(&mut self, id: Id, armed: bool, is_bare: bool) {
+        let Self { records, carriers, .. } = self;
+        let record = &mut records[id as usize];
+        // SAFETY: the instruction is alive.
+        let now = unsafe { LLVMInstructionGetDebugLoc(record.inst().raw()) };
+        if now != record.location {
+            let base = carriers.read(now).0;
+            if std::mem::replace(&mut record.base, base) != base {
+                record.carrier = null_mut();
+            }
+        }
+        // With debug info, a location where there was none would change what LLVM does.
+        let wants_carrier = armed && (is_bare || !record.base.is_null());
+        if wants_carrier && record.carrier.is_null() {
+            record.carrier = carriers.take(record.base, id);
+        }
+        record.location = if wants_carrier { record.carrier } else { record.base };
+        if record.location != now {
+            // SAFETY: the instruction is alive, and the location is of its context, or null.
+            unsafe { LLVMInstructionSetDebugLoc(record.raw, record.location) };
+        }
+    }
+
+    /// Takes in what the value handles have seen, and says whether they saw anything.
+    pub fn listen(&mut self) -> bool {
+        let mut count: usize = 0;
+        // SAFETY: the shim returns `count` events, which last until the next call.
+        let events: &[PwEvent] = unsafe {
+            let first = pw_watch_events(self.watch, &mut count);
+            if count == 0 { return false } else { std::slice::from_raw_parts(first, count) }
+        };
+        // Anchors first, while the values that died with their users still have their numbers.
+        for event in events.iter().filter(|event| event.happening == PW_DELETED) {
+            let record = &self[event.number];
+            if !record.labels.is_empty() {
+                let raw =
+                    if record.class == Class::Branch { record.block.cast() } else { record.anchor };
+                let anchor =
+                    self.ids.get(&raw).map_or(Anchor::Lasting(raw), |&id| Anchor::Tracked(id));
+                self.findings.deaths.push((event.number, Some(anchor).filter(|_| !raw.is_null())));
+            }
+        }
+        for event in events {
+            let behind_phi = event.happening == PW_REPLACED_BEHIND_PHI;
+            let old =
+                if behind_phi { self.ids.get(&event.value).copied() } else { Some(event.number) };
+            if event.happening == PW_DELETED {
+                self.ids.remove(&event.value);
+                self[event.number].alive = false;
+            }
+            self[event.number].is_obsolete = true;
+            // SAFETY: the shim reports only heirs that are alive.
+            if let (Some(old), Some(heir)) = (old, unsafe { Value::from_nullable(event.heir) }) {
+                self.findings.successions.push(Succession { old, heir, behind_phi });
+            }
+        }
+        true
+    }
+
+    pub fn set_attachment(&mut self, id: Id, kind: u32, node: Option<Node>) {
+        let record = &mut self[id];
+        attach(*record.inst(), kind, node);
+        record.labels.retain(|label| label.0 != kind);
+        record.labels.extend(node.map(|node| (kind, node)));
+        record.signature = signature(&record.labels);
+    }
+
+    pub fn attachment(&self, id: Id, kind: u32) -> Option<Node> {
+        self[id].labels.iter().find(|label| label.0 == kind).map(|label| label.1)
+    }
+
+    /// Grants `labels` to a tracked instruction, and says whether it had none of their kinds.
+    pub fn grant_all(&mut self, to: Id, labels: &[(u32, Node)], grant: Grant) -> bool {
+        let mut was_free = false;
+        for &(kind, node) in labels {
+            let own = self.attachment(to, kind);
+            if let Some(new) = self.labels.granted(kind, own, node, grant) {
+                self.set_attachment(to, kind, Some(new));
+                was_free |= own.is_none();
+            }
+            was_free |= own == Some(node) && self[to].is_new;
+        }
+        was_free
+    }
+
+    /// Grants the labels of one tracked instruction to another.
+    pub fn grant(&mut self, from: Id, to: Id, grant: Grant) {
+        if from == to || self[from].labels.is_empty() {
+            return;
+        }
+        let was_free = self.grant_all(to, &self[from].labels.clone(), grant);
+        let from = &mut self[from];
+        from.passed_on |= was_free;
+        from.merged |= grant == Grant::Direct;
+    }
+
+    /// Takes every carrier off, and stops tracking.
+    pub fn end(&mut self) {
+        for id in 0..self.records.len() as Id {
+            if self[id].alive && self[id].has_carrier_on() {
+                self.relocate(id, false, false);
+            }
+        }
+        self.carriers.release_all();
+        self.records.clear();
+        // Clearing a table costs as much as its capacity, which one large function must not set.
+        self.ids =
+            FxHashMap::with_capacity_and_hasher(self.ids.len().min(1024), Default::default());
+        self.findings = Findings::default();
+        // SAFETY: the watch is ours.
+        unsafe { pw_watch_clear(self.watch) };
+    }
+}

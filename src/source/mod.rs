@@ -1,0 +1,65 @@
+//! Turns the annotations of `include/passwright.h` into facts, and removes every trace of them.
+
+mod bound;
+mod marker;
+mod stated;
+mod sweep;
+mod variable;
+
+use anyhow::Result;
+pub use bound::{Bound, BoundSource};
+use rustc_hash::FxHashMap;
+
+use self::stated::{Placement, Stated, Subject};
+use crate::{FunctionCx, ModuleCx, ir::*};
+
+/// The pass that does it. The owner adds it to every default pipeline, ahead of all others.
+pub(crate) const PASS: &str = "pw-source";
+
+pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
+    let storage: Vec<GlobalId> = m.edit(|m| {
+        let annotations = m.module().annotations().into_iter();
+        let stated: Vec<Stated<'_>> = annotations
+            .filter_map(|each| Stated::read(m, each).transpose())
+            .collect::<Result<_>>()?;
+        let mut storage: Vec<Global<'_>> = stated.iter().flat_map(Stated::storage).collect();
+        let mut placements: Vec<Placement<'_, '_>> = Vec::new();
+        let mut local: FxHashMap<Function<'_>, Vec<&Stated<'_>>> = FxHashMap::default();
+        for each in &stated {
+            if each.subject == Subject::Declaration {
+                variable::place(each, &mut placements);
+            }
+            if let Some(call) = each.annotation.call {
+                local.entry(call.function()).or_default().push(each);
+            }
+        }
+        for function in m.module().definitions().into_iter().filter(|_| !local.is_empty()) {
+            if let Some(own) = local.get(&function) {
+                m.function(function, |f| lower_function(f, own, &mut placements, &mut storage))?;
+            }
+        }
+        // Only now is the code final, which claims rest on.
+        placements.iter().try_for_each(|placement| placement.write(m))?;
+        Ok(storage.into_iter().map(Global::id).collect())
+    })?;
+    if storage.is_empty() { Ok(()) } else { sweep::sweep(m, &storage) }
+}
+
+fn lower_function<'a, 'ir>(
+    f: &mut FunctionCx<'ir>,
+    stated: &[&'a Stated<'ir>],
+    placements: &mut Vec<Placement<'a, 'ir>>,
+    storage: &mut Vec<Global<'ir>>,
+) -> Result<()> {
+    let (declarations, statements): (Vec<&Stated<'ir>>, Vec<&Stated<'ir>>) =
+        stated.iter().partition(|each| each.subject == Subject::Declaration);
+    if !statements.is_empty() {
+        marker::lower(f, &statements, placements, storage)?;
+    }
+    for call in
+        declarations.iter().filter_map(|each| each.annotation.call).filter(|call| !call.is_erased())
+    {
+        if call.ty().is_void() { f.erase(call)? } else { f.replace(call, call.arguments()[0])? }
+    }
+    Ok(())
+}

@@ -1,0 +1,161 @@
+//! A fact as one macro states it, and how it is written on a carrier.
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::{Bound, BoundSource};
+use crate::{
+    Edit, Fact, ModuleEditor, View,
+    analysis::changes::Level,
+    fact::{
+        Carrier, Kind,
+        decode::decode,
+        encode::{Stored, encode},
+        erased::FactType,
+        holder::FactKind,
+        is_valid_name,
+        record::{Entry, Place, Status},
+    },
+    ir::*,
+};
+
+/// Which macro it was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Subject {
+    Declaration,
+    Statement,
+    Loop,
+}
+
+impl Subject {
+    pub fn of(text: &str) -> Option<(Self, &str)> {
+        let prefixes = [
+            ("pw.fact.", Self::Declaration),
+            ("pw.stmt.", Self::Statement),
+            ("pw.loop.", Self::Loop),
+        ];
+        prefixes
+            .into_iter()
+            .find_map(|(prefix, subject)| Some((subject, text.strip_prefix(prefix)?)))
+    }
+}
+
+pub(super) struct Stated<'ir> {
+    pub annotation: Annotation<'ir>,
+    pub subject: Subject,
+    kind: FactKind,
+    ty: Option<FactType>,
+    value: Stored<'ir>,
+}
+
+/// One of the macro's arguments, by the kind that the header puts after it.
+fn argument<'ir>(
+    types: Types<'ir>,
+    value: Constant<'ir>,
+    kind: Option<i128>,
+) -> Option<Stored<'ir>> {
+    if let Some(text) = value.pointed_string() {
+        return Some(Some(types.metadata_string(text)));
+    }
+    match (value.as_int(), kind?) {
+        (Some(int), 2) => encode(types, &(int != 0)),
+        (Some(_), 1) => encode(types, &value.as_uint()?),
+        (Some(int), _) => encode(types, &int),
+        (None, _) => encode(types, &value.as_float()?),
+    }
+    .ok()
+}
+
+impl<'ir> Stated<'ir> {
+    /// `None` for someone else's annotation.
+    pub fn read(view: &View<'ir>, annotation: Annotation<'ir>) -> Result<Option<Self>> {
+        let Some((subject, name)) = Subject::of(&annotation.text) else { return Ok(None) };
+        let (types, ty) = (view.types(), view.scope.run.shared.keeper.fact_type(name));
+        let value = || -> Result<Stored<'ir>> {
+            ensure!(is_valid_name(name), "a name has only ASCII letters, digits, `_`, `-` and `.`");
+            ensure!(
+                name != Bound::NAME || subject == Subject::Loop,
+                "it goes on a loop, with `PW_LOOP`"
+            );
+            let mut operands: Vec<Stored<'ir>> = vec![Some(types.metadata_string("args"))];
+            for (pair, number) in annotation.arguments.chunks(2).zip(1..) {
+                let value = argument(types, pair[0], pair.get(1).and_then(|kind| kind.as_int()));
+                operands.push(
+                    value.with_context(|| format!("argument {number} is no number or string"))?,
+                );
+            }
+            let arguments = Some(types.global_tuple(&operands));
+            ty.map_or(Ok(arguments), |ty| ty.convert(types, arguments))
+                .map_err(|why| anyhow!("its arguments do not fit: {why}"))
+        };
+        let value = value()
+            .with_context(|| format!("{}:{}: fact `{name}`", annotation.file, annotation.line))?;
+        Ok(Some(Self { kind: FactKind::new(types, name), subject, ty, value, annotation }))
+    }
+
+    /// The globals that only the annotation may need, each before those that it names.
+    pub fn storage(&self) -> Vec<Global<'ir>> {
+        let strings = self
+            .annotation
+            .arguments
+            .iter()
+            .filter_map(|each| each.underlying_object().as_global());
+        self.annotation.storage.iter().copied().chain(strings).collect()
+    }
+}
+
+/// A stated fact, and one of the carriers that it goes on.
+pub(super) struct Placement<'a, 'ir> {
+    pub stated: &'a Stated<'ir>,
+    pub carrier: Carrier<'ir>,
+}
+
+impl<'ir> Placement<'_, 'ir> {
+    /// Of two facts with one name that do not merge, the one that is written first stays.
+    pub fn write(&self, m: &mut ModuleEditor<'ir>) -> Result<()> {
+        let Self { stated, carrier } = *self;
+        if carrier.is_erased() {
+            return Ok(());
+        }
+        if let (Carrier::Loop(of), Bound::NAME) = (carrier, stated.kind.fact()) {
+            return self.write_bound(m, of);
+        }
+        let facts = m.scope.facts();
+        let of_value =
+            stated.subject == Subject::Declaration && !matches!(carrier, Carrier::Function(_));
+        let status = match stated.ty {
+            Some(ty) if ty.kind() == Kind::Claim => {
+                Status::Claim { fingerprint: facts.fingerprint(carrier) }
+            }
+            ty if of_value || ty.is_some_and(|ty| ty.describes_value) => Status::Value,
+            _ => Status::Label,
+        };
+        let value = match facts.entry(&stated.kind, carrier) {
+            Some(old) => stated
+                .ty
+                .and_then(|ty| ty.merge(m.types(), old.value, stated.value))
+                .unwrap_or(old.value),
+            None => stated.value,
+        };
+        m.scope.note(carrier.function(), Level::Facts);
+        let written =
+            facts.write(&stated.kind, carrier, Some(Entry { place: Place::Whole, status, value }));
+        written
+            .map_err(|why| anyhow!("{}:{}: {why}", stated.annotation.file, stated.annotation.line))
+    }
+
+    /// The macro counts runs of the body, and the fact counts back edges.
+    fn write_bound(&self, m: &mut ModuleEditor<'ir>, of: Loop<'ir>) -> Result<()> {
+        let Bound(runs) = decode(self.stated.value)?;
+        // Only in a `do` loop is the one way back a conditional branch.
+        let mut back_edges = of.header().predecessors();
+        back_edges.retain(|from| {
+            from.terminator().is_some_and(|end| end.metadata("llvm.loop").is_some())
+        });
+        let tests_last = of.header().predecessors().len() == 2
+            && matches!(back_edges[..], [latch] if latch.terminator().and_then(Inst::as_branch).and_then(Branch::condition).is_some());
+        let bound = Bound(runs.saturating_sub(tests_last.into()));
+        let Annotation { file, line, .. } = self.stated.annotation.clone();
+        m.set_fact(of, BoundSource { file, line })?;
+        Ok(m.update_fact(of, |other: Option<Bound>| other.map_or(bound, |other| other.min(bound)))?)
+    }
+}
