@@ -3,6 +3,7 @@
 #include "managers.h"
 #include "llvm-c/Core.h"
 #include "llvm/Analysis/AssumptionCache.h"
+#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/DomTreeUpdater.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemorySSA.h"
@@ -355,6 +356,30 @@ void pw_inst_changed(const PwKept *Kept, LLVMValueRef Ref) {
   Update.added(I);
 }
 
+// LLVM's helpers drop the kinds that they do not know, and facts are among those.
+static void sparingForeignMetadata(Instruction *I, function_ref<void()> Change) {
+  SmallVector<std::pair<unsigned, MDNode *>, 4> Before;
+  I->getAllMetadataOtherThanDebugLoc(Before);
+  Change();
+  for (auto [Kind, Node] : Before)
+    if (!pw_metadata_kind_is_llvms(Kind))
+      I->setMetadata(Kind, Node);
+}
+
+void pw_inst_hoisted(LLVMValueRef Ref) {
+  auto *I = unwrap<Instruction>(Ref);
+  sparingForeignMetadata(I, [&] { I->dropUBImplyingAttrsAndMetadata(); });
+  I->updateLocationAfterHoist();
+}
+
+void pw_inst_combine(LLVMValueRef Ref, LLVMValueRef TwinRef) {
+  auto *I = unwrap<Instruction>(Ref), *Twin = unwrap<Instruction>(TwinRef);
+  sparingForeignMetadata(I, [&] { combineMetadataForCSE(I, Twin, /*DoesKMove=*/true); });
+  I->andIRFlags(Twin);
+  if (!isa<DbgInfoIntrinsic>(I))
+    I->applyMergedLocation(I->getDebugLoc(), Twin->getDebugLoc());
+}
+
 bool pw_inst_set_flag(LLVMValueRef Ref, PwFlag Flag, bool On) {
   auto *I = unwrap<Instruction>(Ref);
   if (Flag == PW_FLAG_NSW && isa<OverflowingBinaryOperator>(I))
@@ -412,10 +437,27 @@ LLVMBasicBlockRef pw_split_block(const PwKept *Kept, LLVMValueRef Before) {
   return wrap(SplitBlock(I->getParent(), I, Update.Dominators, Update.Loops, Update.memory()));
 }
 
-LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
-  Updaters Update(Kept, *unwrap(From)->getParent());
-  return wrap(
-      SplitEdge(unwrap(From), unwrap(To), Update.Dominators, Update.Loops, Update.memory()));
+// SplitEdge would at times split the top off `To`, and its update of MemorySSA then crashes.
+LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef FromRef,
+                                LLVMBasicBlockRef ToRef) {
+  BasicBlock *From = unwrap(FromRef), *To = unwrap(ToRef);
+  Instruction *End = From->getTerminator();
+  if (isa<BranchInst>(End) && End->getNumSuccessors() == 1)
+    return pw_split_block(Kept, wrap(End));
+  Updaters Update(Kept, *From->getParent());
+  MDNode *LoopID = End->getMetadata(LLVMContext::MD_loop);
+  bool GoesBack = LoopID && (Update.Dominators ? Update.Dominators->dominates(To, From)
+                                               : DominatorTree(Update.F).dominates(To, From));
+  CriticalEdgeSplittingOptions Options(Update.Dominators, Update.Loops, Update.memory());
+  BasicBlock *New =
+      SplitKnownCriticalEdge(End, GetSuccessorNumber(From, To), Options.setPreserveLCSSA());
+  // A loop's properties and facts are on its latches.
+  if (New && LoopID) {
+    New->getTerminator()->setMetadata(LLVMContext::MD_loop, GoesBack ? LoopID : nullptr);
+    if (GoesBack && !is_contained(successors(From), To))
+      End->setMetadata(LLVMContext::MD_loop, nullptr);
+  }
+  return wrap(New);
 }
 
 void pw_block_append(LLVMBasicBlockRef Into, LLVMBasicBlockRef Block) {

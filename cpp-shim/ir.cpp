@@ -115,6 +115,13 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
     return isSafeToSpeculativelyExecute(I);
   case PW_IS_TRIVIALLY_DEAD:
     return isInstructionTriviallyDead(I);
+  case PW_IS_DUPLICABLE:
+    if (auto *Call = dyn_cast<CallBase>(I))
+      if (Call->cannotDuplicate() || Call->isConvergent() || Call->isMustTailCall())
+        return false;
+    return !I->getType()->isTokenTy();
+  case PW_ALWAYS_CONTINUES:
+    return isGuaranteedToTransferExecutionToSuccessor(I);
   }
   return false;
 }
@@ -204,15 +211,36 @@ bool pw_attribute(LLVMValueRef V, uint32_t Index, PwStr Name, PwTextSink Text) {
   return true;
 }
 
-void pw_insts(LLVMValueRef Parent, PwListSink Out) {
-  auto PushAll = [&](BasicBlock &Block) {
-    for (Instruction &I : Block)
-      push(Out, &I);
-  };
+static LLVMValueRef firstFrom(Function::iterator Block, Function::iterator End) {
+  for (; Block != End; ++Block)
+    if (!Block->empty())
+      return wrap(&Block->front());
+  return nullptr;
+}
+
+LLVMValueRef pw_first_inst(LLVMValueRef Parent) {
   if (auto *F = dyn_cast<Function>(unwrap(Parent)))
-    for_each(*F, PushAll);
-  else
-    PushAll(*unwrap<BasicBlock>(Parent));
+    return firstFrom(F->begin(), F->end());
+  auto *Block = unwrap<BasicBlock>(Parent);
+  return Block->empty() ? nullptr : wrap(&Block->front());
+}
+
+LLVMValueRef pw_next_inst(LLVMValueRef Ref, bool AcrossBlocks) {
+  auto *I = unwrap<Instruction>(Ref);
+  BasicBlock *Block = I->getParent();
+  if (auto Next = std::next(I->getIterator()); Next != Block->end())
+    return wrap(&*Next);
+  return AcrossBlocks ? firstFrom(std::next(Block->getIterator()), Block->getParent()->end())
+                      : nullptr;
+}
+
+int32_t pw_operand_count(LLVMValueRef Ref) {
+  auto *I = unwrap<Instruction>(Ref);
+  return I->getParent() ? int32_t(I->getNumOperands()) : -1;
+}
+
+bool pw_inst_is_same_operation(LLVMValueRef I, LLVMValueRef Other) {
+  return unwrap<Instruction>(I)->isSameOperationAs(unwrap<Instruction>(Other));
 }
 
 void pw_block_predecessors(LLVMBasicBlockRef Block, PwListSink Out) {

@@ -31,6 +31,10 @@ void pw_unlink(const PwKept *kept, LLVMValueRef value);
 void pw_free_unlinked(LLVMValueRef value);
 // Tells the kept analyses that the instruction may now touch other memory.
 void pw_inst_changed(const PwKept *kept, LLVMValueRef inst);
+// Drops what held only at the place that the instruction has left.
+void pw_inst_hoisted(LLVMValueRef inst);
+// Leaves `inst` the flags, metadata and location that hold for `twin` too.
+void pw_inst_combine(LLVMValueRef inst, LLVMValueRef twin);
 // False if the instruction has no such flag.
 bool pw_inst_set_flag(LLVMValueRef inst, PwFlag flag, bool on);
 void pw_replace_uses(LLVMValueRef old, LLVMValueRef with);

@@ -43,7 +43,9 @@ typedef enum PwProperty {
   PW_IS_MUST_TAIL,
   PW_IS_COMMUTATIVE,
   PW_IS_SPECULATABLE,
-  PW_IS_TRIVIALLY_DEAD
+  PW_IS_TRIVIALLY_DEAD,
+  PW_IS_DUPLICABLE,
+  PW_ALWAYS_CONTINUES
 } PwProperty;
 
 // The flags of an instruction, as bits.
@@ -98,8 +100,14 @@ bool pw_location(LLVMValueRef value, PwLocation *out);
 // Of a function or call; `index` is as in LLVM's AttributeList.
 bool pw_attribute(LLVMValueRef value, uint32_t index, PwStr name, PwTextSink text);
 
-// Of a function or block.
-void pw_insts(LLVMValueRef parent, PwListSink out);
+// Of a function or block; null if it has none.
+LLVMValueRef pw_first_inst(LLVMValueRef parent);
+// Null after the last of its block, or with `across_blocks` of its function.
+LLVMValueRef pw_next_inst(LLVMValueRef inst, bool across_blocks);
+// Of an instruction; -1 if it was erased.
+int32_t pw_operand_count(LLVMValueRef inst);
+// Whether the two differ at most in their operands, flags and metadata.
+bool pw_inst_is_same_operation(LLVMValueRef inst, LLVMValueRef other);
 void pw_block_predecessors(LLVMBasicBlockRef block, PwListSink out);
 // Functions, global variables or aliases.
 void pw_symbols(LLVMModuleRef module, PwValueKind kind, PwListSink out);

@@ -17,7 +17,7 @@ use crate::{
     Error, Result,
     fact::{FactStore, Transients},
     ffi::{self, *},
-    ir::{Function, Module, Value},
+    ir::{Function, Module, Value, walk},
     keeper::link::Link,
 };
 
@@ -226,11 +226,13 @@ impl<'ir> Scope<'ir> {
         Changes { kept, vouched: self.run.changes.borrow().vouched.clone(), ..Changes::default() }
     }
 
-    /// Logs a change to `function`, or to the module's other parts.
+    /// Logs a change to `function`, or to the module's other parts. An edit that links, unlinks
+    /// or moves instructions calls this first.
     #[inline]
     pub fn note(&self, function: Option<Function<'ir>>, level: Level) {
         self.run.changes.borrow_mut().note(level);
         if level >= Level::Code {
+            walk::list_the_rest();
             self.run.unsound.set(true);
             self.facts().code_changed();
         }
@@ -357,6 +359,8 @@ impl<'ir> Scope<'ir> {
     }
 
     fn close(&self) -> Result<()> {
+        // An iterator that was leaked must not point into the IR once that may be freed.
+        walk::list_the_rest();
         self.settle()?;
         let unlinked = self.unlinked.take();
         if !unlinked.is_empty() {

@@ -90,7 +90,7 @@ impl<'ir> FunctionCx<'ir> {
     }
 
     /// `inst` is live.
-    fn changed(&mut self, inst: Inst<'ir>) {
+    pub(super) fn changed(&mut self, inst: Inst<'ir>) {
         self.note_new_meaning();
         // SAFETY: the instruction is live, and the kept analyses are this function's.
         unsafe { pw_inst_changed(&self.kept(), inst.raw()) };
@@ -182,11 +182,7 @@ impl<'ir> FunctionCx<'ir> {
             self.change_cfg_freely()?;
         }
         let name = old.name_bytes();
-        if !Metadata::all_attached(*old).is_empty() {
-            self.scope.facts().flush()?;
-            self.scope.run.declare_facts();
-            self.scope.run.shared.keeper.inherit(old, new);
-        }
+        self.pass_labels_on(old, new)?;
         self.replace_uses(old, new)?;
         self.erase(old)?;
         match heir {
@@ -195,6 +191,15 @@ impl<'ir> FunctionCx<'ir> {
             }
             _ => Ok(()),
         }
+    }
+
+    pub(super) fn pass_labels_on(&mut self, old: Inst<'ir>, heir: Value<'ir>) -> Result<()> {
+        if !Metadata::all_attached(*old).is_empty() {
+            self.scope.facts().flush()?;
+            self.scope.run.declare_facts();
+            self.scope.run.shared.keeper.inherit(old, heir);
+        }
+        Ok(())
     }
 
     /// Changes one operand.

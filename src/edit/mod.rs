@@ -7,6 +7,7 @@ mod common;
 mod door;
 mod function;
 mod module;
+mod motion;
 mod results;
 mod transient;
 

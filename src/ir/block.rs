@@ -1,19 +1,11 @@
 //! Basic blocks, and loops by their headers.
 
-use super::{Function, Inst, Phi, Value, handle};
+use super::{Function, Inst, Phi, Value, handle, walk::Insts};
 use crate::ffi::*;
 
 handle! {
     /// A basic block.
     Block: Value
-}
-
-/// The instructions that a function or block has now, less any erased before their turn.
-#[inline]
-pub(super) fn insts_of<'ir>(parent: LLVMValueRef) -> impl DoubleEndedIterator<Item = Inst<'ir>> {
-    // SAFETY: both callers pass a live function or block of `'ir`.
-    let insts: Vec<Inst<'ir>> = unsafe { Inst::collect(|out| pw_insts(parent, out)) };
-    insts.into_iter().filter(|inst| !inst.is_erased())
 }
 
 impl<'ir> Block<'ir> {
@@ -50,7 +42,7 @@ impl<'ir> Block<'ir> {
     #[inline]
     #[track_caller]
     pub fn insts(self) -> impl DoubleEndedIterator<Item = Inst<'ir>> + use<'ir> {
-        insts_of(self.live())
+        Insts::of(self.live(), false)
     }
 
     /// The first instruction, unless it is still empty.

@@ -2,7 +2,7 @@
 
 use super::{
     AttributePlace, Block, Constant, FunctionId, GlobalId, Inst, Linkage, Location, Metadata,
-    Module, Type, Value, block::insts_of, handle,
+    Module, Type, Value, handle, walk::Insts,
 };
 use crate::ffi::{self, *};
 
@@ -98,7 +98,7 @@ impl<'ir> Function<'ir> {
     /// it iterates: new instructions are not visited, and erased ones are skipped.
     #[inline]
     pub fn insts(self) -> impl DoubleEndedIterator<Item = Inst<'ir>> + use<'ir> {
-        insts_of(self.raw())
+        Insts::of(self.raw(), true)
     }
 
     /// The arguments.

@@ -90,6 +90,11 @@ impl<'ir> Inst<'ir> {
         is_speculatable PW_IS_SPECULATABLE
         /// Whether nothing uses it and erasing it changes nothing.
         is_trivially_dead PW_IS_TRIVIALLY_DEAD
+        /// Whether copies of it may stand on different paths. Tokens, and `convergent`,
+        /// `noduplicate` and `musttail` calls, may not.
+        is_duplicable PW_IS_DUPLICABLE
+        /// Whether control always goes on after it: it neither throws nor fails to return.
+        always_continues PW_ALWAYS_CONTINUES
     }
 
     /// Whether the flag is set.
@@ -111,9 +116,13 @@ impl<'ir> Inst<'ir> {
     #[inline]
     #[track_caller]
     pub fn operands(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
-        let raw = self.live();
+        let raw = self.raw();
+        // SAFETY: the instruction is allocated.
+        let count = unsafe { pw_operand_count(raw) };
+        assert!(count >= 0, "this instruction or block was erased");
         // SAFETY: each step checks its index afresh, and an erased instruction's operands are null.
-        (0..).map_while(move |index| unsafe { Value::from_nullable(pw_operand(raw, index)) })
+        (0..count as u32)
+            .map_while(move |index| unsafe { Value::from_nullable(pw_operand(raw, index)) })
     }
 
     /// The slot of the operand with this number, which can carry a fact.
@@ -161,6 +170,13 @@ impl<'ir> Inst<'ir> {
     pub fn is_identical_to(self, other: Inst<'ir>) -> bool {
         // SAFETY: both are live.
         unsafe { pw_inst_is_identical(self.live(), other.live()) }
+    }
+
+    /// Whether both do the same to operands of the same types, flags and metadata aside.
+    #[track_caller]
+    pub fn is_same_operation_as(self, other: Inst<'ir>) -> bool {
+        // SAFETY: both are live.
+        unsafe { pw_inst_is_same_operation(self.live(), other.live()) }
     }
 
     /// The blocks that a terminator may go to, once for each edge. Other instructions have none.

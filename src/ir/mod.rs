@@ -20,6 +20,7 @@ mod opcode;
 mod types;
 mod value;
 mod views;
+pub(crate) mod walk;
 mod weak;
 
 use std::marker::PhantomData;

@@ -1,6 +1,7 @@
 //! The cursor that inserts instructions.
 
 mod instructions;
+mod sequences;
 
 use std::ptr::null_mut;
 
@@ -12,7 +13,8 @@ use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir:
 /// A place in a function at which instructions are built, each after the last.
 ///
 /// New instructions have the source location of the one that the builder was placed at. Nothing
-/// is folded: each call makes exactly one instruction, or returns an error and makes none.
+/// is folded: a method named after an opcode makes exactly one instruction, or returns an error and
+/// makes none.
 pub struct Builder<'a, 'ir> {
     cx: &'a mut FunctionCx<'ir>,
     /// A bad place is reported by each attempt to build there.

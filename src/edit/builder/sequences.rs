@@ -1,0 +1,51 @@
+//! What takes several instructions to build.
+
+use rustc_hash::FxHashMap;
+
+use super::Builder;
+use crate::{Edit, Result, ir::*};
+
+impl<'ir> Builder<'_, 'ir> {
+    /// A [copy](Self::clone_of) of each instruction, in order. Where one of the originals uses an
+    /// earlier one, its copy uses the earlier copy.
+    #[track_caller]
+    pub fn clones_of(&mut self, originals: &[Inst<'ir>]) -> Result<Vec<Inst<'ir>>> {
+        let mut copy_of: FxHashMap<Value<'ir>, Inst<'ir>> = FxHashMap::default();
+        let mut copies: Vec<Inst<'ir>> = Vec::with_capacity(originals.len());
+        for &original in originals {
+            let copy = self.clone_of(original)?;
+            for (operand, index) in original.operands().zip(0..) {
+                if let Some(&earlier) = copy_of.get(&operand) {
+                    self.cx.set_operand(copy.slot(index), earlier)?;
+                }
+            }
+            copy_of.insert(*original, copy);
+            copies.push(copy);
+        }
+        Ok(copies)
+    }
+
+    /// Calls C's `printf`, which is declared if need be. As in C, a `float` is passed as a `double`.
+    #[track_caller]
+    pub fn printf(&mut self, format: &str, arguments: &[Value<'ir>]) -> Result<Call<'ir>> {
+        let types = self.types();
+        let signature = types.i32().variadic_function(&[types.ptr()]);
+        let printf: Value<'ir> = match self.cx.module().symbol("printf") {
+            Some(symbol) => symbol.into(),
+            None => self.cx.declare_function("printf", signature)?.into(),
+        };
+        let format = self.cx.add_string(format)?;
+        let mut passed: Vec<Value<'ir>> = Vec::new();
+        for &value in [format.into()].iter().chain(arguments) {
+            passed.push(match value.ty() {
+                ty if ty == types.f32() => *self.cast(Opcode::FpExt, value, types.f64())?,
+                // GPUs keep their globals in another address space.
+                ty if ty.is_pointer() && ty != types.ptr() => {
+                    *self.cast(Opcode::AddrSpaceCast, value, types.ptr())?
+                }
+                _ => value,
+            });
+        }
+        self.call_pointer(signature, printf, &passed)
+    }
+}

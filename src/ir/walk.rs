@@ -1,0 +1,103 @@
+//! Iterates over instructions as they were when the iterator was made.
+//!
+//! Listing them first would cost as much as the walk itself. So an iterator follows LLVM's links,
+//! and lists what it has left only when an edit is about to change them.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::VecDeque,
+    marker::PhantomData,
+    rc::Rc,
+};
+
+use super::{Brand, Inst};
+use crate::ffi::*;
+
+struct Cursor {
+    /// Null at the end, and once the rest is listed.
+    next: Cell<LLVMValueRef>,
+    across_blocks: bool,
+    listed: RefCell<VecDeque<LLVMValueRef>>,
+}
+
+thread_local! {
+    /// The cursors that still follow links.
+    static FOLLOWING: RefCell<Vec<Rc<Cursor>>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Call before instructions are linked, unlinked or moved.
+#[inline]
+pub(crate) fn list_the_rest() {
+    FOLLOWING.with_borrow_mut(|cursors| {
+        while let Some(cursor) = cursors.pop() {
+            cursor.list_the_rest();
+        }
+    });
+}
+
+impl Cursor {
+    #[inline]
+    fn follow(&self) -> Option<LLVMValueRef> {
+        let current = Some(self.next.get()).filter(|current| !current.is_null())?;
+        // SAFETY: no edit has come since the cursor was made, or `next` would be null.
+        self.next.set(unsafe { pw_next_inst(current, self.across_blocks) });
+        Some(current)
+    }
+
+    fn list_the_rest(&self) {
+        self.listed.borrow_mut().extend(std::iter::from_fn(|| self.follow()));
+    }
+}
+
+pub(super) struct Insts<'ir>(Rc<Cursor>, Brand<'ir>);
+
+impl<'ir> Insts<'ir> {
+    /// `parent` is a live function of `'ir` if `across_blocks`, and otherwise a live block.
+    pub fn of(parent: LLVMValueRef, across_blocks: bool) -> Self {
+        // SAFETY: as above.
+        let next = Cell::new(unsafe { pw_first_inst(parent) });
+        let cursor = Rc::new(Cursor { next, across_blocks, listed: RefCell::default() });
+        FOLLOWING.with_borrow_mut(|cursors| cursors.push(cursor.clone()));
+        Self(cursor, PhantomData)
+    }
+
+    fn take_listed(
+        &self,
+        take: impl Fn(&mut VecDeque<LLVMValueRef>) -> Option<LLVMValueRef>,
+    ) -> Option<Inst<'ir>> {
+        let mut listed = self.0.listed.borrow_mut();
+        // SAFETY: each is an instruction, and none is freed while `'ir` lasts.
+        std::iter::from_fn(|| take(&mut listed).map(|raw| unsafe { Inst::from_raw(raw) }))
+            .find(|inst| !inst.is_erased())
+    }
+}
+
+impl<'ir> Iterator for Insts<'ir> {
+    type Item = Inst<'ir>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Inst<'ir>> {
+        match self.0.follow() {
+            // SAFETY: it is a linked instruction of `'ir`.
+            Some(raw) => Some(unsafe { Inst::from_raw(raw) }),
+            None => self.take_listed(VecDeque::pop_front),
+        }
+    }
+}
+
+impl DoubleEndedIterator for Insts<'_> {
+    fn next_back(&mut self) -> Option<Self::Item> {
+        self.0.list_the_rest();
+        self.take_listed(VecDeque::pop_back)
+    }
+}
+
+impl Drop for Insts<'_> {
+    fn drop(&mut self) {
+        FOLLOWING.with_borrow_mut(|cursors| {
+            if let Some(position) = cursors.iter().rposition(|each| Rc::ptr_eq(each, &self.0)) {
+                cursors.remove(position);
+            }
+        });
+    }
+}
