@@ -2,27 +2,33 @@
 //!
 //! To add a row, list it in [`ROWS`], and register `cpp-NAME` in `plugin.cpp` and `rust-NAME` in
 //! `plugin.rs`. Both add to a checksum, which shows that they did the same work. Arguments choose
-//! rows by part of their name.
+//! rows by part of their name. The rows that time whole processes are in `processes.rs`.
 
+mod processes;
 mod setup;
 
 use anyhow::{Context, Result, ensure};
-use setup::{Setup, output};
+use setup::{Setup, Side, output};
 
 struct Row {
     name: &'static str,
-    /// What `{}` stands for in this pipeline is timed.
-    timed: &'static str,
-    /// Runs before each turn, untimed.
+    /// Runs before each turn, untimed. `SIDE` stands for `cpp` or `rust`.
     prepare: &'static str,
 }
 
 const FRESH_MEMORY_SSA: &str = "function(invalidate<all>,require<memoryssa>)";
 
+const FRESH_EVOLUTION: &str = "function(invalidate<all>,require<scalar-evolution>)";
+
 const ROWS: &[Row] = &[
-    Row { name: "queries", timed: "function({})", prepare: FRESH_MEMORY_SSA },
-    Row { name: "walk", timed: "function({})", prepare: FRESH_MEMORY_SSA },
-    Row { name: "batch-walk", timed: "function({})", prepare: FRESH_MEMORY_SSA },
+    Row { name: "operands", prepare: "verify" },
+    Row { name: "walker", prepare: FRESH_MEMORY_SSA },
+    Row { name: "batch-walker", prepare: FRESH_MEMORY_SSA },
+    Row { name: "dominators", prepare: "function(invalidate<all>,require<domtree>)" },
+    Row { name: "scev", prepare: FRESH_EVOLUTION },
+    Row { name: "instrument", prepare: "function(undo)" },
+    Row { name: "set-fact", prepare: "function(undo)" },
+    Row { name: "read-fact", prepare: "function(undo,SIDE-set-fact)" },
 ];
 
 const PROGRAMS: [&str; 2] = ["lua", "sqlite"];
@@ -37,37 +43,44 @@ struct Round {
 fn main() -> Result<()> {
     let filters: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let chosen =
-        |row: &&Row| filters.is_empty() || filters.iter().any(|part| row.name.contains(part));
-    ensure!(ROWS.iter().any(|row| chosen(&row)), "no row's name contains any of {filters:?}");
+    let chosen = |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
+    let mut names = ROWS.iter().map(|row| row.name).chain(processes::ROWS.map(|row| row.0));
+    ensure!(names.any(chosen), "no row's name contains any of {filters:?}");
     let setup = Setup::new()?;
-    println!("LLVM {}, CPU time, medians of {ROUNDS} rounds", setup::LLVM);
+    println!("LLVM {}, medians of CPU time", setup::LLVM);
     println!(
         "{:<16}{:<10}{:>10}{:>10}{:>10}  quartiles",
         "row", "program", "C++ ms", "Rust ms", "ratio"
     );
-    for program in PROGRAMS {
-        let module = setup.module(program)?;
-        for row in ROWS.iter().filter(chosen) {
-            let log = output(setup.opt().arg(&module).arg(format!("-passes={}", pipeline(row))))?.1;
+    for row in ROWS.iter().filter(|row| chosen(row.name)) {
+        for program in PROGRAMS {
+            let passes = format!("-passes={}", pipeline(row));
+            let log = output(
+                setup.opt(&[Side::Cpp, Side::Rust]).arg(setup.module(program)?).arg(passes),
+            )?
+            .1;
             let rounds = parse(&log).with_context(|| format!("row `{}` on {program}", row.name))?;
-            let [_, cpp, _] = quartiles(rounds.iter().map(|round| round.cpp / 1e6));
-            let [_, rust, _] = quartiles(rounds.iter().map(|round| round.rust / 1e6));
-            let [low, ratio, high] = quartiles(rounds.iter().map(|round| round.rust / round.cpp));
-            println!(
-                "{:<16}{program:<10}{cpp:>10.2}{rust:>10.2}{ratio:>10.3}  {low:.3} to {high:.3}",
-                row.name
-            );
+            print(row.name, program, &rounds);
         }
     }
+    for (name, measure) in processes::ROWS.into_iter().filter(|row| chosen(row.0)) {
+        print(name, "", &measure(&setup)?);
+    }
     Ok(())
+}
+
+fn print(row: &str, program: &str, rounds: &[Round]) {
+    let [_, cpp, _] = quartiles(rounds.iter().map(|round| round.cpp / 1e6));
+    let [_, rust, _] = quartiles(rounds.iter().map(|round| round.rust / 1e6));
+    let [low, ratio, high] = quartiles(rounds.iter().map(|round| round.rust / round.cpp));
+    println!("{row:<16}{program:<10}{cpp:>10.2}{rust:>10.2}{ratio:>10.3}  {low:.3} to {high:.3}");
 }
 
 /// The side that goes first alternates, so that neither always finds the caches warm.
 fn pipeline(row: &Row) -> String {
     let turn = |side: &str| {
-        let timed = row.timed.replace("{}", &format!("{side}-{}", row.name));
-        format!("{},clock,{timed},clock,{side}-checksum", row.prepare)
+        let (prepare, name) = (row.prepare.replace("SIDE", side), row.name);
+        format!("{prepare},clock,function({side}-{name}),clock,{side}-checksum")
     };
     let sides = ["cpp", "rust", "rust", "cpp"].into_iter().cycle().take(2 * ROUNDS);
     sides.map(turn).collect::<Vec<String>>().join(",")

@@ -1,7 +1,10 @@
 // The C++ side of each row in main.rs, and the clock that times both sides.
-#include "../../cpp-shim/compat.h"
+#include "compat.h"
 #include "llvm/Analysis/MemorySSA.h"
+#include "llvm/Analysis/ScalarEvolution.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/Passes/PassBuilder.h"
 #include PW_PASS_PLUGIN_HEADER
 #include <ctime>
@@ -16,20 +19,77 @@ uint64_t weigh(const MemorySSA &SSA, const MemoryAccess *Clobber) {
   return SSA.isLiveOnEntryDef(Clobber) ? 1 : isa<MemoryDef>(Clobber) ? 1 << 20 : 1ULL << 40;
 }
 
-// `f.insts()` lists the instructions first, so that a pass may edit as it goes. Doing the same here
-// leaves only the queries to differ.
-void queries(Function &F, FunctionAnalysisManager &AM) {
-  MemorySSA &SSA = AM.getResult<MemorySSAAnalysis>(F).getMSSA();
-  MemorySSAWalker &Walker = *SSA.getWalker();
-  std::vector<Instruction *> Listed;
-  for (Instruction &I : instructions(F))
-    Listed.push_back(&I);
-  for (Instruction *I : Listed)
-    if (MemoryAccess *Access = SSA.getMemoryAccess(I))
-      Checksum += weigh(SSA, Walker.getClobberingMemoryAccess(Access));
+void operands(Function &F, FunctionAnalysisManager &) {
+  uint64_t Sum = 0;
+  for (Instruction &I : instructions(F)) {
+    Sum += isa<LoadInst>(I);
+    for (Value *Operand : I.operands())
+      Sum += isa<Instruction>(Operand) ? 1 << 20 : 0;
+  }
+  Checksum += Sum;
 }
 
-void walk(Function &F, FunctionAnalysisManager &AM) {
+void dominators(Function &F, FunctionAnalysisManager &AM) {
+  DominatorTree &Tree = AM.getResult<DominatorTreeAnalysis>(F);
+  Instruction *Previous = &F.front().front();
+  for (Instruction &I : instructions(F))
+    Checksum += Tree.dominates(std::exchange(Previous, &I), &I);
+}
+
+void scev(Function &F, FunctionAnalysisManager &AM) {
+  ScalarEvolution &Evolution = AM.getResult<ScalarEvolutionAnalysis>(F);
+  for (Instruction &I : instructions(F))
+    if (Evolution.isSCEVable(I.getType()))
+      Checksum += Evolution.getTypeSizeInBits(Evolution.getSCEV(&I)->getType());
+}
+
+void instrument(Function &F, FunctionAnalysisManager &) {
+  IRBuilder<> Builder(F.getContext());
+  FunctionCallee Hook =
+      F.getParent()->getOrInsertFunction("on_access", Builder.getVoidTy(), Builder.getPtrTy());
+  for (Instruction &I : instructions(F))
+    if (Value *Address = getLoadStorePointerOperand(&I)) {
+      Builder.SetInsertPoint(&I);
+      Builder.CreateCall(Hook, Address);
+      ++Checksum;
+    }
+  if (verifyFunction(F))
+    report_fatal_error("the function is broken");
+}
+
+void setFact(Function &F, FunctionAnalysisManager &) {
+  LLVMContext &C = F.getContext();
+  unsigned Kind = C.getMDKindID("weight"), Next = 0;
+  for (Instruction &I : instructions(F)) {
+    Constant *Weight = ConstantInt::get(Type::getInt32Ty(C), Next++ % 64);
+    I.setMetadata(Kind, MDNode::get(C, ConstantAsMetadata::get(Weight)));
+  }
+}
+
+void readFact(Function &F, FunctionAnalysisManager &) {
+  unsigned Kind = F.getContext().getMDKindID("weight");
+  for (int Repeat = 0; Repeat < 8; ++Repeat)
+    for (Instruction &I : instructions(F))
+      if (MDNode *Node = I.getMetadata(Kind))
+        Checksum += mdconst::extract<ConstantInt>(Node->getOperand(0))->getZExtValue();
+}
+
+// Takes out what either side has added.
+void undo(Function &F, FunctionAnalysisManager &) {
+  unsigned Kinds[] = {F.getContext().getMDKindID("weight"),
+                      F.getContext().getMDKindID("pw.weight")};
+  Function *Hook = F.getParent()->getFunction("on_access");
+  for (Instruction &I : make_early_inc_range(instructions(F))) {
+    for (unsigned Kind : Kinds)
+      I.setMetadata(Kind, nullptr);
+    if (Hook && isa<CallInst>(I) && cast<CallInst>(I).getCalledFunction() == Hook)
+      I.eraseFromParent();
+  }
+}
+
+void empty(Function &, FunctionAnalysisManager &) {}
+
+void walker(Function &F, FunctionAnalysisManager &AM) {
   MemorySSA &SSA = AM.getResult<MemorySSAAnalysis>(F).getMSSA();
   MemorySSAWalker &Walker = *SSA.getWalker();
   for (Instruction &I : instructions(F))
@@ -37,7 +97,7 @@ void walk(Function &F, FunctionAnalysisManager &AM) {
       Checksum += weigh(SSA, Walker.getClobberingMemoryAccess(Access));
 }
 
-void batchWalk(Function &F, FunctionAnalysisManager &AM) {
+void batchWalker(Function &F, FunctionAnalysisManager &AM) {
   MemorySSA &SSA = AM.getResult<MemorySSAAnalysis>(F).getMSSA();
   MemorySSAWalker &Walker = *SSA.getWalker();
   BatchAAResults Batch(AM.getResult<AAManager>(F));
@@ -59,6 +119,14 @@ struct Reader : PassInfoMixin<Reader<Run>> {
   PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
     Run(F, AM);
     return PreservedAnalyses::all();
+  }
+};
+
+template <void Run(Function &, FunctionAnalysisManager &)>
+struct Editor : PassInfoMixin<Editor<Run>> {
+  PreservedAnalyses run(Function &F, FunctionAnalysisManager &AM) {
+    Run(F, AM);
+    return PreservedAnalyses::allInSet<CFGAnalyses>();
   }
 };
 
@@ -84,8 +152,15 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "cpp", "1", [](PassBuilder &Builder) {
             add<ModulePassManager, Printer<printClock>>(Builder, "clock");
             add<ModulePassManager, Printer<printChecksum>>(Builder, "cpp-checksum");
-            add<FunctionPassManager, Reader<queries>>(Builder, "cpp-queries");
-            add<FunctionPassManager, Reader<walk>>(Builder, "cpp-walk");
-            add<FunctionPassManager, Reader<batchWalk>>(Builder, "cpp-batch-walk");
+            add<FunctionPassManager, Editor<undo>>(Builder, "undo");
+            add<FunctionPassManager, Reader<operands>>(Builder, "cpp-operands");
+            add<FunctionPassManager, Reader<walker>>(Builder, "cpp-walker");
+            add<FunctionPassManager, Reader<batchWalker>>(Builder, "cpp-batch-walker");
+            add<FunctionPassManager, Reader<dominators>>(Builder, "cpp-dominators");
+            add<FunctionPassManager, Reader<scev>>(Builder, "cpp-scev");
+            add<FunctionPassManager, Editor<instrument>>(Builder, "cpp-instrument");
+            add<FunctionPassManager, Reader<setFact>>(Builder, "cpp-set-fact");
+            add<FunctionPassManager, Reader<readFact>>(Builder, "cpp-read-fact");
+            add<FunctionPassManager, Reader<empty>>(Builder, "cpp-empty");
           }};
 }

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use anyhow::Result;
 use passwright::prelude::*;
+use serde::{Deserialize, Serialize};
 
 thread_local!(static CHECKSUM: Cell<u64> = const { Cell::new(0) });
 
@@ -20,16 +21,78 @@ fn weigh(clobber: Clobber<'_, '_>) -> u64 {
     }
 }
 
-fn walk(f: &mut FunctionCx<'_>) -> Result<()> {
+fn walker(f: &mut FunctionCx<'_>) -> Result<()> {
     let walker = f.get::<MemorySsa>()?.walker();
     add_to_checksum(f.insts().filter_map(|inst| walker.clobber(inst)).map(weigh).sum())
 }
 
-fn batch_walk(f: &mut FunctionCx<'_>) -> Result<()> {
+fn batch_walker(f: &mut FunctionCx<'_>) -> Result<()> {
     let (walker, batch) = (f.get::<MemorySsa>()?.walker(), f.get::<AliasAnalysis>()?.batch());
     add_to_checksum(
         f.insts().filter_map(|inst| walker.batch_clobber(inst, &batch)).map(weigh).sum(),
     )
+}
+
+fn operands(f: &mut FunctionCx<'_>) -> Result<()> {
+    let mut sum: u64 = 0;
+    for inst in f.insts() {
+        sum += u64::from(inst.opcode() == Opcode::Load);
+        for operand in inst.operands() {
+            sum += u64::from(operand.as_inst().is_some()) << 20;
+        }
+    }
+    add_to_checksum(sum)
+}
+
+fn dominators(f: &mut FunctionCx<'_>) -> Result<()> {
+    let tree = f.get::<DominatorTree>()?;
+    let mut previous = f.function().entry().and_then(Block::first).expect("it has a body");
+    let dominated = |&inst: &_| tree.dominates_inst(std::mem::replace(&mut previous, inst), inst);
+    add_to_checksum(f.insts().filter(dominated).count() as u64)
+}
+
+fn scev(f: &mut FunctionCx<'_>) -> Result<()> {
+    let evolution = f.get::<ScalarEvolution>()?;
+    let scevs = f.insts().filter_map(|inst| evolution.of(inst));
+    add_to_checksum(scevs.map(|scev| u64::from(evolution.bits(scev))).sum())
+}
+
+fn instrument(f: &mut FunctionCx<'_>) -> Result<()> {
+    let hook = f.declare_function("on_access", f.types().void().function(&[f.types().ptr()]))?;
+    let mut count: u64 = 0;
+    for inst in f.insts().filter(|inst| matches!(inst.opcode(), Opcode::Load | Opcode::Store)) {
+        f.before(inst).call(hook, inst.address().as_slice())?;
+        count += 1;
+    }
+    add_to_checksum(count)
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Weight(u32);
+
+impl Fact for Weight {
+    const NAME: &str = "weight";
+}
+
+fn set_fact(f: &mut FunctionCx<'_>) -> Result<()> {
+    for (inst, next) in f.insts().zip(0..) {
+        f.set_fact(inst, Weight(next % 64))?;
+    }
+    Ok(())
+}
+
+fn read_fact(f: &mut FunctionCx<'_>) -> Result<()> {
+    let mut sum: u64 = 0;
+    for _ in 0..8 {
+        for inst in f.insts() {
+            sum += f.fact::<Weight>(inst)?.map_or(0, |weight| weight.0.into());
+        }
+    }
+    add_to_checksum(sum)
+}
+
+fn empty(_: &mut FunctionCx<'_>) -> Result<()> {
+    Ok(())
 }
 
 fn print_checksum(_: &mut ModuleCx<'_>) -> Result<()> {
@@ -39,7 +102,13 @@ fn print_checksum(_: &mut ModuleCx<'_>) -> Result<()> {
 
 passwright::plugin!("ratios", |r| {
     r.module_pass("rust-checksum", || print_checksum);
-    r.function_pass("rust-queries", || walk);
-    r.function_pass("rust-walk", || walk);
-    r.function_pass("rust-batch-walk", || batch_walk);
+    r.function_pass("rust-operands", || operands);
+    r.function_pass("rust-walker", || walker);
+    r.function_pass("rust-batch-walker", || batch_walker);
+    r.function_pass("rust-dominators", || dominators);
+    r.function_pass("rust-scev", || scev);
+    r.function_pass("rust-instrument", || instrument);
+    r.function_pass("rust-set-fact", || set_fact);
+    r.function_pass("rust-read-fact", || read_fact);
+    r.function_pass("rust-empty", || empty);
 });

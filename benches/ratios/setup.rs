@@ -10,9 +10,15 @@ use anyhow::{Context, Result, ensure};
 
 pub const LLVM: &str = env!("PASSWRIGHT_LLVM_MAJOR");
 const PREFIX: &str = env!("PASSWRIGHT_LLVM_PREFIX");
-const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+pub const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// `tmp` in cargo's target folder.
-const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+pub const SCRATCH: &str = env!("CARGO_TARGET_TMPDIR");
+
+#[derive(Clone, Copy)]
+pub enum Side {
+    Cpp,
+    Rust,
+}
 
 pub struct Setup {
     plugins: [PathBuf; 2],
@@ -27,39 +33,45 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
     Ok((out, errors))
 }
 
-fn tool(name: &str) -> Command {
+pub fn tool(name: &str) -> Command {
     Command::new(Path::new(PREFIX).join("bin").join(name))
+}
+
+/// `cargo build --release`, into this workspace's target folder.
+pub fn cargo_build() -> Command {
+    let mut cargo = Command::new(env!("CARGO"));
+    cargo.args(["build", "--release", "--no-default-features", &format!("--features=llvm{LLVM}")]);
+    cargo.arg("--target-dir").arg(Path::new(SCRATCH).join("..")).current_dir(ROOT);
+    cargo
+}
+
+/// The command that makes a plugin of one C++ file.
+pub fn cpp_build(source: &Path, plugin: &Path) -> Result<Command> {
+    let include = output(tool("llvm-config").arg("--includedir"))?.0;
+    let compiler = env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
+    let mut compile = Command::new("env");
+    compile.args(compiler.split_whitespace()).args(["-isystem", include.trim()]);
+    compile.args(["-std=c++17", "-O2", "-DNDEBUG", "-fno-rtti", "-fPIC", "-shared"]);
+    compile.arg(format!("-I{ROOT}/cpp-shim")).arg(source).arg("-o").arg(plugin);
+    Ok(compile)
 }
 
 impl Setup {
     pub fn new() -> Result<Self> {
         eprintln!("building the two plugins");
-        let target = Path::new(SCRATCH).parent().context("cargo's scratch folder has no parent")?;
-        let mut cargo = Command::new(env!("CARGO"));
-        cargo.args(["build", "--release", "--example", "ratios_plugin", "--no-default-features"]);
-        output(
-            cargo
-                .arg(format!("--features=llvm{LLVM}"))
-                .arg("--target-dir")
-                .arg(target)
-                .current_dir(ROOT),
-        )?;
-
+        output(cargo_build().args(["--example", "ratios_plugin"]))?;
         let cpp = Path::new(SCRATCH).join("ratios-cpp.so");
-        let include = output(tool("llvm-config").arg("--includedir"))?.0;
-        let compiler = env::var("CXX").unwrap_or_else(|_| "c++".to_owned());
-        let mut compile = Command::new("env");
-        compile.args(compiler.split_whitespace()).args(["-isystem", include.trim()]);
-        compile.args(["-std=c++17", "-O2", "-DNDEBUG", "-fno-rtti", "-fPIC", "-shared"]);
-        output(compile.arg(Path::new(ROOT).join("benches/ratios/plugin.cpp")).arg("-o").arg(&cpp))?;
-        Ok(Self { plugins: [cpp, target.join("release/examples/libratios_plugin.so")] })
+        output(&mut cpp_build(&Path::new(ROOT).join("benches/ratios/plugin.cpp"), &cpp)?)?;
+        Ok(Self {
+            plugins: [cpp, Path::new(SCRATCH).join("../release/examples/libratios_plugin.so")],
+        })
     }
 
-    /// `opt` with both plugins, writing no module.
-    pub fn opt(&self) -> Command {
+    /// `opt` with the plugins of these sides, writing no module.
+    pub fn opt(&self, sides: &[Side]) -> Command {
         let mut opt = tool("opt");
-        for plugin in &self.plugins {
-            opt.arg("-load-pass-plugin").arg(plugin);
+        for &side in sides {
+            opt.arg("-load-pass-plugin").arg(&self.plugins[side as usize]);
         }
         opt.arg("-disable-output");
         opt
