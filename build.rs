@@ -25,12 +25,22 @@ fn build() -> Result<()> {
     let major = llvm::requested_major()?;
     println!("cargo::rustc-env=PASSWRIGHT_LLVM_MAJOR={major}");
     println!("cargo::metadata=include={}/include", env::var("CARGO_MANIFEST_DIR")?);
+    println!("cargo::rustc-check-cfg=cfg(no_llvm)");
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     if env::var_os("DOCS_RS").is_some() {
         println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX=");
         return Ok(());
     }
-    let llvm = Llvm::find(major)?;
+    let Some(llvm) = Llvm::find(major)? else {
+        // `cargo doc` needs no LLVM, and a build script cannot tell it from a build. So the crate
+        // itself reports this, and a file that does not exist has cargo look again next time.
+        let message = format!("passwright found no LLVM {major}. {}", llvm::advice(major));
+        println!("cargo::rustc-env=PASSWRIGHT_NO_LLVM={message}");
+        println!("cargo::rustc-cfg=no_llvm");
+        println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX=");
+        println!("cargo::rerun-if-changed=no-such-file");
+        return Ok(());
+    };
     println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX={}", llvm.ask("--prefix")?);
     compile_shim(&llvm)?;
     test_link::write(&llvm, &PathBuf::from(env::var("OUT_DIR")?))

@@ -31,19 +31,28 @@ pub struct Llvm {
     config: PathBuf,
 }
 
+fn prefix_variable(major: u32) -> String {
+    let number = VERSIONS.iter().find(|version| version.0 == major).map_or(0, |v| v.1);
+    format!("LLVM_SYS_{number}_PREFIX")
+}
+
+/// How to get an LLVM.
+pub fn advice(major: u32) -> String {
+    format!(
+        "Run `LLVM={major} ./x llvm` in a passwright checkout, or install the package \
+         llvm-{major}-dev, or set {} to the prefix of an LLVM {major}.",
+        prefix_variable(major)
+    )
+}
+
 impl Llvm {
-    pub fn find(major: u32) -> Result<Self> {
-        let number = VERSIONS.iter().find(|version| version.0 == major).map_or(0, |v| v.1);
-        let variable = format!("LLVM_SYS_{number}_PREFIX");
+    pub fn find(major: u32) -> Result<Option<Self>> {
+        let (variable, advice) = (prefix_variable(major), advice(major));
         println!("cargo::rerun-if-env-changed={variable}");
-        let advice = format!(
-            "Run `LLVM={major} ./x llvm` in a passwright checkout, or install the package \
-             llvm-{major}-dev, or set {variable} to the prefix of an LLVM {major}."
-        );
         if let Some(prefix) = env::var_os(&variable) {
             let llvm = Self { config: PathBuf::from(prefix).join("bin/llvm-config") };
             return match llvm.check(major) {
-                Ok(()) => Ok(llvm),
+                Ok(()) => Ok(Some(llvm)),
                 Err(why) => Err(format!("{variable} is set, but {why}. {advice}").into()),
             };
         }
@@ -53,11 +62,7 @@ impl Llvm {
             "llvm-config".into(),
         ];
         configs.extend(cache().map(|cache| cache.join(format!("llvm-{major}/bin/llvm-config"))));
-        configs
-            .into_iter()
-            .map(|config| Self { config })
-            .find(|llvm| llvm.check(major).is_ok())
-            .ok_or_else(|| format!("passwright found no LLVM {major}. {advice}").into())
+        Ok(configs.into_iter().map(|config| Self { config }).find(|llvm| llvm.check(major).is_ok()))
     }
 
     fn check(&self, major: u32) -> Result<()> {

@@ -3,6 +3,9 @@
 //! A `cdylib` that calls [`plugin!`] loads into stock `opt`, `clang`, `lld` and `rustc`. Start with
 //! [`FunctionPass`] and [`FunctionCx`], [`ir`] for the handles, and [`Fact`] for your own state.
 
+#[cfg(all(no_llvm, not(doc)))]
+compile_error!(env!("PASSWRIGHT_NO_LLVM"));
+
 pub mod analysis;
 mod edit;
 mod error;

@@ -6,10 +6,12 @@ mod filetests;
 mod forward;
 mod handles;
 mod harness;
+mod large_builds;
 mod outside;
 mod own_analyses;
 mod pass_kinds;
 mod scops;
+mod stress;
 mod support;
 
 passwright::link_llvm!();

@@ -72,6 +72,27 @@ pub fn clang(plugin: &Path) -> Command {
     clang
 }
 
+/// Whether a tool that only some tests need is installed. In CI it must be.
+pub fn has(name: &str) -> bool {
+    let found = std::env::split_paths(&path()).any(|folder| folder.join(name).is_file())
+        && (name != "csmith" || Path::new("/usr/include/csmith/csmith.h").exists());
+    if !found {
+        assert!(std::env::var_os("CI").is_none(), "CI needs {name}");
+        eprintln!("skipped: this needs {name}, which `./x test` installs");
+    }
+    found
+}
+
+/// How many cases a test tries, unless the variable says otherwise.
+pub fn number(variable: &str, default: usize) -> usize {
+    std::env::var(variable).map_or(default, |text| text.parse().expect(variable))
+}
+
+/// The seeds to try, from `PW_SEED` on.
+pub fn seeds() -> impl Iterator<Item = u64> {
+    number("PW_SEED", 0) as u64..
+}
+
 pub struct Output {
     pub stdout: String,
     pub stderr: String,
