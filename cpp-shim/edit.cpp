@@ -333,7 +333,9 @@ void pw_unlink(const PwKept *Kept, LLVMValueRef Ref) {
   auto *I = unwrap<Instruction>(Ref);
   Updaters(Kept, *I->getFunction()).removing(I);
   if (I->isUsedByMetadata()) {
-    salvageDebugInfo(*I);
+    // Where several go together, an operand may have gone first.
+    if (none_of(I->operands(), [](Value *Operand) { return pw_value_is_erased(wrap(Operand)); }))
+      salvageDebugInfo(*I);
     pw_replace_uses(Ref, wrap(PoisonValue::get(I->getType())));
   }
   // The verifier would find the unlinked instruction through its assignment ID.

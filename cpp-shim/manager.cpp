@@ -204,6 +204,10 @@ void pw_analysis_depend_on_module(const PwManagers *Managers, LLVMValueRef F, co
 
 void pw_invalidate(const PwManagers *Managers, PwUnit Unit, void *IR, const PwPreserved *P) {
   withManager(Managers, Unit, IR, [&](auto &AM, auto &IR) { AM.invalidate(IR, preserved(P)); });
+  // Without the proxy, nothing would ever invalidate the function results computed from here on.
+  if (Unit == PW_UNIT_MODULE)
+    moduleManager(Managers).getResult<FunctionAnalysisManagerModuleProxy>(
+        *static_cast<Module *>(IR));
 }
 
 void pw_invalidate_loops(const PwManagers *Managers, const PwPreserved *P) {

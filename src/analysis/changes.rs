@@ -86,7 +86,7 @@ impl Changes {
         units: &[PwUnit],
         in_loop: bool,
     ) -> PreservedAnalyses {
-        self.derive(level, analyses, units, || {
+        let derived = self.derive(level, analyses, units, || {
             let keys = [
                 (self.kept.dominators, Key::llvm(PW_ANALYSIS_DOMINATOR_TREE)),
                 (self.kept.loops, Key::llvm(PW_ANALYSIS_LOOP_INFO)),
@@ -99,7 +99,13 @@ impl Changes {
                 .filter(|key| key.0)
                 .fold(PreservedAnalyses::none(), |all, key| all.with(key.1));
             if level == Level::Cfg { kept } else { kept.preserve_set(AnalysisSet::Cfg) }
-        })
+        });
+        // Under `loop-mssa`, LLVM aborts if a pass gives MemorySSA up.
+        if in_loop && self.kept.memory_ssa {
+            derived.with(Key::llvm(PW_ANALYSIS_MEMORY_SSA))
+        } else {
+            derived
+        }
     }
 
     /// Each edited function's results have been seen to already, so the rest stay. The CFG set is

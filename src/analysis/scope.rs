@@ -166,8 +166,9 @@ impl<'r> Run<'r> {
 
     /// Tells the module's manager. Only module passes and their scopes may.
     pub fn sync_module(&self) {
-        self.urgent.set(false);
         let mut changes = self.changes.borrow_mut();
+        // A limit applies to every later change too, and may drop function results each time.
+        self.urgent.set(changes.limit.is_some());
         let level = std::mem::take(&mut changes.pending);
         if level > Level::Nothing {
             let preserved = changes.for_module(level, self.analyses, PW_KEY_MODULE_FUNCTION_PROXY);

@@ -3,7 +3,7 @@
 use super::common::sealed::Reach;
 use crate::{
     Result,
-    analysis::{changes::Level, scope::Scope},
+    analysis::{AnalysisSet, PreservedAnalyses, changes::Level, scope::Scope},
     error::require,
     ffi::*,
     ir::*,
@@ -85,6 +85,8 @@ pub(super) fn edit<'ir>(
     if let AttributePlace::Parameter(index) = place {
         require!((index as usize) < parameters, "there is no parameter {index}");
     }
+    let effects = || (name == "memory").then(|| function.attribute(place, name));
+    let effects_before = effects();
     let (name_raw, text) = (PwStr::new(name), PwStr::new(text));
     // SAFETY: the holder is a function or a live call, and the shim checks the attribute's form.
     let done =
@@ -106,6 +108,31 @@ pub(super) fn edit<'ir>(
             scope.note(Some(caller), Level::Code);
             scope.changes(caller).kept.memory_ssa = false;
         }
+    } else if effects() != effects_before {
+        tell_callers(scope, reach, function);
     }
     Ok(())
+}
+
+/// For a context that logs one function at most: calls of `callee` may need other accesses in
+/// MemorySSA than they have.
+fn tell_callers<'ir>(scope: &Scope<'ir>, reach: Reach<'ir>, callee: Function<'ir>) {
+    let preserved = PreservedAnalyses::none().preserve_set(AnalysisSet::Cfg);
+    for Operand { inst, .. } in callee.uses() {
+        let caller = inst.function();
+        match reach {
+            Reach::Only(own) if own == caller => {
+                // SAFETY: the instruction is live.
+                unsafe { pw_inst_changed(&scope.kept(own), inst.raw()) };
+                scope.changes(own).stale_clobbers = true;
+            }
+            // The caller may be the loop's function, whose results LLVM's adaptor is holding.
+            Reach::None if scope.run.is_in_loop() => {}
+            // SAFETY: the context is borrowed mutably, so no result is.
+            _ => unsafe {
+                let managers = &scope.run.managers;
+                pw_invalidate(managers, PW_UNIT_FUNCTION, caller.raw().cast(), preserved.raw());
+            },
+        }
+    }
 }

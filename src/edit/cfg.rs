@@ -3,7 +3,17 @@
 use rustc_hash::FxHashSet;
 
 use super::FunctionCx;
-use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+use crate::{
+    Result,
+    analysis::changes::Level,
+    error::require,
+    fact::{
+        holder::{LOOP_ID, attach, loop_facts},
+        shape::Shape,
+    },
+    ffi::*,
+    ir::*,
+};
 
 /// The two arms that [`FunctionCx::if_else`] makes, each by its closing branch. Build before those.
 #[derive(Clone, Copy, Debug)]
@@ -79,7 +89,11 @@ impl<'ir> FunctionCx<'ir> {
                 to.live_block(),
             ))
         };
-        new.ok_or_else(|| crate::Error::edit("this edge cannot be split"))
+        let new = new.ok_or_else(|| crate::Error::edit("this edge cannot be split"))?;
+        if terminator.block() == from && new.successors() == [to] {
+            pass_on_loop_id(terminator, new, to);
+        }
+        Ok(new)
     }
 
     /// Before `inst`, adds a block that runs only if `condition` holds. Returns its closing branch.
@@ -277,5 +291,18 @@ impl<'ir> FunctionCx<'ir> {
             self.erase_blocks(&dead)?;
         }
         Ok(!dead.is_empty())
+    }
+}
+
+/// `new` stands on the edge from `old` to `to`. If that was a back edge, it is now the latch, and
+/// needs the ID that holds the loop's facts. LLVM copies the ID to any such block or to none.
+fn pass_on_loop_id<'ir>(old: Inst<'ir>, new: Block<'ir>, to: Block<'ir>) {
+    let Some(end) = new.terminator().filter(|_| loop_facts(old).next().is_some()) else { return };
+    let innermost = Shape::of(new.function()).map(|shape| shape.innermost(old.block()));
+    // While the function is unfinished, nothing says which edge goes back.
+    let is_back_edge = innermost.is_none_or(|of| of == Some(Loop(to)));
+    attach(*end, LOOP_ID, Metadata::attached(*old, LOOP_ID).filter(|_| is_back_edge));
+    if innermost.is_some() && is_back_edge && !old.successors().contains(&to) {
+        attach(*old, LOOP_ID, None);
     }
 }

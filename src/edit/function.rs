@@ -173,7 +173,10 @@ impl<'ir> FunctionCx<'ir> {
         let (old, new) = (old.into(), new.into());
         self.check_replacement(*old, new)?;
         require!(*old != new, "cannot replace {old:?} by itself");
-        let heir = new.as_inst().filter(|heir| !heir.operands().any(|operand| operand == *old));
+        // Only a phi may come to use itself.
+        let heir = new.as_inst().filter(|heir| {
+            heir.as_phi().is_some() || !heir.operands().any(|operand| operand == *old)
+        });
         require!(
             heir.is_some() || new.as_inst().is_none(),
             "{new:?} uses {old:?}, so cannot replace it"

@@ -132,7 +132,9 @@ impl<'m> ModuleCx<'m> {
         unsafe {
             let mut users = Function::collect(|out| pw_symbol_using_functions(symbol, out));
             users.extend(Value::from_raw(symbol).as_function());
-            users.into_iter().for_each(|user| pw_release_function(&self.run.managers, user.raw()));
+            for user in users {
+                self.run.invalidate(Target::Function(user.raw()), PreservedAnalyses::none(), &[]);
+            }
         }
         self.run.changes.borrow_mut().note(Level::Code);
         Ok(symbol)
@@ -150,8 +152,13 @@ impl<'m> ModuleCx<'m> {
 
     fn erase(&mut self, symbol: Option<LLVMValueRef>, name: String) -> Result<()> {
         let symbol = self.unsettle(symbol)?;
-        // SAFETY: no handle exists outside a scope, and the shim checks for uses.
-        let erased = unsafe { pw_symbol_erase(symbol) };
+        // SAFETY: no handle or borrowed result exists outside a scope, and the shim checks for uses.
+        let erased = unsafe {
+            if Value::from_raw(symbol).as_function().is_some() {
+                pw_release_function(&self.run.managers, symbol);
+            }
+            pw_symbol_erase(symbol)
+        };
         if erased {
             Ok(())
         } else {

@@ -121,7 +121,10 @@ impl<'m> ModuleCx<'m> {
                 changed = true;
                 let mut changes = run.changes.borrow_mut();
                 changes.note(Level::Code);
-                changes.new_accesses |= preserved.abandons(Key::known(PW_KEY_GLOBALS_AA));
+                if preserved.abandons(Key::known(PW_KEY_GLOBALS_AA)) {
+                    changes.new_accesses = true;
+                    run.urgent.set(true);
+                }
             }
             if self.host.has_failed() {
                 return Err(Error::Pass("a pass of the pipeline failed".into()));

@@ -7,6 +7,7 @@ mod forward;
 mod handles;
 mod harness;
 mod large_builds;
+mod misuse;
 mod outside;
 mod own_analyses;
 mod pass_kinds;

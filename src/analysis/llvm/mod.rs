@@ -108,7 +108,6 @@ queries! {
     BlockFrequency OnFunction PW_ANALYSIS_BLOCK_FREQUENCY;
     BranchProbability OnFunction PW_ANALYSIS_BRANCH_PROBABILITY;
     DominatorTree OnFunction PW_ANALYSIS_DOMINATOR_TREE;
-    LazyValueInfo OnFunction PW_ANALYSIS_LAZY_VALUE;
     LoopInfo OnFunction PW_ANALYSIS_LOOP_INFO;
     MemorySsa OnFunction PW_ANALYSIS_MEMORY_SSA;
     PostDominatorTree OnFunction PW_ANALYSIS_POST_DOMINATOR_TREE;
@@ -119,6 +118,8 @@ queries! {
         |source| Self(source.llvm(PW_ANALYSIS_CALL_GRAPH, "CallGraph")?, PhantomData);
     DependenceAnalysis OnFunction PW_ANALYSIS_DEPENDENCE
         |source| Self(ScalarEvolution::fetch(source)?, AliasAnalysis::fetch(source)?);
+    LazyValueInfo OnFunction PW_ANALYSIS_LAZY_VALUE
+        |source| Self(handle(source, PW_ANALYSIS_LAZY_VALUE, "LazyValueInfo")?, DominatorTree::fetch(source)?);
     ValueTracking OnFunction PW_ANALYSIS_ASSUMPTIONS
         |source| Self(handle(source, PW_ANALYSIS_ASSUMPTIONS, "ValueTracking")?, DominatorTree::fetch(source)?);
     ScalarEvolution OnFunction PW_ANALYSIS_SCALAR_EVOLUTION |source| Self {

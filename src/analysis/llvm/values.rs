@@ -13,9 +13,9 @@ use crate::{
 
 /// What branches and assumptions say about integers and pointers.
 ///
-/// Each answer is `None` for a value of another type.
+/// Each answer is `None` for a value of another type, or one whose block does not dominate the place.
 #[derive(Clone, Copy)]
-pub struct LazyValueInfo<'a, 'ir>(pub(super) Handle<'a, 'ir>);
+pub struct LazyValueInfo<'a, 'ir>(pub(super) Handle<'a, 'ir>, pub(super) DominatorTree<'a, 'ir>);
 
 /// What a value's definition and `llvm.assume` say about its bits.
 #[derive(Clone, Copy)]
@@ -43,7 +43,11 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
     /// The values that an integer of up to 128 bits may have at `at`.
     #[track_caller]
     pub fn range(self, value: impl Into<Value<'ir>>, at: impl Into<Inst<'ir>>) -> Option<IntRange> {
-        self.range_in(value.into(), (self.0.value(at.into()), (null_mut(), null_mut())))
+        let (value, at) = (value.into(), at.into());
+        self.range_in(
+            self.known_in(value, at.block())?,
+            (self.0.value(at), (null_mut(), null_mut())),
+        )
     }
 
     /// The values that it may have when `from` goes to `to`, which must be an edge.
@@ -54,7 +58,7 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
         from: Block<'ir>,
         to: Block<'ir>,
     ) -> Option<IntRange> {
-        self.range_in(value.into(), (null_mut(), self.0.edge(from, to)))
+        self.range_in(self.known_in(value.into(), from)?, (null_mut(), self.0.edge(from, to)))
     }
 
     /// The constant that the value equals at `at`.
@@ -64,7 +68,11 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
         value: impl Into<Value<'ir>>,
         at: impl Into<Inst<'ir>>,
     ) -> Option<Constant<'ir>> {
-        self.constant_in(value.into(), (self.0.value(at.into()), (null_mut(), null_mut())))
+        let (value, at) = (value.into(), at.into());
+        self.constant_in(
+            self.known_in(value, at.block())?,
+            (self.0.value(at), (null_mut(), null_mut())),
+        )
     }
 
     /// The constant that it equals when `from` goes to `to`, which must be an edge.
@@ -75,7 +83,7 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
         from: Block<'ir>,
         to: Block<'ir>,
     ) -> Option<Constant<'ir>> {
-        self.constant_in(value.into(), (null_mut(), self.0.edge(from, to)))
+        self.constant_in(self.known_in(value.into(), from)?, (null_mut(), self.0.edge(from, to)))
     }
 
     /// Whether the comparison of two values of one type always holds at `at`, or never.
@@ -87,13 +95,21 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
         right: impl Into<Value<'ir>>,
         at: impl Into<Inst<'ir>>,
     ) -> Option<bool> {
-        let (left, right) = (left.into(), right.into());
+        let at = at.into();
+        let left = self.known_in(left.into(), at.block())?;
+        let right = self.known_in(right.into(), at.block())?;
         if left.ty() != right.ty() || !is_scalar(left) {
             return None;
         }
-        let (left, right, at) = (self.0.value(left), self.0.value(right), self.0.value(at.into()));
+        let (left, right, at) = (self.0.value(left), self.0.value(right), self.0.value(at));
         // SAFETY: all are usable in this function, and `icmp` takes the two.
         truth(unsafe { pw_lazy_compare(self.0.raw, predicate_number(predicate), left, right, at) })
+    }
+
+    /// LLVM searches back from the block, and takes what reaches the entry for an argument.
+    #[track_caller]
+    fn known_in(self, value: Value<'ir>, block: Block<'ir>) -> Option<Value<'ir>> {
+        value.as_inst().is_none_or(|inst| self.1.dominates(inst.block(), block)).then_some(value)
     }
 
     #[track_caller]

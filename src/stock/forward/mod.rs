@@ -22,8 +22,7 @@ impl FunctionPass for Forward {
             let message = format_args!("load of {} replaced by the value stored{place}", load.ty());
             f.remark(Remark::Passed, load, "Forwarded", message);
             // The stored value is read only now, since it may be a load that was just replaced.
-            f.replace_uses(load, store.value())?;
-            f.erase(load)?;
+            f.replace(load, store.value())?;
         }
         Ok(())
     }
