@@ -23,10 +23,25 @@ struct Handle final : CallbackVH {
   void allUsesReplacedWith(Value *New) override;
 };
 
+bool isOfInterest(Instruction &I, Value *Anchor, PwInterest Interest) {
+  if (Interest == PW_INTEREST_ACCESSES && (Anchor || I.hasMetadataOtherThanDebugLoc()))
+    return true;
+  if (DILocation *At = I.getDebugLoc().get(); At && (At->isDistinct() || !At->getFile()))
+    return true;
+  if (Interest == PW_INTEREST_COMPUTATIONS)
+    return !Anchor && I.hasMetadataOtherThanDebugLoc();
+  if (Interest == PW_INTEREST_ACCESSES)
+    return false;
+  auto *Symbol = Anchor ? dyn_cast<GlobalValue>(Anchor->stripInBoundsOffsets()) : nullptr;
+  return Symbol && Symbol->hasLocalLinkage();
+}
+
 } // namespace
 
 struct PwWatch {
-  std::deque<Handle> Handles;
+  // Handles must not move. Most functions fit the first slab, which is kept.
+  BumpPtrAllocatorImpl<MallocAllocator, 1 << 18> Slabs;
+  std::vector<Handle *> Handles;
   std::vector<PwEvent> Log, Delivered;
   // Each with the position of its event.
   std::deque<std::pair<size_t, WeakTrackingVH>> Heirs;
@@ -55,14 +70,20 @@ void Handle::allUsesReplacedWith(Value *New) {
 
 PwWatch *pw_watch_new(void) { return new PwWatch; }
 
-void pw_watch_free(PwWatch *Watch) { delete Watch; }
+void pw_watch_free(PwWatch *Watch) {
+  pw_watch_clear(Watch);
+  delete Watch;
+}
 
 void pw_watch_add(PwWatch *Watch, LLVMValueRef V) {
-  Watch->Handles.emplace_back(unwrap(V), Watch, Watch->Handles.size());
+  Watch->Handles.push_back(new (Watch->Slabs) Handle(unwrap(V), Watch, Watch->Handles.size()));
 }
 
 void pw_watch_clear(PwWatch *Watch) {
+  for (Handle *Each : Watch->Handles)
+    Each->~Handle();
   Watch->Handles.clear();
+  Watch->Slabs.Reset();
   Watch->Heirs.clear();
   Watch->Log.clear();
 }
@@ -81,8 +102,8 @@ const PwEvent *pw_watch_events(PwWatch *Watch, size_t *Count) {
   return Watch->Delivered.data();
 }
 
-const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, const uint32_t *Kinds,
-                            size_t KindCount, size_t *Count) {
+const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, PwInterest Interest,
+                            size_t *Count) {
   Watch->Seen.clear();
   auto Scan = [&](BasicBlock &Block) {
     for (Instruction &I : Block) {
@@ -92,12 +113,9 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, const uint32_
           continue;
         Anchor = Call->getCalledOperand();
       }
-      uint64_t Signature = 0;
-      if (I.hasMetadataOtherThanDebugLoc())
-        for (uint32_t Kind : ArrayRef(Kinds, KindCount))
-          Signature += uintptr_t(I.getMetadata(Kind)) * (2 * uint64_t(Kind) + 1);
-      Watch->Seen.push_back(
-          {wrap(&I), wrap(&Block), wrap(I.getDebugLoc().get()), wrap(Anchor), Signature});
+      if (Interest == PW_INTEREST_ALL || isOfInterest(I, Anchor, Interest))
+        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().get()), wrap(Anchor),
+                               I.hasMetadataOtherThanDebugLoc()});
     }
   };
   if (Unit == PW_UNIT_FUNCTION) {

@@ -26,9 +26,19 @@ typedef struct PwSeen {
   LLVMMetadataRef location;
   // The address of a load or store, or the callee of a call.
   LLVMValueRef anchor;
-  // 0 if it has none of the kinds; else the sum of each node's address times 2 * kind + 1.
-  uint64_t signature;
+  bool has_metadata;
 } PwSeen;
+
+// Which instructions a scan reports. Each kind includes those whose location may be a carrier.
+typedef enum PwInterest {
+  PW_INTEREST_ALL,
+  // Loads, stores, calls, and all with metadata.
+  PW_INTEREST_ACCESSES,
+  // Loads, stores and calls of a symbol with local linkage.
+  PW_INTEREST_LOCAL_SYMBOLS,
+  // Those with metadata that are no load, store or call.
+  PW_INTEREST_COMPUTATIONS
+} PwInterest;
 
 PwWatch *pw_watch_new(void);
 void pw_watch_free(PwWatch *watch);
@@ -38,8 +48,8 @@ void pw_watch_clear(PwWatch *watch);
 const PwEvent *pw_watch_events(PwWatch *watch, size_t *count);
 // A function, or a loop with the blocks around it; without debug intrinsics. The result lasts
 // until the next call.
-const PwSeen *pw_watch_scan(PwWatch *watch, PwUnit unit, void *ir, const uint32_t *kinds,
-                            size_t kind_count, size_t *count);
+const PwSeen *pw_watch_scan(PwWatch *watch, PwUnit unit, void *ir, PwInterest interest,
+                            size_t *count);
 
 // A distinct copy of `location`; or, if that is null, a distinct line 0 in `scope`.
 LLVMMetadataRef pw_location_carrier(LLVMMetadataRef location, LLVMMetadataRef scope);

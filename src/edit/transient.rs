@@ -33,9 +33,8 @@ impl<'ir> View<'ir> {
             let number = types.metadata_constant(types.i64().const_int(values.len() as i64 - 1));
             Entry { place: Place::Whole, status: Status::Label, value: Some(number) }
         });
-        self.scope
-            .facts()
-            .write(&table.kind::<T>(types), carrier, entry)
-            .map_err(crate::Error::edit)
+        let kind = table.kind::<T>(types);
+        self.scope.run.shared.keeper.keep_kind(&kind.name);
+        self.scope.facts().write(&kind, carrier, entry).map_err(crate::Error::edit)
     }
 }

@@ -24,22 +24,6 @@ impl Hash {
     }
 }
 
-/// Structs go by their fields, since linking renames them.
-fn of_type(ty: Type<'_>) -> u64 {
-    let all = |types: Vec<Type<'_>>| types.into_iter().map(of_type).collect::<Vec<u64>>();
-    match ty.kind() {
-        TypeKind::Array { element, length } => Hash::of("array").and(length).and(of_type(element)),
-        TypeKind::Struct { fields, packed } => {
-            Hash::of("struct").and(packed.into()).and_all(all(fields))
-        }
-        TypeKind::Function { result, parameters, .. } => {
-            Hash::of("function").and(of_type(result)).and_all(all(parameters))
-        }
-        _ => Hash::of(ty.to_string()),
-    }
-    .0
-}
-
 /// Remembers hashes, so that shared constants and all instructions are visited once.
 #[derive(Default)]
 struct Values<'ir> {
@@ -50,8 +34,22 @@ struct Values<'ir> {
 }
 
 impl<'ir> Values<'ir> {
+    /// Structs go by their fields, since linking renames them.
     fn ty(&mut self, ty: Type<'ir>) -> u64 {
-        *self.types.entry(ty).or_insert_with(|| of_type(ty))
+        if let Some(&hash) = self.types.get(&ty) {
+            return hash;
+        }
+        let (start, parts) = match ty.kind() {
+            TypeKind::Array { element, length } => (Hash::of("array").and(length), vec![element]),
+            TypeKind::Struct { fields, packed } => (Hash::of("struct").and(packed.into()), fields),
+            TypeKind::Function { result, parameters, variadic } => {
+                (Hash::of("function").and(variadic.into()), [vec![result], parameters].concat())
+            }
+            _ => (Hash::of(ty.to_string()), Vec::new()),
+        };
+        let hash = start.and_all(parts.into_iter().map(|part| self.ty(part))).0;
+        self.types.insert(ty, hash);
+        hash
     }
 
     /// An instruction without a hash is in the cycle now being hashed.
@@ -72,6 +70,21 @@ impl<'ir> Values<'ir> {
     }
 
     fn constant(&mut self, constant: Constant<'ir>) -> Hash {
+        if let Some(int) = constant.wide_int() {
+            return Hash::of("int").and_all(int.words);
+        }
+        if let Some((_, bits)) = constant.float_bits() {
+            return Hash::of("float").and(bits);
+        }
+        // LLVM's versions spell one address in different ways.
+        if let Some(symbol) =
+            constant.underlying_object().as_symbol().filter(|_| constant.ty().is_pointer())
+        {
+            let (base, offset) = constant.base_and_offset(symbol.module());
+            if base != *constant {
+                return Hash::of("address").and(self.operand(base)).and(offset as u64);
+            }
+        }
         let parts = constant.parts();
         if !parts.is_empty() {
             let start = Hash::of(constant.expression_opcode().map_or("aggregate", Opcode::name));
@@ -82,7 +95,11 @@ impl<'ir> Values<'ir> {
             let elements = (0..).map_while(|index| constant.element(index));
             return Hash::of("aggregate").and_all(elements.map(|element| self.operand(*element)));
         }
-        Hash::of(format!("{constant:?}"))
+        match (constant.is_zero(), constant.is_undefined()) {
+            (true, _) => Hash::of("zero"),
+            (_, true) => Hash::of("undefined"),
+            _ => Hash::of(format!("{constant:?}")),
+        }
     }
 
     /// All but the operands. Flags such as `nsw` are left out: they never change a result.
@@ -209,7 +226,7 @@ impl<'ir> Fingerprints<'ir> {
         let blocks = function.blocks();
         let positions = blocks.iter().copied().zip(0..).collect();
         let mut this = Self { values, guards, positions, whole: 0 };
-        this.whole = this.region(blocks).and(of_type(function.value_type())).0;
+        this.whole = this.region(blocks).and(this.values.ty(function.value_type())).0;
         this
     }
 
@@ -243,8 +260,9 @@ impl<'ir> Fingerprints<'ir> {
 }
 
 pub(crate) fn of_global(global: Global<'_>) -> u64 {
-    let initializer = global.initializer().map(|value| Values::default().operand(*value));
-    Hash(of_type(global.value_type())).and_all(initializer).0
+    let mut values = Values::default();
+    let initializer = global.initializer().map(|value| values.operand(*value));
+    Hash(values.ty(global.value_type())).and_all(initializer).0
 }
 
 pub(crate) fn of_module(module: Module<'_>) -> u64 {

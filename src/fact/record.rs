@@ -31,6 +31,9 @@ pub(crate) enum Status {
 }
 
 impl Status {
+    /// A claim that is known to be stale.
+    pub const STALE: Self = Self::Claim { fingerprint: 0 };
+
     pub fn kind(self) -> Kind {
         if matches!(self, Self::Claim { .. }) { Kind::Claim } else { Kind::Label }
     }

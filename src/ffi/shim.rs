@@ -427,8 +427,13 @@ pub struct PwSeen {
     pub block: LLVMBasicBlockRef,
     pub location: LLVMMetadataRef,
     pub anchor: LLVMValueRef,
-    pub signature: u64,
+    pub has_metadata: bool,
 }
+pub const PW_INTEREST_ALL: PwInterest = 0;
+pub const PW_INTEREST_ACCESSES: PwInterest = 1;
+pub const PW_INTEREST_LOCAL_SYMBOLS: PwInterest = 2;
+pub const PW_INTEREST_COMPUTATIONS: PwInterest = 3;
+pub type PwInterest = ::core::ffi::c_uint;
 pub const PW_SIZE_PRECISE: PwSizeKind = 0;
 pub const PW_SIZE_AT_MOST: PwSizeKind = 1;
 pub const PW_SIZE_AFTER_POINTER: PwSizeKind = 2;
@@ -952,8 +957,7 @@ unsafe extern "C" {
         watch: *mut PwWatch,
         unit: PwUnit,
         ir: *mut ::core::ffi::c_void,
-        kinds: *const u32,
-        kind_count: usize,
+        interest: PwInterest,
         count: *mut usize,
     ) -> *const PwSeen;
     pub fn pw_location_carrier(

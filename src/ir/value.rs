@@ -251,3 +251,14 @@ impl<'ir> Operand<'ir> {
         self.inst.operand(self.index)
     }
 }
+
+impl<'ir> Value<'ir> {
+    /// A live scalar pointer as another and a constant number of bytes from it.
+    pub(crate) fn base_and_offset(self, module: super::Module<'ir>) -> (Self, i64) {
+        let mut offset: i64 = 0;
+        // SAFETY: the operands of a live value are live.
+        let base =
+            unsafe { Self::from_raw(pw_pointer_base(module.raw(), self.live(), &mut offset)) };
+        (base, offset)
+    }
+}

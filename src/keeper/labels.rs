@@ -37,6 +37,9 @@ pub(super) struct Kind {
     pub title: String,
     /// Its nodes mean nothing to us.
     pub is_foreign: bool,
+    /// Whether it may go on arithmetic and branches. A foreign kind cannot be marked as derived, so
+    /// it goes there only if its owner has put it there.
+    pub suits_computations: bool,
     pub ty: Option<FactType>,
 }
 
@@ -44,6 +47,15 @@ impl Kind {
     pub fn is_transient(&self) -> bool {
         self.kind.name.starts_with(TRANSIENT)
     }
+}
+
+fn is_on_computation(module: Module<'static>, kind: u32) -> bool {
+    let mut insts = module.definitions().into_iter().flat_map(Function::insts);
+    insts.any(|inst| {
+        let is_access =
+            matches!(inst.opcode(), Opcode::Load | Opcode::Store | Opcode::Call | Opcode::Invoke);
+        !is_access && Metadata::attached(*inst, kind).is_some()
+    })
 }
 
 pub(super) struct Labels {
@@ -57,16 +69,33 @@ impl Labels {
         Self { writer: Writer::new(types), kinds: Vec::new(), numbers: Vec::new() }
     }
 
-    pub fn learn(&mut self, knowledge: &Knowledge) {
+    pub fn learn(&mut self, knowledge: &Knowledge, module: Module<'static>) {
         let types = self.writer.types;
         let facts = FactKind::all(types).into_iter().map(|kind| {
             let ty = knowledge.types.iter().find(|ty| ty.name() == kind.fact().as_bytes()).copied();
-            Kind { title: kind.fact().to_owned(), kind, is_foreign: false, ty }
+            Kind {
+                title: kind.fact().to_owned(),
+                kind,
+                is_foreign: false,
+                suits_computations: true,
+                ty,
+            }
         });
         let foreign =
             knowledge.foreign_kinds.iter().filter(|name| !name.starts_with(PREFIX)).map(|name| {
                 let kind = FactKind { name: name.clone(), number: types.metadata_kind(name) };
-                Kind { kind, title: format!("!{name}"), is_foreign: true, ty: None }
+                let known = self.kinds.iter().find(|known| known.kind.number == kind.number);
+                let suits_computations = known.map_or_else(
+                    || is_on_computation(module, kind.number),
+                    |known| known.suits_computations,
+                );
+                Kind {
+                    kind,
+                    title: format!("!{name}"),
+                    is_foreign: true,
+                    suits_computations,
+                    ty: None,
+                }
             });
         self.kinds = facts.chain(foreign).collect();
         self.numbers = self.kinds.iter().map(|kind| kind.kind.number).collect();
@@ -180,12 +209,4 @@ impl Labels {
             }
         }
     }
-}
-
-/// As the shim's scan computes it.
-pub(super) fn signature(labels: &[(u32, Node)]) -> u64 {
-    let term = |&(kind, node): &(u32, Node)| {
-        (node.raw().addr() as u64).wrapping_mul(2 * u64::from(kind) + 1)
-    };
-    labels.iter().map(term).fold(0, u64::wrapping_add)
 }

@@ -1,9 +1,12 @@
 //! Takes facts off the IR for a while: where they would stop a pass from merging equal things, and
 //! where transient state would be written.
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::labels::{Grant, Kind, Labels, Node};
 use crate::{
     fact::holder::{FactKind, Holder, attach, loop_facts, set_loop_fact},
+    fact::record::Status,
     ir::*,
 };
 
@@ -12,6 +15,8 @@ pub(super) struct Lifted {
     attachments: Vec<(WeakValue, u32, Node)>,
     on_loops: Vec<(Vec<WeakValue>, FactKind, Node)>,
     on_module: Vec<(FactKind, Node)>,
+    /// Before functions are merged: each with its name and users.
+    functions: Option<Vec<(FunctionId, String, FxHashSet<Value<'static>>)>>,
     pub is_lifted: bool,
 }
 
@@ -21,6 +26,13 @@ impl Lifted {
             module.globals().into_iter().map(Value::from),
             &labels.kinds.iter().collect::<Vec<&Kind>>(),
         );
+    }
+
+    pub fn lift_for_merging_functions(&mut self, module: Module<'static>, labels: &Labels) {
+        self.lift_all(module, &labels.kinds.iter().collect::<Vec<&Kind>>());
+        let functions = module.definitions().into_iter();
+        self.functions =
+            Some(functions.map(|f| (f.id(), f.name(), f.users().into_iter().collect())).collect());
     }
 
     pub fn lift_all(&mut self, module: Module<'static>, kinds: &[&Kind]) {
@@ -33,19 +45,12 @@ impl Lifted {
             let terminators: Vec<Inst<'static>> =
                 function.blocks().into_iter().filter_map(Block::terminator).collect();
             for Kind { kind, .. } in kinds {
-                let node_of = |latch: Inst<'static>| {
-                    loop_facts(latch).find(|fact| fact.0 == kind.name).map(|fact| fact.1)
-                };
-                let mut latches: Vec<(Node, Inst<'static>)> =
-                    terminators.iter().filter_map(|&l| Some((node_of(l)?, l))).collect();
-                latches.sort_by_key(|latch| latch.0.raw());
-                for same in latches.chunk_by(|a, b| a.0 == b.0) {
-                    let insts: Vec<Inst<'static>> = same.iter().map(|latch| latch.1).collect();
-                    set_loop_fact(&insts, &kind.name, None);
+                for (node, latches) in latches_by_fact(&terminators, kind) {
+                    set_loop_fact(&latches, &kind.name, None);
                     self.on_loops.push((
-                        insts.into_iter().map(WeakValue::new).collect(),
+                        latches.into_iter().map(WeakValue::new).collect(),
                         kind.clone(),
-                        same[0].0,
+                        node,
                     ));
                 }
             }
@@ -72,7 +77,7 @@ impl Lifted {
 
     /// Rule `merged symbols`: where two holders have become one, their labels merge.
     pub fn lower(&mut self, module: Module<'static>, labels: &Labels) {
-        let Self { attachments, on_loops, on_module, .. } = std::mem::take(self);
+        let Self { attachments, on_loops, on_module, functions, .. } = std::mem::take(self);
         let can_hold = |value: &Value<'static>| {
             matches!(
                 value.kind(),
@@ -96,5 +101,51 @@ impl Lifted {
         for (kind, node) in on_module {
             Holder::Module(module).set(&kind, Some(node)).expect("a module takes any fact");
         }
+        let Some(functions) = functions else { return };
+        let unchanged: FxHashSet<Function<'static>> = (functions.iter())
+            .filter_map(|(id, name, users)| {
+                id.get(module).filter(|f| {
+                    f.name() == *name && f.users().iter().all(|user| users.contains(user))
+                })
+            })
+            .collect();
+        for function in module.definitions().into_iter().filter(|f| !unchanged.contains(f)) {
+            condemn_claims(function, labels);
+        }
     }
+}
+
+/// The function now does another's work too, of which its claims say nothing.
+fn condemn_claims(function: Function<'static>, labels: &Labels) {
+    let condemned = |kind: u32, node: Node| {
+        let mut entries = labels.entries(kind, node);
+        let claims =
+            entries.iter_mut().filter(|entry| matches!(entry.status, Status::Claim { .. }));
+        claims.for_each(|claim| claim.status = Status::STALE);
+        labels.writer.node(&entries).or(Some(node))
+    };
+    for holder in [function.into()].into_iter().chain(function.insts().map(Value::from)) {
+        labels
+            .on(holder)
+            .into_iter()
+            .for_each(|(kind, node)| attach(holder, kind, condemned(kind, node)));
+    }
+    let ends: Vec<Inst<'static>> =
+        function.blocks().into_iter().filter_map(Block::terminator).collect();
+    for Kind { kind, .. } in &labels.kinds {
+        for (node, latches) in latches_by_fact(&ends, kind) {
+            set_loop_fact(&latches, &kind.name, condemned(kind.number, node));
+        }
+    }
+}
+
+/// The terminators that have the fact in their loop IDs, grouped by its node.
+fn latches_by_fact(ends: &[Inst<'static>], kind: &FactKind) -> FxHashMap<Node, Vec<Inst<'static>>> {
+    let mut groups: FxHashMap<Node, Vec<Inst<'static>>> = FxHashMap::default();
+    for &end in ends {
+        if let Some((_, node)) = loop_facts(end).find(|fact| fact.0 == kind.name) {
+            groups.entry(node).or_default().push(end);
+        }
+    }
+    groups
 }

@@ -9,6 +9,7 @@ use std::ptr::null_mut;
 
 use inkwell::llvm_sys::debuginfo::LLVMDILocationGetScope;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::session::Id;
 use crate::{ffi::*, ir::Types};
@@ -16,25 +17,27 @@ use crate::{ffi::*, ir::Types};
 pub(super) type RawLocation = LLVMMetadataRef;
 
 struct Carrier {
+    node: RawLocation,
     /// The real location, or null.
     base: RawLocation,
     owner: Id,
-    /// While it is free: the next free one with this base.
-    next: RawLocation,
 }
 
 pub(super) struct Carriers {
     types: Types<'static>,
     blank_scope: LLVMMetadataRef,
-    all: FxHashMap<RawLocation, Carrier>,
-    free: FxHashMap<RawLocation, RawLocation>,
-    taken: Vec<RawLocation>,
+    all: Vec<Carrier>,
+    numbers: FxHashMap<RawLocation, u32>,
+    /// The free ones in the blank scope, and those of each real location.
+    free_blanks: Vec<u32>,
+    free: FxHashMap<RawLocation, SmallVec<[u32; 4]>>,
+    taken: Vec<u32>,
 }
 
 impl Carriers {
     pub fn new(types: Types<'static>) -> Self {
-        let (all, free, taken) = Default::default();
-        Self { types, blank_scope: null_mut(), all, free, taken }
+        let (all, numbers, free_blanks, free, taken) = Default::default();
+        Self { types, blank_scope: null_mut(), all, numbers, free_blanks, free, taken }
     }
 
     /// The location that LLVM would have here without the keeper, and whose carrier this is.
@@ -42,7 +45,8 @@ impl Carriers {
         if location.is_null() {
             return (location, None);
         }
-        if let Some(carrier) = self.all.get(&location) {
+        if let Some(&number) = self.numbers.get(&location) {
+            let carrier = &self.all[number as usize];
             return (carrier.base, Some(carrier.owner));
         }
         // Merging two carriers makes a plain location in their scope.
@@ -53,31 +57,39 @@ impl Carriers {
 
     /// A carrier that stays `owner`'s until the session ends.
     pub fn take(&mut self, base: RawLocation, owner: Id) -> RawLocation {
-        let free = self.free.entry(base).or_insert(null_mut());
-        let node = match self.all.get_mut(free) {
-            Some(carrier) => {
-                carrier.owner = owner;
-                std::mem::replace(free, carrier.next)
-            }
-            // SAFETY: the context is alive, and `base` is a location of it or null.
-            None => unsafe {
-                if base.is_null() && self.blank_scope.is_null() {
-                    self.blank_scope = pw_location_blank_scope(self.types.raw());
-                }
-                let node = pw_location_carrier(base, self.blank_scope);
-                self.all.insert(node, Carrier { base, owner, next: null_mut() });
-                node
-            },
+        let free = if base.is_null() {
+            self.free_blanks.pop()
+        } else {
+            self.free.get_mut(&base).and_then(SmallVec::pop)
         };
-        self.taken.push(node);
-        node
+        let number = free.unwrap_or_else(|| self.make(base));
+        self.taken.push(number);
+        let carrier = &mut self.all[number as usize];
+        carrier.owner = owner;
+        carrier.node
+    }
+
+    fn make(&mut self, base: RawLocation) -> u32 {
+        // SAFETY: the context is alive, and `base` is a location of it or null.
+        let node = unsafe {
+            if base.is_null() && self.blank_scope.is_null() {
+                self.blank_scope = pw_location_blank_scope(self.types.raw());
+            }
+            pw_location_carrier(base, self.blank_scope)
+        };
+        let number = self.all.len() as u32;
+        self.all.push(Carrier { node, base, owner: 0 });
+        self.numbers.insert(node, number);
+        number
     }
 
     /// Call once no instruction has a carrier.
     pub fn release_all(&mut self) {
-        for node in self.taken.drain(..).rev() {
-            let carrier = self.all.get_mut(&node).expect("it was taken");
-            carrier.next = self.free.insert(carrier.base, node).unwrap_or(null_mut());
+        for number in self.taken.drain(..).rev() {
+            match self.all[number as usize].base {
+                base if base.is_null() => self.free_blanks.push(number),
+                base => self.free.entry(base).or_default().push(number),
+            }
         }
     }
 }

@@ -83,6 +83,9 @@ impl Keeper {
 
     /// The first type with a name stays, unless a later one has rules for loops.
     fn declare_fact(&mut self, new: FactType) {
+        // A Rust pass declares each type that it has used, whose kind may be new to the module.
+        self.knowledge.outdated |=
+            !self.work.as_ref().is_some_and(|work| work.has_fact(new.name()));
         let types = &mut self.knowledge.types;
         match types.iter_mut().find(|known| known.name() == new.name()) {
             Some(known) if new.follows_loops() && !known.follows_loops() => *known = new,
@@ -152,7 +155,7 @@ impl Keeper {
     pub unsafe fn after_pass(&mut self, event: &PwPassEvent) {
         let Some((pass, size)) = self.running.pop() else { return };
         self.knowledge.outdated |=
-            matches!(pass.role, Role::Rust | Role::Unknown) || size == PW_UNIT_MODULE;
+            (pass.role == Role::Unknown && event.changed) || size == PW_UNIT_MODULE;
         let Some(work) = self.work.as_mut().filter(|work| work.has_kinds()) else { return };
         // SAFETY: the unit is alive, or null.
         unsafe { work.after(&pass, Unit { size, ir: event.ir }, event.changed) };

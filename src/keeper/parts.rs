@@ -37,15 +37,13 @@ pub(super) struct Pins {
     globals: Vec<(GlobalId, String, Attachments)>,
 }
 
-/// A version, a word and a value are one plain label.
-fn has_parts(node: Metadata<'_>) -> bool {
-    node.operands().len() > 3
-}
-
 impl Pins {
     pub fn pin_insts(&mut self, session: &Session, members: &[Id]) {
+        if !session.has_parts {
+            return;
+        }
         for &holder in members.iter().filter(|&&id| session[id].alive) {
-            for &(kind, node) in session[holder].labels.iter().filter(|label| has_parts(label.1)) {
+            for &(kind, node) in &session[holder].labels {
                 let inst = session[holder].inst();
                 for entry in session.labels.entries(kind, node) {
                     let parts = match entry.place {
@@ -102,6 +100,11 @@ impl Pins {
         functions: &[Function<'static>],
         module: Module<'static>,
     ) {
+        for pin in
+            self.on_insts.iter().filter(|pin| session[pin.holder].alive).collect::<Vec<&Pin>>()
+        {
+            session.restore(pin.holder);
+        }
         let moves: Vec<(&Pin, Destination)> = (self.on_insts.iter())
             .map(|pin| {
                 (

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use crate::{ffi::*, ir::Module};
+
 /// How the keeper treats a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
@@ -38,7 +40,9 @@ pub(super) enum Habit {
     SplitsGlobals,
     MergesConstants,
     MergesFunctions,
-    /// A module pass that makes no instruction that a location would explain.
+    PropagatesConstants,
+    RewritesTables,
+    /// Another module pass that makes no instruction that a location would explain.
     Tidies,
 }
 
@@ -46,6 +50,28 @@ pub(super) enum Habit {
 pub(super) struct Pass {
     pub name: Rc<str>,
     pub role: Role,
+    /// What a module must use for the pass to do anything.
+    needs: Features,
+}
+
+/// Language features that most modules lack, and that have passes in every pipeline.
+#[derive(Clone, Copy)]
+pub(super) struct Features {
+    coroutines: bool,
+    openmp: bool,
+}
+
+impl Features {
+    pub fn of(module: Module<'_>) -> Self {
+        let flags = module.named_metadata("llvm.module.flags");
+        let mut names = flags.iter().filter_map(|flag| flag.operands().nth(1)??.as_str());
+        let mut intrinsics =
+            module.functions().into_iter().filter_map(|function| function.intrinsic());
+        Self {
+            coroutines: intrinsics.any(|name| name.starts_with("llvm.coro.")),
+            openmp: names.any(|name| name == "openmp"),
+        }
+    }
 }
 
 const HABITS: &[(Habit, &str)] = &[
@@ -62,17 +88,19 @@ const HABITS: &[(Habit, &str)] = &[
     (Habit::DropsArguments, "DeadArgumentElimination"),
     (Habit::SplitsGlobals, "GlobalOpt"),
     (Habit::MergesConstants, "ConstantMerge"),
+    (Habit::PropagatesConstants, "IPSCCP"),
+    (Habit::RewritesTables, "RelLookupTableConverter"),
     (Habit::MergesFunctions, "MergeFunctions"),
     (
         Habit::Tidies,
-        "IPSCCP RelLookupTableConverter NameAnonGlobal CanonicalizeAliases CoroEarly CoroCleanup \
+        "NameAnonGlobal CanonicalizeAliases CoroEarly CoroCleanup \
          LowerTypeTests SimplifyTypeTests WholeProgramDevirt GlobalSplit ExpandVariadics AllocToken \
          MemProfRemoveInfo PGOIndirectCallPromotion OpenMPOpt CrossDSOCFI",
     ),
     (
         Habit::Ordinary,
         "ADCE AlignmentFromAssumptions BDCE CallSiteSplitting ConstraintElimination \
-         ControlHeightReduction CoroElide CorrelatedValuePropagation DCE DSE DivRemPairs \
+         ControlHeightReduction CoroElide CorrelatedValuePropagation DCE DSE DivRemPairs EntryExitInstrumenter \
          DropUnnecessaryAssumes EarlyCSE Float2Int GVN GVNHoist GVNSink IndVarSimplify \
          InferAddressSpaces InferAlignment InjectTLIMappings InstSimplify LCSSA LICM LNICM \
          LibCallsShrinkWrap LoopDeletion LoopDistribute LoopIdiomRecognize LoopInstSimplify \
@@ -84,11 +112,16 @@ const HABITS: &[(Habit, &str)] = &[
 
 const IDLE: &str = "Annotation2Metadata CGProfile CalledValuePropagation EliminateAvailableExternally \
     ForceFunctionAttrs GlobalDCE InferFunctionAttrs NoRecurseLTOInference PostOrderFunctionAttrs \
-    RecomputeGlobalsAA ReversePostOrderFunctionAttrs WarnMissedTransformations";
+    RecomputeGlobalsAA ReversePostOrderFunctionAttrs WarnMissedTransformations \
+    RequireAnalysis InvalidateAnalysis InvalidateAllAnalyses";
 
-const MANAGERS: &[&str] = &["PassManager", "PassAdaptor", "RepeatedPass", "Wrapper"];
+const MANAGERS: &str = "PassManager ModuleToFunctionPassAdaptor ModuleToPostOrderCGSCCPassAdaptor \
+    CGSCCToFunctionPassAdaptor FunctionToLoopPassAdaptor DevirtSCCRepeated Repeated \
+    ModuleInlinerWrapper CoroConditionalWrapper ExtraVectorPassManager ExtraFunctionPassManager \
+    ExtraLoopPassManager ExtraSimpleLoopUnswitchPassManager";
 
-const READERS: &[&str] = &["Print", "Verifier", "Writer", "AnnotationRemarks", "EmbedBitcode"];
+const READERS: &str = "PrintModule PrintFunction PrintLoop Verifier BitcodeWriter \
+    ThinLTOBitcodeWriter AnnotationRemarks";
 
 impl Pass {
     pub fn named(name: &[u8], is_rust: bool) -> Self {
@@ -100,16 +133,25 @@ impl Pass {
             Role::Rust
         } else if let Some(&(habit, _)) = HABITS.iter().find(|(_, names)| lists(names)) {
             Role::Known(habit)
-        } else if lists(IDLE) || stem.ends_with("Analysis") || stem == "InvalidateAllAnalyses" {
+        } else if lists(IDLE) {
             Role::Idle
-        } else if MANAGERS.iter().any(|part| class.contains(part)) {
+        } else if lists(MANAGERS) {
             Role::Manager
-        } else if READERS.iter().any(|part| class.contains(part)) {
+        } else if lists(READERS) {
             Role::Reader
         } else {
             Role::Unknown
         };
-        Self { name, role }
+        let needs = Features {
+            coroutines: lists("CoroEarly CoroElide CoroSplit CoroCleanup CoroAnnotationElide")
+                && !is_rust,
+            openmp: lists("OpenMPOpt OpenMPOptCGSCC") && !is_rust,
+        };
+        Self { name, role, needs }
+    }
+
+    pub fn has_work_in(&self, module: Features) -> bool {
+        (module.coroutines || !self.needs.coroutines) && (module.openmp || !self.needs.openmp)
     }
 
     pub fn habit(&self) -> Option<Habit> {
@@ -129,8 +171,23 @@ impl Habit {
     pub fn rebuilds_functions(self) -> bool {
         matches!(
             self,
-            Self::Inlines | Self::PromotesArguments | Self::DropsArguments | Self::Tidies
+            Self::Inlines
+                | Self::PromotesArguments
+                | Self::DropsArguments
+                | Self::PropagatesConstants
+                | Self::Tidies
         )
+    }
+
+    /// The instructions that it may rebuild, if they are few. Tracking all of a module's would cost more than the pass.
+    pub fn interest(self) -> Option<PwInterest> {
+        match self {
+            Self::DropsArguments | Self::SplitsGlobals | Self::RewritesTables => {
+                Some(PW_INTEREST_LOCAL_SYMBOLS)
+            }
+            Self::PropagatesConstants | Self::MergesConstants => Some(PW_INTEREST_COMPUTATIONS),
+            _ => None,
+        }
     }
 
     /// Whether its new instructions are told apart by the locations that they copy. The inliner
@@ -138,7 +195,11 @@ impl Habit {
     pub fn needs_carriers(self) -> bool {
         !matches!(
             self,
-            Self::Inlines | Self::MergesConstants | Self::MergesFunctions | Self::Tidies
+            Self::Inlines
+                | Self::MergesConstants
+                | Self::MergesFunctions
+                | Self::PropagatesConstants
+                | Self::Tidies
         )
     }
 }

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Unit,
-    labels::{Attachments, Grant, Labels, Node, signature},
+    labels::{Attachments, Grant, Labels, Node},
     locations::{Carriers, RawLocation},
 };
 use crate::{fact::holder::attach, ffi::*, ir::*};
@@ -89,7 +89,7 @@ pub(super) struct Record {
     location: RawLocation,
     pub base: RawLocation,
     carrier: RawLocation,
-    signature: u64,
+    has_metadata: bool,
     pub labels: Attachments,
     /// Who came next at the last scan, which saves most look-ups.
     next: Id,
@@ -148,6 +148,8 @@ pub(super) struct Findings {
 pub(super) struct Watched {
     pub members: Vec<Id>,
     pub is_armed: bool,
+    /// A pass has changed it since all of its labels were last restored.
+    pub may_lack_labels: bool,
     /// It has no debug info, so carriers need a scope of ours.
     pub is_bare: bool,
 }
@@ -159,6 +161,10 @@ pub(super) struct Session {
     ids: FxHashMap<LLVMValueRef, Id>,
     carriers: Carriers,
     pub findings: Findings,
+    /// What scans report; the same for a whole session.
+    pub interest: PwInterest,
+    /// Whether some instruction may have a fact on an operand or block.
+    pub has_parts: bool,
 }
 
 impl Drop for Session {
@@ -194,6 +200,8 @@ impl Session {
             ids,
             carriers: Carriers::new(types),
             findings,
+            interest: PW_INTEREST_ALL,
+            has_parts: false,
         }
     }
 
@@ -219,19 +227,17 @@ impl Session {
     /// # Safety
     /// The unit must be alive.
     pub unsafe fn look(&self, unit: Unit) -> &'static [PwSeen] {
-        let (kinds, mut count) = (&self.labels.numbers, 0);
+        let mut count: usize = 0;
         // SAFETY: the caller's promise; the shim returns `count` entries.
         unsafe {
-            let first = pw_watch_scan(
-                self.watch,
-                unit.size,
-                unit.ir,
-                kinds.as_ptr(),
-                kinds.len(),
-                &mut count,
-            );
+            let first = pw_watch_scan(self.watch, unit.size, unit.ir, self.interest, &mut count);
             if count == 0 { &[] } else { std::slice::from_raw_parts(first, count) }
         }
+    }
+
+    pub fn is_labelled(&self, seen: &PwSeen) -> bool {
+        // SAFETY: the scan has just found it.
+        seen.has_metadata && !self.labels.on(unsafe { Value::from_raw(seen.inst) }).is_empty()
     }
 
     /// Brings the records up to date with `seen`. Call [`listen`](Self::listen) first.
@@ -257,9 +263,12 @@ impl Session {
                 }
             };
             let record = &mut self[id];
-            record.anchor = seen.anchor;
-            if (record.location, record.block, record.signature)
-                != (seen.location, seen.block, seen.signature)
+            if std::mem::replace(&mut record.anchor, seen.anchor) != seen.anchor {
+                self.watch_anchor_of(id);
+            }
+            let record = &self[id];
+            if (record.location, record.block, record.has_metadata)
+                != (seen.location, seen.block, seen.has_metadata)
             {
                 self.revise(id, seen, watched);
             }
@@ -282,7 +291,7 @@ impl Session {
             location: null_mut(),
             base: null_mut(),
             carrier: null_mut(),
-            signature: 0,
+            has_metadata: false,
             labels: Attachments::new(),
             next: id,
             heir: None,
@@ -304,13 +313,23 @@ impl Session {
         let opcode = inst.opcode();
         let id = self.push(seen.inst, opcode, Class::of(inst, opcode));
         let (base, source) = self.carriers.read(seen.location);
-        let labels = if seen.signature == 0 { Attachments::new() } else { self.labels.on(*inst) };
+        let labels = if seen.has_metadata { self.labels.on(*inst) } else { Attachments::new() };
+        self.note_parts(&labels);
+        if seen.anchor.is_null() {
+            let own = self
+                .labels
+                .kinds
+                .iter_mut()
+                .filter(|kind| labels.iter().any(|label| label.0 == kind.kind.number));
+            own.for_each(|kind| kind.suits_computations = true);
+        }
         let record = &mut self[id];
         (record.block, record.anchor, record.location, record.base) =
             (seen.block, seen.anchor, seen.location, base);
-        (record.signature, record.labels, record.is_new) = (signature(&labels), labels, true);
+        (record.has_metadata, record.labels, record.is_new) = (seen.has_metadata, labels, true);
         self.findings.new.push((id, source));
         self.watch_block_of(id);
+        self.watch_anchor_of(id);
         id
     }
 
@@ -324,7 +343,7 @@ impl Session {
             block: inst.block().live_block(),
             location,
             anchor,
-            signature: 1,
+            has_metadata: true,
         })
     }
 
@@ -333,6 +352,20 @@ impl Session {
         let block: LLVMValueRef = self[id].block.cast();
         if self[id].class == Class::Branch && !self.ids.contains_key(&block) {
             self.push(block, Opcode::Other, Class::Other);
+        }
+    }
+
+    /// The same goes for an address, if scans leave out the instruction that computes it.
+    fn watch_anchor_of(&mut self, id: Id) {
+        // SAFETY: the scan has just found it as an operand.
+        let anchor: Option<Value<'static>> = unsafe { Value::from_nullable(self[id].anchor) };
+        if self.interest == PW_INTEREST_ACCESSES
+            && let Some(inst) = anchor
+                .and_then(Value::as_inst)
+                .filter(|inst| Class::of(*inst, inst.opcode()) == Class::Pure)
+            && !self.ids.contains_key(&inst.raw())
+        {
+            self.push(inst.raw(), inst.opcode(), Class::Pure);
         }
     }
 
@@ -349,12 +382,22 @@ impl Session {
             self.relocate(id, watched.is_armed, watched.is_bare);
             self.findings.hoisted.extend(has_moved.then_some(id));
         }
-        if self[id].signature != seen.signature {
-            self.restore(id);
-        }
+        self[id].has_metadata = seen.has_metadata;
+        self.restore(id);
+    }
+
+    fn note_parts(&mut self, labels: &[(u32, Node)]) {
+        // A version, a word and a value are one plain label.
+        let has_parts = |&(kind, node): &(u32, Node)| {
+            !self.labels.kind(kind).is_foreign && node.operands().len() > 3
+        };
+        self.has_parts = self.has_parts || labels.iter().any(has_parts);
     }
 
     /// Rule `stay`: what a pass drops from an instruction goes back on it.
+    ///
+    /// Looking up metadata is slow. So after a known pass this is done only for instructions that
+    /// were moved or merged into, and for all others before anyone else sees the function.
     pub fn restore(&mut self, id: Id) {
         let inst = self[id].inst();
         let mut now = self.labels.on(*inst);
@@ -364,12 +407,14 @@ impl Session {
                 now.push((kind, node));
             }
         }
-        (self[id].signature, self[id].labels) = (signature(&now), now);
+        self.note_parts(&now);
+        self[id].has_metadata |= !now.is_empty();
+        self[id].labels = now;
     }
 
     /// Gives the instruction its carrier, or its real location back.
     pub fn relocate(&mut self, id: Id, armed: bool, is_bare: bool) {
-        let Self { records, carriers, .. } = self;
+        let Self { records, carriers, interest, .. } = self;
         let record = &mut records[id as usize];
         // SAFETY: the instruction is alive.
         let now = unsafe { LLVMInstructionGetDebugLoc(record.inst().raw()) };
@@ -380,7 +425,8 @@ impl Session {
             }
         }
         // With debug info, a location where there was none would change what LLVM does.
-        let wants_carrier = armed && (is_bare || !record.base.is_null());
+        let matters = *interest == PW_INTEREST_ALL || !record.anchor.is_null();
+        let wants_carrier = armed && matters && (is_bare || !record.base.is_null());
         if wants_carrier && record.carrier.is_null() {
             record.carrier = carriers.take(record.base, id);
         }
@@ -432,7 +478,7 @@ impl Session {
         attach(*record.inst(), kind, node);
         record.labels.retain(|label| label.0 != kind);
         record.labels.extend(node.map(|node| (kind, node)));
-        record.signature = signature(&record.labels);
+        record.has_metadata |= node.is_some();
     }
 
     pub fn attachment(&self, id: Id, kind: u32) -> Option<Node> {
@@ -443,6 +489,11 @@ impl Session {
     pub fn grant_all(&mut self, to: Id, labels: &[(u32, Node)], grant: Grant) -> bool {
         let mut was_free = false;
         for &(kind, node) in labels {
+            if matches!(self[to].class, Class::Pure | Class::Branch)
+                && !self.labels.kind(kind).suits_computations
+            {
+                continue;
+            }
             let own = self.attachment(to, kind);
             if let Some(new) = self.labels.granted(kind, own, node, grant) {
                 self.set_attachment(to, kind, Some(new));
@@ -473,6 +524,7 @@ impl Session {
         }
         self.carriers.release_all();
         self.records.clear();
+        self.has_parts = false;
         // Clearing a table costs as much as its capacity, which one large function must not set.
         self.ids =
             FxHashMap::with_capacity_and_hasher(self.ids.len().min(1024), Default::default());

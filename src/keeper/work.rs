@@ -8,7 +8,7 @@ use super::{
     lift::Lifted,
     loops::LoopKeeper,
     parts::Pins,
-    passes::{Habit, Pass, Role},
+    passes::{Features, Habit, Pass, Role},
     rules::{self, Notes},
     session::{Class, Id, Session, Watched},
     tags::Tags,
@@ -32,6 +32,7 @@ pub(super) struct Work {
     /// Empties when the context goes; another module may then have this one's address.
     witness: WeakValue,
     prints_ir: bool,
+    features: Features,
     session: Session,
     /// In the order of entering, and by address. An address may outlast its function.
     entered: Vec<Entered>,
@@ -67,6 +68,7 @@ impl Work {
             witness: WeakValue::new(module.types().const_bool(true)),
             // SAFETY: it only reads the host's options.
             prints_ir: unsafe { pw_host_prints_ir() },
+            features: Features::of(module),
             session: Session::new(module.types()),
             entered: Vec::new(),
             positions: FxHashMap::default(),
@@ -91,7 +93,11 @@ impl Work {
     }
 
     pub fn learn(&mut self, knowledge: &Knowledge) {
-        self.session.labels.learn(knowledge);
+        self.session.labels.learn(knowledge, self.module);
+    }
+
+    pub fn has_fact(&self, name: &[u8]) -> bool {
+        self.session.labels.kinds.iter().any(|kind| kind.title.as_bytes() == name)
     }
 
     pub fn has_kinds(&self) -> bool {
@@ -124,6 +130,9 @@ impl Work {
     /// # Safety
     /// The unit must be alive.
     pub unsafe fn before(&mut self, pass: &Pass, unit: Unit) {
+        if !pass.has_work_in(self.features) {
+            return;
+        }
         let is_opaque =
             unit.size == PW_UNIT_MODULE && matches!(pass.role, Role::Reader | Role::Unknown);
         if is_opaque {
@@ -138,9 +147,9 @@ impl Work {
             Role::Known(Habit::MergesConstants) => {
                 self.merging.lift_globals(self.module, &self.session.labels)
             }
-            Role::Known(Habit::MergesFunctions) => self
-                .merging
-                .lift_all(self.module, &self.session.labels.kinds.iter().collect::<Vec<&Kind>>()),
+            Role::Known(Habit::MergesFunctions) => {
+                self.merging.lift_for_merging_functions(self.module, &self.session.labels)
+            }
             Role::Known(_) | Role::Unknown => {}
         }
         // SAFETY: the caller's promise.
@@ -154,9 +163,15 @@ impl Work {
             let mut seen = rustc_hash::FxHashSet::default();
             functions.retain(|&function| seen.insert(function));
         }
+        if self.entered.is_empty() {
+            let follows_all = self.session.labels.kinds.iter().any(|kind| kind.suits_computations);
+            let usual = if follows_all { PW_INTEREST_ALL } else { PW_INTEREST_ACCESSES };
+            self.session.interest = pass.habit().and_then(Habit::interest).unwrap_or(usual);
+        }
         let needs_carriers = pass.habit().is_some_and(Habit::needs_carriers);
         if !needs_carriers {
             self.take_off_carriers();
+            self.restore_labels();
         }
         if pass.role == Role::Unknown {
             self.loops.commit(&self.session.labels, self.module);
@@ -251,7 +266,10 @@ impl Work {
                 .and_then(Value::as_function)
                 .is_some_and(|f| !self.session.labels.on(f.into()).is_empty())
         };
-        if seen.iter().any(|seen| seen.signature != 0 || (may_gain && has_labelled_callee(seen))) {
+        if seen
+            .iter()
+            .any(|seen| self.session.is_labelled(seen) || (may_gain && has_labelled_callee(seen)))
+        {
             let is_bare = function.metadata("dbg").is_none()
                 && seen.iter().all(|seen| seen.location.is_null());
             let mut watched = Watched { is_bare, ..Watched::default() };
@@ -305,6 +323,9 @@ impl Work {
     /// # Safety
     /// The unit must be alive, or null.
     pub unsafe fn after(&mut self, pass: &Pass, unit: Unit, changed: bool) {
+        if !pass.has_work_in(self.features) {
+            return;
+        }
         if self.merging.is_lifted {
             self.merging.lower(self.module, &self.session.labels);
         }
@@ -318,6 +339,11 @@ impl Work {
             return;
         }
         let changed = self.session.listen() | changed;
+        for id in self.hidden.drain(..) {
+            if self.session[id].alive {
+                self.session.restore(id);
+            }
+        }
         let alive =
             |id: &FunctionId| id.get(self.module).filter(|function| !function.is_declaration());
         let mut functions: Vec<Function<'static>> =
@@ -343,10 +369,8 @@ impl Work {
         } else if changed {
             self.settle(pass, &functions, None);
         } else {
-            self.hidden.iter().for_each(|&id| self.session.restore(id));
             (self.notes, self.pins) = Default::default();
         }
-        self.hidden.clear();
         if let Role::Known(_) = pass.role {
             self.loops.after(
                 &functions,
@@ -359,6 +383,7 @@ impl Work {
         }
         if self.prints_ir || unit.size == PW_UNIT_CGSCC {
             self.take_off_carriers();
+            self.restore_labels();
         }
     }
 
@@ -388,12 +413,20 @@ impl Work {
             }
             // SAFETY: the function and the loop are alive.
             let seen = unsafe { self.session.look(part.unwrap_or(whole(function))) };
-            if watched.is_none() && known.is_some() && seen.iter().all(|seen| seen.signature == 0) {
+            if watched.is_none()
+                && known.is_some()
+                && !seen.iter().any(|seen| self.session.is_labelled(seen))
+            {
                 continue;
             }
             let watched = watched.get_or_insert_default();
             self.session.scan(seen, watched, part.is_none());
-            if known.is_none() || !watched.is_armed && part.is_none() {
+            watched.may_lack_labels = self.session.interest <= PW_INTEREST_ACCESSES;
+            if pass.role == Role::Unknown {
+                // It may also have set some.
+                watched.members.iter().for_each(|&id| self.session.restore(id));
+            }
+            if known.is_none() || pass.is(Habit::Inlines) {
                 let is_located = |&id: &Id| !self.session[id].base.is_null();
                 watched.is_bare =
                     !watched.members.iter().any(is_located) && function.metadata("dbg").is_none();
@@ -458,6 +491,18 @@ impl Work {
         }
     }
 
+    fn restore_labels(&mut self) {
+        for watched in self.entered.iter_mut().filter_map(|entered| entered.watched.as_mut()) {
+            if std::mem::take(&mut watched.may_lack_labels) {
+                for &id in &watched.members {
+                    if self.session[id].alive && !self.session[id].labels.is_empty() {
+                        self.session.restore(id);
+                    }
+                }
+            }
+        }
+    }
+
     /// Finishes what loop passes have left open.
     fn catch_up(&mut self) {
         match (self.partly_scanned.take(), self.last_loop_pass.take()) {
@@ -470,6 +515,7 @@ impl Work {
     fn show_real_ir(&mut self) {
         self.catch_up();
         self.take_off_carriers();
+        self.restore_labels();
         self.loops.commit(&self.session.labels, self.module);
     }
 
@@ -480,6 +526,7 @@ impl Work {
         self.catch_up();
         self.loops.commit(&self.session.labels, self.module);
         self.session.listen();
+        self.restore_labels();
         self.session.end();
         self.ledger.open.clear();
         self.entered.clear();

@@ -92,6 +92,7 @@ impl<'a, 'ir> Marker<'a, 'ir> {
 
 /// The loop that a statement is. Its header is the first block that the code before simply jumps
 /// to; if that block heads no loop, the statement never repeats, and a later loop is an inner one.
+/// The loops that clang makes for arrays of objects are told by their phis.
 fn loop_of<'ir>(
     blocks: &[Block<'ir>],
     shape: &Shape<'ir>,
@@ -102,8 +103,11 @@ fn loop_of<'ir>(
         earlier.retain(|from| positions[from] < positions[&block]);
         matches!(earlier[..], [from] if from.successors().len() == 1)
     };
-    let header = blocks.iter().skip(1).copied().find(|&block| is_jumped_to(block))?;
-    shape.innermost(header).filter(|found| found.header() == header)
+    let headed = |block: Block<'ir>| shape.innermost(block).filter(|found| found.header() == block);
+    let mut written = blocks.iter().skip(1).copied().filter(|block| block.phis().is_empty());
+    let found = headed(written.find(|&block| is_jumped_to(block))?)?;
+    // With two, as after a loop in a statement expression, there is no telling which was meant.
+    written.all(|block| headed(block).is_none() || shape.contains(found, block)).then_some(found)
 }
 
 pub(super) fn lower<'a, 'ir>(
@@ -149,7 +153,7 @@ pub(super) fn lower<'a, 'ir>(
                 let Annotation { file, line, .. } = &stated.annotation;
                 f.warn(
                     marker.code[0],
-                    format!("{file}:{line}: `PW_LOOP` stands before no loop that can repeat"),
+                    format!("{file}:{line}: `PW_LOOP` stands before no loop that can repeat, or before several"),
                 );
             }
         }

@@ -2,7 +2,8 @@
 //!
 //! LLVM drops, copies and moves loop IDs too freely for a claim to rest on them. So the keeper notes
 //! each loop's blocks before a pass, works out afterwards where each loop came from, and writes the
-//! IDs anew.
+//! IDs anew. Wherever it lets LLVM copy a loop, it has marked each stale claim as such, so a copy of
+//! any other claim with rules is true, whatever its fingerprint.
 
 mod origin;
 mod vectorized;
@@ -25,10 +26,6 @@ use crate::{
     },
     ir::*,
 };
-
-/// The fingerprint of a claim that is known to be stale. Wherever the keeper lets LLVM copy a loop,
-/// any other fingerprint of a claim with rules means that the claim is true.
-const STALE: u64 = 0;
 
 /// A loop's facts, by the number of their kind.
 type Facts = Vec<(u32, Entry<'static>)>;
@@ -54,11 +51,11 @@ fn follows_rules(labels: &Labels, kind: u32, entry: &Entry<'_>) -> bool {
 }
 
 fn stale(entry: Entry<'static>) -> Entry<'static> {
-    Entry { status: Status::Claim { fingerprint: STALE }, ..entry }
+    Entry { status: Status::STALE, ..entry }
 }
 
 fn is_stale(entry: &Entry<'_>) -> bool {
-    entry.status == Status::Claim { fingerprint: STALE }
+    entry.status == Status::STALE
 }
 
 /// What the loop's IDs say.

@@ -19,6 +19,8 @@ const MARK: &str = "passwright.unrolling";
 struct OldLoop {
     parent: Option<usize>,
     depth: usize,
+    header: WeakValue,
+    has_preheader: bool,
     facts: Facts,
     /// Each latch's terminator and condition.
     latches: Vec<[Option<WeakValue>; 2]>,
@@ -87,9 +89,15 @@ impl Snapshot {
                 .into_iter()
                 .map(|latch| latch_parts(latch).map(|part| part.map(WeakValue::fixed)));
             let depth = parent.map_or(0, |parent| loops[parent].depth + 1);
+            let mut entries = of.header().predecessors();
+            entries.retain(|&from| !shape.contains(of, from));
+            let has_preheader = matches!(entries[..], [only] if only.successors().len() == 1);
+            let header = WeakValue::fixed(*of.header());
             loops.push(OldLoop {
                 parent,
                 depth,
+                header,
+                has_preheader,
                 facts,
                 latches: latches.collect(),
                 second_block: None,
@@ -241,8 +249,15 @@ impl After<'_> {
             .into_iter()
             .try_fold(source, |top, place| self.old.common_ancestor(top?, place?).map(Some));
         let (Some(inner), Some(Some(mut top))) = (source, top) else { return unknown(source) };
-        if self.reshapes_loops() && self.old.is_irreducible {
-            return unknown(source);
+        if self.old.is_irreducible {
+            // Deleting one edge can make a loop of a cycle that was none, and that no fact was about.
+            let is_same = self.old.loops[inner].header.get(self.module) == Some(*of.header());
+            if !is_same && !self.pass.is(Habit::Rotates) {
+                return unknown(None);
+            }
+            if self.reshapes_loops() && self.has_new_back_edges(of, inner) {
+                return unknown(source);
+            }
         }
         if self.reshapes_loops() && self.has_new_back_edges(of, inner) {
             while let Some(parent) =
@@ -300,7 +315,7 @@ impl After<'_> {
     /// A loop of new blocks only. A remainder loop has marks but no ID; other copies have the ID.
     fn origin_of_copy(&self, of: Loop<'static>) -> Origin {
         let rewritten = Some(vec![LoopChange::Rewritten]);
-        if self.old.is_marked {
+        if self.old.is_marked && !self.old.is_irreducible {
             let source =
                 self.copies(of).into_keys().min_by_key(|&old| (self.old.loops[old].depth, old));
             return Origin { source, steps: source.and(rewritten) };
@@ -343,7 +358,10 @@ impl After<'_> {
                     );
                 }
             }
-            (Some(Habit::Vectorizes), _) => {
+            // Without a preheader, the new blocks before a loop may be the end of another's.
+            (Some(Habit::Vectorizes), _)
+                if source.is_none_or(|old| self.old.loops[old].has_preheader) =>
+            {
                 let is_new = |block: Block<'static>| {
                     !self.was_in.contains_key(&block) && block.function() == function
                 };

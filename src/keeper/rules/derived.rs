@@ -121,7 +121,7 @@ pub(super) fn operand(e: &mut Evidence<'_>) {
             }
         }
     }
-    let kinds = e.session.labels.numbers.len();
+    let kinds = e.session.labels.kinds.iter().filter(|kind| kind.suits_computations).count();
     let lacks_label = |e: &Evidence<'_>, id: Id| {
         e.may_serve(id, Class::Pure) && e.session[id].labels.len() < kinds
     };

@@ -33,6 +33,9 @@ pub(super) fn replacement(e: &mut Evidence<'_>) {
             continue;
         }
         s[old].heir = Some(heir);
+        if !s[heir].is_new && !s[heir].labels.is_empty() && s[heir].opcode == s[old].opcode {
+            s.restore(heir);
+        }
         if s[old].labels.is_empty() {
             // Casts, selects and phis often only serve others, and so may what replaces them.
             let only_serves =
@@ -96,7 +99,9 @@ pub(super) fn location(e: &mut Evidence<'_>) {
             s.grant(source, new, Grant::Direct);
         } else if stands_for && !s[new].is_exempt {
             // Beside an instruction that is still there, only its vector form does the same work.
-            let is_same = s[source].is_obsolete || is_vector_form(s[new].inst(), s[source].inst());
+            let is_guard = s[new].class == Class::Branch && e.pass.is(Habit::Unrolls);
+            let is_same = (s[source].is_obsolete && !is_guard)
+                || is_vector_form(s[new].inst(), s[source].inst());
             s.grant(source, new, if is_same { Grant::Direct } else { Grant::Derived });
         }
     }
@@ -121,10 +126,7 @@ impl Span {
             }
             _ => return None,
         };
-        let mut start: i64 = 0;
-        // SAFETY: it is a live instruction's pointer operand, and so is what it is stripped to.
-        let base =
-            unsafe { Value::from_raw(pw_pointer_base(module().raw(), pointer.raw(), &mut start)) };
+        let (base, start) = pointer.base_and_offset(module());
         Some(Self {
             id,
             base: session.anchor(base),
@@ -188,7 +190,7 @@ pub(super) fn same_place(e: &mut Evidence<'_>) {
             place.as_inst().filter(|inst| matches!(inst.opcode(), Opcode::Phi | Opcode::Select));
         let mut places: SmallVec<[Value<'static>; 4]> =
             joins.into_iter().flat_map(Inst::operands).collect();
-        places.retain(|_| e.new_id(place).is_some());
+        places.retain(|_| e.new_id(place).is_some() || e.session.interest != PW_INTEREST_ALL);
         places.insert(0, place);
         let s = &mut *e.session;
         for place in places {
