@@ -83,5 +83,7 @@ mod manual {
         MemorySsa "../docs/memory-ssa.md"
         Architecture "../docs/architecture.md"
         Scops "../docs/scops.md"
+        Facts "../docs/facts.md"
+        Source "../docs/source.md"
     }
 }

@@ -123,6 +123,15 @@ impl<'ir> ModuleEditor<'ir> {
         unsafe { LLVMSetPersonalityFn(function.raw(), personality.raw()) };
     }
 
+    /// Takes the claims that a frontend wrote without a fingerprint to be true of the code as it
+    /// now is. `docs/fact-format.md` shows their form.
+    pub fn seal_claims(&mut self) -> Result<()> {
+        for carrier in self.scope.facts().seal(self.module())? {
+            self.scope.note(carrier.function(), Level::Facts);
+        }
+        Ok(())
+    }
+
     /// Removes, from all carriers, the facts whose names `chosen` picks.
     pub fn strip_facts(&mut self, chosen: impl Fn(&str) -> bool) -> Result<()> {
         for carrier in self.scope.facts().strip(self.module(), &chosen)? {

@@ -34,6 +34,9 @@ impl Status {
     /// A claim that is known to be stale.
     pub const STALE: Self = Self::Claim { fingerprint: 0 };
 
+    /// A claim as a frontend writes it, which is stale until `pw-seal` has run.
+    pub const UNSEALED: Self = Self::Claim { fingerprint: 1 };
+
     pub fn kind(self) -> Kind {
         if matches!(self, Self::Claim { .. }) { Kind::Claim } else { Kind::Label }
     }

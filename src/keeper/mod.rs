@@ -119,6 +119,12 @@ impl Keeper {
         work
     }
 
+    /// The innermost running pass, if it may change the IR between the passes that it runs.
+    fn watched_outer(&self) -> Option<&Pass> {
+        let pass = &self.running.last()?.0;
+        matches!(pass.role, Role::Known(_) | Role::Unknown).then_some(pass)
+    }
+
     /// # Safety
     /// The event must be one that LLVM is delivering.
     pub unsafe fn before_pass(&mut self, event: &PwPassEvent) {
@@ -129,6 +135,7 @@ impl Keeper {
         });
         let (pass, unit) = (pass.clone(), Unit { size: event.unit, ir: event.ir });
         let outermost = self.running.is_empty();
+        let outer = self.watched_outer().cloned();
         self.running.push((pass.clone(), unit.size));
         if unit.ir.is_null() {
             return;
@@ -145,6 +152,9 @@ impl Keeper {
         };
         let work = self.work_on(module);
         if work.has_kinds() {
+            if let Some(outer) = outer {
+                work.interrupt(&outer);
+            }
             // SAFETY: the unit is alive.
             unsafe { work.before(&pass, unit) };
         }
@@ -156,10 +166,11 @@ impl Keeper {
         let Some((pass, size)) = self.running.pop() else { return };
         self.knowledge.outdated |=
             (pass.role == Role::Unknown && event.changed) || size == PW_UNIT_MODULE;
+        let is_nested = self.watched_outer().is_some();
         let Some(work) = self.work.as_mut().filter(|work| work.has_kinds()) else { return };
         // SAFETY: the unit is alive, or null.
         unsafe { work.after(&pass, Unit { size, ir: event.ir }, event.changed) };
-        if self.running.last().is_none_or(|outer| outer.1 == PW_UNIT_MODULE) {
+        if is_nested || self.running.last().is_none_or(|outer| outer.1 == PW_UNIT_MODULE) {
             work.end_session();
         }
         if size == PW_UNIT_MODULE {

@@ -387,6 +387,17 @@ impl Work {
         }
     }
 
+    /// Settles what `outer` has done so far, since it is about to run another pass.
+    pub fn interrupt(&mut self, outer: &Pass) {
+        if self.entered.is_empty() {
+            return;
+        }
+        self.scope = self.entered.iter().map(|entered| entered.id.clone()).collect();
+        // SAFETY: the unit is null.
+        unsafe { self.after(outer, Unit { size: PW_UNIT_MODULE, ir: std::ptr::null_mut() }, true) };
+        self.end_session();
+    }
+
     fn note_deaths(&mut self, pass: &Pass) {
         let unnoted = &self.session.findings.deaths[self.ledger.open.len()..];
         self.ledger.open.extend(unnoted.iter().map(|death| (death.0, pass.name.clone())));
@@ -424,7 +435,11 @@ impl Work {
             watched.may_lack_labels = self.session.interest <= PW_INTEREST_ACCESSES;
             if pass.role == Role::Unknown {
                 // It may also have set some.
-                watched.members.iter().for_each(|&id| self.session.restore(id));
+                for &id in &watched.members {
+                    if self.session[id].alive {
+                        self.session.restore(id);
+                    }
+                }
             }
             if known.is_none() || pass.is(Habit::Inlines) {
                 let is_located = |&id: &Id| !self.session[id].base.is_null();

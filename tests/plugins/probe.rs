@@ -1,7 +1,7 @@
 //! Passes that exercise the library inside real hosts.
 
 use anyhow::Result;
-use passwright::prelude::*;
+use passwright::{fact::Carrier, prelude::*};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -11,6 +11,52 @@ struct Compiled {
 
 impl Fact for Compiled {
     const NAME: &str = "compiled";
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Visits(u32);
+
+impl Fact for Visits {
+    const NAME: &str = "visits";
+
+    fn merge(self, other: Self) -> Option<Self> {
+        Some(Self(self.0.saturating_add(other.0)))
+    }
+}
+
+/// Puts a label, a claim and transient state on all that can hold one.
+fn mark_all(m: &mut ModuleCx<'_>) -> Result<()> {
+    m.edit(|m| {
+        let mut all: Vec<Carrier<'_>> = vec![m.module().into()];
+        all.extend(m.module().globals().into_iter().map(Carrier::from));
+        for f in m.module().definitions() {
+            all.push(f.into());
+            all.extend(f.arguments().into_iter().map(Carrier::from));
+            all.extend(f.blocks().into_iter().map(Carrier::from));
+            all.extend(m.get_for::<LoopInfo>(f)?.loops().into_iter().map(Carrier::from));
+            for inst in f.insts().filter(|inst| !inst.is_debug_intrinsic()) {
+                all.push(inst.into());
+                all.extend(inst.operand(0).map(|_| Carrier::from(inst.slot(0))));
+            }
+        }
+        for carrier in all {
+            m.set_fact(carrier, Visits(1))?;
+            m.set_fact(carrier, passwright::Bound(u32::MAX.into()))?;
+            m.set_transient(carrier, ())?;
+        }
+        Ok(())
+    })
+}
+
+/// Updates one fact, and prints the peak memory so far.
+fn update_often(f: &mut FunctionCx<'_>, times: u32) -> Result<()> {
+    let first = f.insts().next().unwrap();
+    for _ in 0..times {
+        f.update_fact(first, |old: Option<Visits>| Visits(old.map_or(1, |old| old.0 + 1)))?;
+    }
+    let status = std::fs::read_to_string("/proc/self/status")?;
+    eprintln!("{}", status.lines().find(|line| line.starts_with("VmHWM")).unwrap());
+    Ok(())
 }
 
 #[derive(Default, Deserialize)]
@@ -117,6 +163,11 @@ passwright::plugin!("probe", |r| {
     r.function_pass("mark-calls", || mark_calls);
     r.function_pass("show-marks", || show_marks);
     r.function_pass("call-hook", || call_hook);
+    r.fact::<Visits>();
+    r.module_pass("mark-all", || mark_all);
+    r.function_pass_with("update-often", |times: Vec<u32>| {
+        Ok(move |f: &mut FunctionCx<'_>| update_often(f, times[0]))
+    });
     r.loop_pass("each-loop", || {
         |l: &mut LoopCx<'_>| {
             eprintln!("loop in {}", l.name());

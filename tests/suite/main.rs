@@ -2,6 +2,7 @@
 
 mod analyses;
 mod editing;
+mod facts;
 mod filetests;
 mod forward;
 mod handles;
@@ -12,6 +13,7 @@ mod outside;
 mod own_analyses;
 mod pass_kinds;
 mod scops;
+mod source;
 mod stress;
 mod support;
 

@@ -9,7 +9,7 @@ use crate::{
         holder::{
             FactKind, Holder, attach, carrier_of, loop_facts, register_all_kinds, set_loop_fact,
         },
-        record::{self, Place},
+        record::{self, Entry, Place, Status},
     },
     ir::*,
 };
@@ -40,9 +40,43 @@ fn all_kinds(module: Module<'_>) -> Vec<FactKind> {
 
 impl<'ir> FactStore<'ir> {
     pub fn list(&self, module: Module<'ir>) -> Result<Vec<Listed<'ir>>> {
+        let mut listed: Vec<Listed<'ir>> = Vec::new();
+        self.each_entry(module, |kind, carrier, entry| {
+            let data = decode(entry.value)
+                .map_err(|why| error(kind, carrier.unwrap_or_else(|owner| owner), why))?;
+            let (carrier, found) = match carrier {
+                Ok(carrier) => (carrier, self.found(carrier, entry.status, data)),
+                Err(owner) => (owner, Found::Stale(data)),
+            };
+            let name = kind.fact().into();
+            listed.push(Listed { name, carrier, kind: entry.status.kind(), found });
+            Ok(())
+        })?;
+        Ok(listed)
+    }
+
+    /// Gives each unsealed claim the fingerprint of its carrier, and says what held them.
+    pub fn seal(&self, module: Module<'ir>) -> Result<Vec<Carrier<'ir>>> {
+        let mut sealed: Vec<Carrier<'ir>> = Vec::new();
+        self.each_entry(module, |kind, carrier, entry| {
+            let (Ok(carrier), Status::UNSEALED) = (carrier, entry.status) else { return Ok(()) };
+            let status = Status::Claim { fingerprint: self.fingerprint(carrier) };
+            sealed.push(carrier);
+            self.write(kind, carrier, Some(Entry { status, ..entry }))
+                .map_err(|why| error(kind, carrier, why))
+        })?;
+        Ok(sealed)
+    }
+
+    /// Visits each entry with its carrier. If a tool without the plugin has rebuilt the holder
+    /// without that part, `Err` has the holder.
+    fn each_entry(
+        &self,
+        module: Module<'ir>,
+        mut visit: impl FnMut(&FactKind, Result<Carrier<'ir>, Carrier<'ir>>, Entry<'ir>) -> Result<()>,
+    ) -> Result<()> {
         self.flush()?;
         let kinds = all_kinds(module);
-        let mut listed: Vec<Listed<'ir>> = Vec::new();
         let mut add = |kind: &FactKind, owner: Carrier<'ir>, node: Metadata<'ir>| -> Result<()> {
             for entry in record::parse(node).map_err(|why| error(kind, owner, why))? {
                 let carrier = match (entry.place, owner) {
@@ -50,18 +84,7 @@ impl<'ir> FactStore<'ir> {
                     (_, Carrier::Loop(_) | Carrier::Module(_)) => None,
                     _ => owner.value().and_then(|holder| carrier_of(holder, &entry)),
                 };
-                let data = decode(entry.value).map_err(|why| error(kind, owner, why))?;
-                // A tool without the plugin may have rebuilt the holder without that part.
-                let (carrier, found) = match carrier {
-                    Some(carrier) => (carrier, self.found(carrier, entry.status, data)),
-                    None => (owner, Found::Stale(data)),
-                };
-                listed.push(Listed {
-                    name: kind.fact().into(),
-                    carrier,
-                    kind: entry.status.kind(),
-                    found,
-                });
+                visit(kind, carrier.ok_or(owner), entry)?;
             }
             Ok(())
         };
@@ -92,7 +115,7 @@ impl<'ir> FactStore<'ir> {
                 }
             }
         }
-        Ok(listed)
+        Ok(())
     }
 
     /// Removes the facts that `chosen` picks by name, well-formed or not, and says what held them.

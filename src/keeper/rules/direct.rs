@@ -101,7 +101,7 @@ pub(super) fn location(e: &mut Evidence<'_>) {
             // Beside an instruction that is still there, only its vector form does the same work.
             let is_guard = s[new].class == Class::Branch && e.pass.is(Habit::Unrolls);
             let is_same = (s[source].is_obsolete && !is_guard)
-                || is_vector_form(s[new].inst(), s[source].inst());
+                || (s[source].alive && is_vector_form(s[new].inst(), s[source].inst()));
             s.grant(source, new, if is_same { Grant::Direct } else { Grant::Derived });
         }
     }
