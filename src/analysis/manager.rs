@@ -2,16 +2,21 @@
 
 use std::{
     any::{Any, TypeId, type_name},
-    cell::{RefCell, UnsafeCell},
+    cell::{Cell, RefCell, UnsafeCell},
     ffi::c_void,
     rc::Rc,
 };
 
 use super::{
     Analysis, AnalysisSet, Key, PreservedAnalyses, Source, Survives, Target, Unit,
+    parked::{Parked, Parking},
     scope::{Run, Scope, Shared},
 };
-use crate::{Error, Result, ffi::*};
+use crate::{
+    Error, Result,
+    ffi::*,
+    ir::{FunctionId, Module},
+};
 
 type Compute = for<'ir> fn(Source<'ir, 'ir>) -> anyhow::Result<Box<UnsafeCell<dyn Any>>>;
 
@@ -54,6 +59,8 @@ struct Cached {
     managers: PwManagers,
     uses: Vec<(Key, PwUnit)>,
     value: Result<Box<UnsafeCell<dyn Any>>, String>,
+    /// The function of a result that survives everything, until that is abandoned.
+    lasts_with: Cell<Option<(LLVMValueRef, FunctionId)>>,
 }
 
 struct Registered {
@@ -70,6 +77,7 @@ pub(crate) struct Analyses {
     vouched: RefCell<Vec<Key>>,
     /// Module analyses, each with a function analysis that has read it.
     readers: RefCell<Vec<(Key, Key)>>,
+    pub parking: Parking,
 }
 
 /// Stands for this plugin in a `PreservedAnalyses`.
@@ -150,6 +158,8 @@ impl Analyses {
         // shim returns what our `compute` made for this key, so it holds an `A`.
         unsafe {
             let (unit, key) = (target.unit(), descriptor.key.0);
+            let module = Module::from_raw(run.module);
+            let compute = compute || self.parking.has(module, target, descriptor.key);
             let cached =
                 pw_analysis_result(&run.managers, unit, key, target.ir(), compute).cast::<Cached>();
             if cached.is_null() {
@@ -187,11 +197,18 @@ impl Analyses {
     /// The cached result as it stands, whatever the pass has edited since.
     pub fn cached<A: Analysis>(&self, run: &Run<'_>, target: Target) -> Result<Option<*mut A>> {
         let result = self.result(run, target, false)?;
-        if let (Some(_), Target::Module(_), Some(reader)) =
-            (result, target, self.computing.borrow().last())
+        if let (Some(_), Target::Module(_)) = (result, target) {
+            self.note_reader(run, Key::of::<A>());
+        }
+        Ok(result)
+    }
+
+    /// If a function analysis is being computed, makes it go with the module analysis `key`.
+    fn note_reader(&self, run: &Run<'_>, key: Key) {
+        if let Some(reader) = self.computing.borrow().last()
             && let Target::Function(function) = reader.target
         {
-            let pair = (Key::of::<A>(), reader.key);
+            let pair = (key, reader.key);
             // SAFETY: the function is alive, and the keys are only compared.
             unsafe { pw_analysis_depend_on_module(&run.managers, function, pair.1.0, pair.0.0) };
             let mut readers = self.readers.borrow_mut();
@@ -199,7 +216,6 @@ impl Analyses {
                 readers.push(pair);
             }
         }
-        Ok(result)
     }
 
     /// The function analyses that have read the module analysis `key`.
@@ -278,14 +294,35 @@ unsafe extern "C" fn compute(
     let analyses = &shared.analyses;
     let target = Target::new(descriptor.unit, ir);
     analyses.computing.borrow_mut().push(Frame { key: descriptor.key, target, uses: Vec::new() });
+    let mut lasts_with: Option<(LLVMValueRef, FunctionId)> = None;
     let value = guard(|| {
         // SAFETY: LLVM frees nothing while an analysis runs.
         let run = unsafe { Run::new(shared, managers, target, &descriptor.name) };
-        run.scope(|scope: &Scope<'_>| (descriptor.compute)(Source { scope, target }))
+        run.scope(|scope: &Scope<'_>| {
+            let source = Source { scope, target };
+            if let (Survives::Everything, Target::Function(raw)) = (descriptor.survives, target) {
+                lasts_with = source.function().map(|function| (raw, function.id()));
+            }
+            let Some(parked) = analyses.parking.take(scope.module, target, descriptor.key) else {
+                return (descriptor.compute)(source);
+            };
+            for key in parked.outer {
+                analyses.note_use(key, Target::Module(run.module));
+                analyses.note_reader(&run, key);
+            }
+            Ok(parked.value)
+        })
     });
     let uses = analyses.computing.borrow_mut().pop().map(|frame| frame.uses).unwrap_or_default();
     let value = value.map_err(|error| format!("{error:#}"));
-    Box::into_raw(Box::new(Cached { registered, managers, uses, value })).cast()
+    Box::into_raw(Box::new(Cached {
+        registered,
+        managers,
+        uses,
+        value,
+        lasts_with: lasts_with.into(),
+    }))
+    .cast()
 }
 
 unsafe extern "C" fn invalidate(
@@ -299,10 +336,14 @@ unsafe extern "C" fn invalidate(
     unsafe {
         let cached = &*result.cast::<Cached>();
         let unit = cached.registered.descriptor.unit;
-        cached.is_invalidated(&PreservedAnalyses::borrowed(preserved), |key| {
+        let goes = cached.is_invalidated(&PreservedAnalyses::borrowed(preserved), |key| {
             pw_analysis_is_cached(&cached.managers, unit, key.0, ir)
                 .then(|| pw_analysis_is_invalidated(others, unit, key.0, ir, preserved))
-        })
+        });
+        if goes {
+            cached.lasts_with.take();
+        }
+        goes
     }
 }
 
@@ -310,12 +351,21 @@ unsafe extern "C" fn drop_result(result: *mut c_void) {
     // SAFETY: `result` came from `compute`, and the shim drops it once.
     let cached = unsafe { Box::from_raw(result.cast::<Cached>()) };
     guard_or_exit(|| {
-        drop(cached);
+        let Cached { registered, uses, value, lasts_with, .. } = *cached;
+        if let (Ok(value), Some((raw, function))) = (value, lasts_with.take()) {
+            let outer = uses.iter().filter(|used| used.1 == PW_UNIT_MODULE).map(|used| used.0);
+            let (key, outer) = (registered.descriptor.key, outer.collect());
+            registered.shared.analyses.parking.park(raw, Parked { key, function, outer, value });
+        }
         Ok(())
     });
 }
 
 unsafe extern "C" fn drop_registered(state: *mut c_void) {
     // SAFETY: `state` came from `Rc::into_raw` in `register`, and the shim drops it once.
-    drop(unsafe { Rc::from_raw(state.cast::<Registered>()) });
+    let registered = unsafe { Rc::from_raw(state.cast::<Registered>()) };
+    guard_or_exit(|| {
+        drop(registered);
+        Ok(())
+    });
 }

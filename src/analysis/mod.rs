@@ -6,6 +6,7 @@
 pub(crate) mod changes;
 mod llvm;
 pub(crate) mod manager;
+mod parked;
 mod preserved;
 mod query;
 pub(crate) mod scope;

@@ -38,7 +38,7 @@ pub enum Survives {
     /// It rests only on blocks and edges.
     UnchangedCfg,
     /// It stays until it is abandoned or its unit is gone, whatever passes run. Its weak handles
-    /// follow the changes.
+    /// follow the changes. A loop is gone whenever LLVM drops its `LoopInfo`.
     Everything,
 }
 

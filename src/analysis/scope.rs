@@ -189,6 +189,17 @@ impl<'r> Run<'r> {
                 _ => pw_invalidate(&self.managers, target.unit(), target.ir(), preserved.raw()),
             }
         });
+        self.analyses.parking.abandon(target, &preserved);
+    }
+
+    /// Drops every result of `function`, also those that survive everything.
+    ///
+    /// # Safety
+    /// `function` must be one of the module's, and none of its results may be borrowed.
+    pub unsafe fn release(&self, function: LLVMValueRef) {
+        // SAFETY: the caller's promise.
+        unsafe { pw_release_function(&self.managers, function) };
+        self.analyses.parking.release(function);
     }
 }
 

@@ -46,7 +46,7 @@ impl<'ir> ModuleEditor<'ir> {
         self.scope.forget()?;
         for function in self.module().functions() {
             // SAFETY: the context is borrowed mutably, so no result is.
-            unsafe { pw_release_function(&run.managers, function.raw()) };
+            unsafe { run.release(function.raw()) };
         }
         self.scope.note(None, Level::Cfg);
         let mut changes = run.changes.borrow_mut();

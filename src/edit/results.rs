@@ -28,6 +28,7 @@ pub(crate) unsafe fn update_module_result<'a, A: Analysis>(
     if !readers.is_empty() {
         let preserved =
             readers.into_iter().fold(PreservedAnalyses::all(), PreservedAnalyses::without);
+        run.analyses.parking.abandon(Target::Module(run.module), &preserved);
         // SAFETY: only Rust results are dropped, and the caller has none borrowed. The handles
         // end with this block.
         unsafe {

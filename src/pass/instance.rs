@@ -143,7 +143,9 @@ impl Instance {
         if let Body::Module(pass) = &mut *self.body.borrow_mut() {
             let m = &mut ModuleCx::new(&self.host, run);
             let outcome = finish_module(run, guard(|| pass.run(m)));
-            if run.changes.borrow().total == Level::Results {
+            // A parked result learns only from us that the pass has abandoned it.
+            let is_limited = run.changes.borrow().limit.is_some() && !run.unsound.get();
+            if run.changes.borrow().total == Level::Results || is_limited {
                 run.sync_module();
             }
             *preserved = Some(m.preserved());

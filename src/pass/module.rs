@@ -120,7 +120,7 @@ impl<'m> ModuleCx<'m> {
     pub fn release(&mut self, id: &FunctionId) {
         if let Some(function) = id.get(self.module()) {
             // SAFETY: results are borrowed only inside scopes.
-            unsafe { pw_release_function(&self.run.managers, function.raw()) };
+            unsafe { self.run.release(function.raw()) };
         }
     }
 
@@ -155,7 +155,7 @@ impl<'m> ModuleCx<'m> {
         // SAFETY: no handle or borrowed result exists outside a scope, and the shim checks for uses.
         let erased = unsafe {
             if Value::from_raw(symbol).as_function().is_some() {
-                pw_release_function(&self.run.managers, symbol);
+                self.run.release(symbol);
             }
             pw_symbol_erase(symbol)
         };

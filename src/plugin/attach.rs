@@ -13,6 +13,7 @@ use crate::{
     Bound,
     analysis::manager::Analyses,
     ffi::*,
+    ir::Module,
     keeper::{Keeper, link::Part},
     pass::{
         host::Host,
@@ -225,6 +226,12 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
         attached.host.walks_call_graph.set(false);
         // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
         unsafe { Instance::finalize_all(&attached.host, event.ir.cast()) };
+        guard_or_exit(|| {
+            // SAFETY: the handle ends with this closure.
+            let module = unsafe { Module::from_raw(event.ir.cast()) };
+            attached.host.shared.analyses.parking.drop_orphans(module);
+            Ok(())
+        });
     }
     // SAFETY: LLVM is delivering the event.
     attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });

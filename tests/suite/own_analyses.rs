@@ -55,6 +55,17 @@ analysis!(Header(String) OnLoop Nothing |l: LoopView| l.get::<LoopInfo>().map(|_
 analysis!(Hen(()) OnFunction Nothing |f: FunctionView| f.get::<Egg>()?.0);
 analysis!(Egg(()) OnFunction Nothing |f: FunctionView| f.get::<Hen>()?.0);
 analysis!(Stranger(()) OnFunction Nothing |_f: FunctionView| ());
+analysis!(Quota(usize) OnFunction Everything |f: FunctionView| f.cached::<Budget>()?.map_or(0, |budget| budget.0));
+analysis!(Mortal(Obituary) OnFunction Everything |f: FunctionView| Obituary(f.name()));
+
+#[derive(Debug)]
+struct Obituary(String);
+
+impl Drop for Obituary {
+    fn drop(&mut self) {
+        log(format!("~{}", self.0));
+    }
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 struct Mark;
@@ -91,7 +102,54 @@ fn module() -> TestModule {
         r.analysis::<Header>("header");
         r.analysis::<Hen>("hen");
         r.analysis::<Egg>("egg");
+        r.analysis::<Quota>("quota");
+        r.analysis::<Mortal>("mortal");
         r.function_pass("use-w", || use_w);
+        r.module_pass("release-a", || {
+            |m: &mut ModuleCx<'_>| {
+                m.release(&m.find_function("a").unwrap());
+                Ok(())
+            }
+        });
+        r.module_pass("abandon-adds", || {
+            |m: &mut ModuleCx<'_>| {
+                m.restrict(&PreservedAnalyses::none().abandon::<Adds>());
+                erase_dead(m, false)
+            }
+        });
+        r.module_pass("edit-total", || {
+            |m: &mut ModuleCx<'_>| {
+                erase_dead(m, false)?;
+                m.update::<Total>()?.unwrap().0 = 100;
+                Ok(())
+            }
+        });
+        r.module_pass("use-total", || {
+            |m: &mut ModuleCx<'_>| m.read(|m| Ok(m.get::<Total>().map(|total| log(total.0))?))
+        });
+        r.module_pass("preserve-w", || {
+            |m: &mut ModuleCx<'_>| {
+                m.preserve::<W>();
+                erase_dead(m, false)
+            }
+        });
+        r.scc_pass("scc-edit-w", || {
+            |scc: &mut SccCx<'_>| {
+                scc.function(&scc.functions()[0], |f| {
+                    f.split_block(f.blocks()[0].first().unwrap())?;
+                    f.update::<W>()?.unwrap().0 = 100;
+                    Ok(())
+                })
+            }
+        });
+        r.function_pass("claim-all", || {
+            |f: &mut FunctionCx<'_>| {
+                f.set_flag(named(f, "kept"), Flag::NoSignedWrap, true)?;
+                // SAFETY: none of LLVM's analyses is cached.
+                unsafe { f.claim(PreservedAnalyses::all()) };
+                Ok(())
+            }
+        });
         r.module_pass("edit-w", || |m: &mut ModuleCx<'_>| erase_dead(m, true));
         r.module_pass("edit", || |m: &mut ModuleCx<'_>| erase_dead(m, false));
         r.module_pass("erase-b", || {
@@ -133,6 +191,28 @@ fn trace(pipeline: &str) -> String {
 #[test]
 fn a_module_pass_updates_a_function_analysis_in_place() {
     assert_eq!(trace("function(use-w),edit-w,function(use-w)"), "W a=4 W b=3 a=100 b=3");
+}
+
+#[test]
+fn other_kinds_of_pass_update_and_preserve_too() {
+    assert_eq!(trace("use-total,edit-total,use-total"), "W W Total 7 100");
+    assert_eq!(trace("erase-b,function(use-w),cgscc(scc-edit-w),function(use-w)"), "W a=4 a=100");
+    assert_eq!(trace("erase-b,function(use-w),preserve-w,function(use-w)"), "W a=4 a=4");
+    assert_eq!(trace("erase-b,function(use-w,claim-all,use-w)"), "W a=4 a=4");
+}
+
+#[test]
+fn results_go_when_their_function_is_released_or_deleted() {
+    assert_eq!(trace("function(use-w),release-a,function(use-w)"), "W a=4 W b=3 W a=4 b=3");
+    for before in ["", "invalidate<all>,"] {
+        for (pass, dropped) in [("release-a", "~a"), ("erase-b", "~b"), ("globaldce", "~b")] {
+            let mut module = module();
+            module.run(&format!("function(require<mortal>),{before}{pass},verify")).unwrap();
+            assert_eq!(logged(), ["Mortal", "Mortal", dropped], "{before}{pass}");
+            drop(module);
+            assert_eq!(logged().len(), 1);
+        }
+    }
 }
 
 #[test]
@@ -192,6 +272,28 @@ fn a_lasting_result_follows_llvms_passes() {
     });
     assert_eq!(now.unwrap(), [None, Some("x".into())]);
     assert_eq!(logged(), ["Adds"]);
+}
+
+#[test]
+fn a_lasting_result_outlives_passes_that_clear_llvms_manager() {
+    let around = |passes: &str, name: &str| {
+        let require = format!("function(require<{name}>)");
+        trace(&format!("erase-b,require<budget>,{require},{passes},{require}"))
+    };
+    for passes in ["invalidate<all>", "default<O2>", "lto<O2>,default<O3>"] {
+        assert_eq!(around(passes, "adds"), "Budget Adds", "{passes}");
+    }
+    for before in ["", "invalidate<all>,", "invalidate<all>,function(require<quota>),"] {
+        for (pass, name) in [
+            ("function(invalidate<adds>)", "Adds"),
+            ("abandon-adds", "Adds"),
+            ("function(spend)", "Quota"),
+            ("invalidate<budget>", "Quota"),
+        ] {
+            let log = around(&format!("{before}{pass}"), &name.to_lowercase());
+            assert_eq!(log.matches(name).count(), 2, "{before}{pass}");
+        }
+    }
 }
 
 #[test]
