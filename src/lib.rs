@@ -46,8 +46,8 @@ pub mod prelude {
     pub use anyhow;
 
     pub use crate::{
-        Attribute, Edit, FunctionCx, FunctionPass, LoopCx, LoopPass, ModuleCx, ModuleEditor,
-        ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
+        Attribute, Edit, FunctionCx, FunctionPass, LoopCx, LoopPass, MemoryAccessKind, ModuleCx,
+        ModuleEditor, ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
         analysis::*,
         fact::{Fact, Found, Kind, LoopChange, LoopFact},
         ir::*,
@@ -85,5 +85,16 @@ mod manual {
         Scops "../docs/scops.md"
         Facts "../docs/facts.md"
         Source "../docs/source.md"
+        Tutorial "../docs/tutorial.md"
+        Passes "../docs/passes.md"
+        Editing "../docs/editing.md"
+        RustAnalyses "../docs/rust-analyses.md"
+        Pipelines "../docs/pipelines.md"
+        Hosts "../docs/hosts.md"
+        Plugin "../docs/plugin.md"
+        Testing "../docs/testing.md"
+        Safety "../docs/safety.md"
+        Troubleshooting "../docs/troubleshooting.md"
+        FromCpp "../docs/from-cpp.md"
     }
 }

@@ -1,7 +1,7 @@
 //! The builder and the edits, checked by running what they make.
 
 use anyhow::Result;
-use passwright::{MemoryAccessKind, inkwell, prelude::*};
+use passwright::{inkwell, prelude::*};
 
 use crate::harness::*;
 

@@ -6,8 +6,8 @@ use passwright::LLVM_MAJOR;
 
 use crate::{harness::assert_has, support::*};
 
-/// Builds a copy of the template, with another `lib.rs` if one is given.
-fn build_copy(scratch: &Scratch, name: &str, source: Option<&str>) -> PathBuf {
+/// Copies the template under another name, and returns the copy's manifest.
+pub fn copy_template(scratch: &Scratch, name: &str) -> PathBuf {
     let read = |file: &str| fs::read_to_string(format!("{ROOT}/{file}")).unwrap();
     let manifest = read("template/Cargo.toml")
         .replace("\"..\"", &format!("{ROOT:?}"))
@@ -17,7 +17,16 @@ fn build_copy(scratch: &Scratch, name: &str, source: Option<&str>) -> PathBuf {
         scratch.write("Cargo.toml", manifest + "[profile.dev]\nopt-level = 1\ndebug = false\n");
     scratch.write("Cargo.lock", read("Cargo.lock"));
     fs::create_dir(scratch.path("src")).unwrap();
-    scratch.write("src/lib.rs", source.map_or_else(|| read("template/src/lib.rs"), str::to_owned));
+    scratch.write("src/lib.rs", read("template/src/lib.rs"));
+    manifest
+}
+
+/// Builds a copy of the template, with another `lib.rs` if one is given.
+fn build_copy(scratch: &Scratch, name: &str, source: Option<&str>) -> PathBuf {
+    let manifest = copy_template(scratch, name);
+    if let Some(source) = source {
+        scratch.write("src/lib.rs", source);
+    }
     cargo("build").arg("--manifest-path").arg(manifest).ok();
     target_dir().join(format!("debug/lib{name}.so"))
 }

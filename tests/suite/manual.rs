@@ -1,0 +1,64 @@
+//! What doctests cannot check of the manual: its commands, and why its bad code does not compile.
+
+use std::fs;
+
+use crate::{harness::assert_has, outside::copy_template, support::*};
+
+fn page(name: &str) -> String {
+    fs::read_to_string(format!("{ROOT}/docs/{name}.md")).unwrap()
+}
+
+/// Each fenced block whose info string starts with `kind`: the rest of that string, and the text.
+fn fenced<'a>(page: &'a str, kind: &str) -> Vec<(&'a str, &'a str)> {
+    let blocks = page.split("```").skip(1).step_by(2);
+    blocks.filter_map(|block| block.strip_prefix(kind)?.split_once('\n')).collect()
+}
+
+#[test]
+fn the_tutorial_prints_what_it_says() {
+    let (page, scratch) = (page("tutorial"), Scratch::new());
+    let manifest = copy_template(&scratch, "tutorial");
+    scratch.write("input.c", fenced(&page, "c")[0].1);
+    let plugin = target_dir().join("debug/libtutorial.so");
+    // The first block only copies the template.
+    let (commands, outputs) = (&fenced(&page, "sh")[1..], fenced(&page, "text"));
+    let follow = |step: usize| {
+        let mut script = format!("plugin={plugin:?}\n");
+        for line in commands[step].1.lines().filter(|line| !line.starts_with("plugin=")) {
+            match line.strip_prefix("cargo ") {
+                Some(verb) => _ = cargo(verb).arg("--manifest-path").arg(&manifest).ok(),
+                None => script += &format!("{line}\n"),
+            }
+        }
+        tool("bash").current_dir(scratch.path("")).args(["-euc", &script]).ok().stderr
+    };
+    assert_eq!(follow(0), outputs[0].1.repeat(2));
+    scratch.write("src/lib.rs", fenced(&page, "rust")[0].1);
+    assert_eq!(follow(1), outputs[1].1);
+}
+
+/// Stable rustdoc accepts any error, whatever code a block names.
+#[test]
+fn each_bug_fails_to_compile_for_the_reason_given() {
+    let (page, scratch) = (page("safety"), Scratch::new());
+    let manifest = copy_template(&scratch, "bugs");
+    let bugs = fenced(&page, "rust,compile_fail,");
+    assert!(!bugs.is_empty());
+    fs::create_dir(scratch.path("examples")).unwrap();
+    for (index, (_, source)) in bugs.iter().enumerate() {
+        scratch.write(&format!("examples/bug{index}.rs"), format!("{source}fn main() {{}}"));
+    }
+    let mut build = cargo("build");
+    build.args(["--examples", "--keep-going", "--message-format=short", "--manifest-path"]);
+    let stderr = String::from_utf8(build.arg(manifest).output().unwrap().stderr).unwrap();
+    for (index, (code, source)) in bugs.iter().enumerate() {
+        let (before, after) = source.split_once("// error: ").unwrap();
+        let (line, reason) = (before.lines().count(), after.lines().next().unwrap());
+        let file = format!("examples/bug{index}.rs:");
+        let errors: Vec<&str> =
+            stderr.lines().filter(|said| said.contains(&file) && said.contains(" error")).collect();
+        let is_expected = |error: &&str| error.contains(code) && error.contains(reason);
+        assert!(errors.iter().any(is_expected), "expected {code}, `{reason}`, in {errors:#?}");
+        errors.iter().for_each(|error| assert_has(error, &format!("{file}{line}:")));
+    }
+}

@@ -1,0 +1,139 @@
+//! The instructions and edits that the examples have no use for.
+
+use anyhow::Result;
+use passwright::prelude::*;
+
+use crate::harness::*;
+
+#[test]
+fn a_built_handler_cleans_up_and_rethrows() {
+    let ir = "declare void @may_throw()\ndeclare i32 @__gxx_personality_v0(...)";
+    let module = on_module(ir, |m| {
+        m.edit(|m| {
+            let t = m.types();
+            let [callee, personality] = ["may_throw", "__gxx_personality_v0"]
+                .map(|name| m.module().function(name).unwrap());
+            let guarded =
+                m.define_function("guarded", t.void().function(&[]), Linkage::External)?;
+            m.set_personality(guarded, personality);
+            let depth = m.declare_global("depth", t.i32())?;
+            m.function(guarded, |f| {
+                let (done, pad) = (f.add_block("done")?, f.add_block("pad")?);
+                f.at_entry().invoke(callee, &[], done, pad)?;
+                f.at_end(done).ret_void()?;
+                let mut b = f.at_end(pad);
+                let thrown = b.landing_pad(t.structure(&[t.ptr(), t.i32()]), &[], true)?;
+                b.resume(thrown)?;
+                f.at_start(pad).atomic_store(t.i32().zero(), depth, Ordering::Release)?;
+                Ok(())
+            })
+        })
+    });
+    let text = module.unwrap().to_string().split_whitespace().collect::<Vec<_>>().join(" ");
+    assert_has(&text, "@depth = external global i32");
+    assert_has(&text, "personality ptr @__gxx_personality_v0");
+    assert_has(&text, "invoke void @may_throw() to label %done unwind label %pad");
+    assert_has(&text, "cleanup store atomic i32 0, ptr @depth release, align 4 resume");
+}
+
+#[test]
+fn rare_instructions_are_built_as_asked() {
+    let ir = "define void @f(ptr %p, double %x, i32 %n) { ret void }";
+    let module = on_functions(ir, |f| {
+        let (t, arguments) = (f.types(), f.function().arguments());
+        let [p, x, n] = arguments[..] else { unreachable!() };
+        let mut b = f.at_entry();
+        let array = b.alloca_array(t.i16(), n)?;
+        let less = b.fcmp(FloatPredicate::Olt, x, t.f64().zero())?;
+        b.insert_value(t.structure(&[t.i8(), less.ty()]).poison(), less, &[1])?;
+        let next = b.va_arg(p, t.i32())?;
+        b.call_pointer(t.void().function(&[t.i32()]), p, &[*next])?;
+        assert_fails(f.set_alignment(array, 3), "a power of two");
+        Ok(f.set_alignment(array, 64)?)
+    });
+    let text = module.unwrap().to_string();
+    assert_has(&text, "%1 = alloca i16, i32 %n, align 64");
+    assert_has(&text, "%2 = fcmp olt double %x, 0.0");
+    assert_has(&text, "insertvalue { i8, i1 } poison, i1 %2, 1");
+    assert_has(&text, "%4 = va_arg ptr %p, i32\n  call void %p(i32 %4)");
+}
+
+#[test]
+fn locations_and_metadata_are_copied() {
+    let source = "int f(int *p) {\n  int a = *p;\n  return a + 1;\n}";
+    on_functions(compile(source, &["-g"]), |f| {
+        let (sum, load) = (named(f, "add"), f.insts().find_map(Inst::as_load).unwrap());
+        let copy = f.before(sum).locate_at(load).load(load.ty(), load.pointer())?;
+        assert_eq!((copy.location().unwrap().line, copy.metadata("tbaa")), (2, None));
+        f.copy_metadata(load, copy, "tbaa")?;
+        f.copy_metadata(sum, copy, "dbg")?;
+        assert_eq!(copy.location().unwrap().line, 3);
+        assert_eq!(copy.metadata("tbaa").unwrap(), load.metadata("tbaa").unwrap());
+        assert_fails(f.copy_metadata(load, sum, "tbaa"), "of different kinds");
+        Ok(())
+    })
+    .unwrap();
+}
+
+#[test]
+fn an_edge_is_rerouted_and_what_it_left_is_cleaned_up() {
+    let ir = "
+    define i32 @f() {
+    entry:
+      br label %old
+    old:
+      br label %join
+    join:
+      %v = phi i32 [7, %old]
+      ret i32 %v
+    }";
+    let module = on_functions(ir, |f| {
+        let [entry, old, join] = f.blocks()[..] else { unreachable!() };
+        assert_fails(f.erase_blocks(&[old]), "it is still a target");
+        f.set_successor(entry.terminator().unwrap(), 0, join)?;
+        f.redirect_phis(join, old, Some(entry))?;
+        assert!(!f.merge_into_predecessor(join)?);
+        f.erase_blocks(&[old])?;
+        assert!(f.merge_into_predecessor(join)?);
+        Ok(())
+    });
+    assert_has(module.unwrap(), "entry:\n  ret i32 7\n}");
+}
+
+#[test]
+fn only_a_global_that_is_marked_used_outlives_the_optimizer() {
+    let mut module = on_module("@kept = global i8 0\n@dropped = global i8 0", |m| {
+        let kept = m.edit(|m| {
+            let kept = m.module().global("kept").unwrap();
+            m.module().globals().into_iter().for_each(|g| m.set_linkage(g, Linkage::Internal));
+            assert_fails(m.set_initializer(kept, m.types().i32().zero()), "holds a i8");
+            m.set_initializer(kept, m.types().i8().const_int(5))?;
+            Ok(kept.id())
+        })?;
+        Ok(m.mark_used(&kept)?)
+    })
+    .unwrap();
+    module.run("globaldce").unwrap();
+    assert_has(&module, "@kept = internal global i8 5");
+    assert!(!module.to_string().contains("@dropped"));
+}
+
+#[test]
+fn what_comes_through_the_modules_door_is_verified() {
+    fn add_function(m: &mut ModuleCx<'_>, finish: bool) -> Result<()> {
+        m.edit(|m| {
+            // SAFETY: nothing is erased, and no value outlives the door.
+            let door = unsafe { m.inkwell() }?;
+            let (context, builder) = (door.context(), door.context().create_builder());
+            let made =
+                door.module().add_function("made", context.void_type().fn_type(&[], false), None);
+            builder.position_at_end(context.append_basic_block(made, "entry"));
+            if finish {
+                builder.build_return(None)?;
+            }
+            Ok(())
+        })
+    }
+    assert_has(on_module("", |m| add_function(m, true)).unwrap(), "define void @made()");
+    assert_fails(on_module("", |m| add_function(m, false)), "it left invalid IR in the module");
+}
