@@ -110,6 +110,59 @@ impl Analysis for Size {
     }
 }
 
+#[derive(Debug)]
+struct Depth(#[allow(dead_code)] u32);
+
+impl Analysis for Depth {
+    type Unit = OnLoop;
+
+    fn compute(l: &LoopView<'_>) -> Result<Self> {
+        Ok(Self(l.get::<LoopInfo>()?.depth(l.current())))
+    }
+}
+
+#[derive(Debug)]
+struct Names(Vec<FunctionId>);
+
+impl Analysis for Names {
+    type Unit = OnModule;
+
+    fn compute(m: &ModuleView<'_>) -> Result<Self> {
+        Ok(Self(m.module().definitions().into_iter().map(Function::id).collect()))
+    }
+
+    fn describe(&self, _: Module<'_>) -> String {
+        self.0.iter().map(FunctionId::name).collect::<Vec<String>>().join(" and ")
+    }
+}
+
+struct Hooks;
+
+impl FunctionPass for Hooks {
+    fn initialize(&mut self, _: &mut Setup<'_>) -> Result<()> {
+        eprintln!("initialize");
+        Ok(())
+    }
+
+    fn run(&mut self, _: &mut FunctionCx<'_>) -> Result<()> {
+        eprintln!("run");
+        Ok(())
+    }
+
+    fn finalize(&mut self, _: &mut ModuleCx<'_>) -> Result<()> {
+        eprintln!("finalize");
+        Ok(())
+    }
+}
+
+fn nag(f: &mut FunctionCx<'_>) -> Result<()> {
+    let last = f.insts().next_back().unwrap();
+    f.remark(Remark::Missed, last, "Missed", "missed");
+    f.remark(Remark::Analysis, last, "Found", "found");
+    f.warn(last, "beware");
+    Ok(())
+}
+
 fn drop_terminator(f: &mut FunctionCx<'_>) -> Result<()> {
     Ok(f.erase(f.blocks()[0].terminator().unwrap())?)
 }
@@ -157,6 +210,10 @@ fn each_function(m: &mut ModuleCx<'_>, words: &[String]) -> Result<()> {
 passwright::plugin!("probe", |r| {
     r.function_pass_with("greet", |greet: Greet| Ok(greet));
     r.function_pass("doubling", || Doubling);
+    r.function_pass("hooks", || Hooks);
+    r.function_pass("nag", || nag);
+    r.analysis::<Depth>("depth");
+    r.analysis::<Names>("names");
     r.function_pass("fails", || |_: &mut FunctionCx<'_>| anyhow::bail!("no luck"));
     r.function_pass("panics", || |_: &mut FunctionCx<'_>| panic!("out of ideas"));
     r.function_pass("breaks", || drop_terminator);

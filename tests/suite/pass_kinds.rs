@@ -171,6 +171,43 @@ fn hooks_run_once_for_the_module() {
     }
 }
 
+struct Hooked;
+
+macro_rules! hooked {
+    ($($pass:ident $cx:ident)*) => {
+        $(impl $pass for Hooked {
+            fn initialize(&mut self, _: &mut Setup<'_>) -> Result<()> {
+                log("initialize");
+                Ok(())
+            }
+
+            fn run(&mut self, _: &mut $cx<'_>) -> Result<()> {
+                log("run");
+                Ok(())
+            }
+
+            fn finalize(&mut self, _: &mut ModuleCx<'_>) -> Result<()> {
+                log("finalize");
+                Ok(())
+            }
+        })*
+    };
+}
+
+hooked!(LoopPass LoopCx SccPass SccCx);
+
+#[test]
+fn loop_and_scc_passes_have_hooks_too() {
+    let mut module = program(|r| {
+        r.loop_pass("on-loops", || Hooked);
+        r.scc_pass("on-sccs", || Hooked);
+    });
+    for (pass, runs) in [("on-loops", 3), ("on-sccs", 2)] {
+        module.run(pass).unwrap();
+        assert_eq!(logged().join(" "), format!("initialize {}finalize", "run ".repeat(runs)));
+    }
+}
+
 #[test]
 fn a_module_pass_runs_a_pipeline_on_one_function() {
     let module = on_module(compile(PROGRAM, &[]), |m| {

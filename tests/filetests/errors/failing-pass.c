@@ -17,6 +17,10 @@
 // RUN: both panics PANICS
 // PANICS: error: {{.*}}pass `panics` failed on function `first`: panicked at {{.*}}probe.rs:{{[0-9]+}}:{{[0-9]+}}: out of ideas
 
+// RUN: not env PW_BACKTRACE=1 opt -load-pass-plugin=%example(probe) -passes=panics -disable-output %t.bc 2>&1 \
+// RUN:   | FileCheck %s --check-prefixes=PANICS,STACK
+// STACK: FunctionPass>::run
+
 // RUN: both breaks BREAKS
 // BREAKS: error: pass `breaks` failed on function `first`: it left invalid IR in function `first`: Basic Block in function 'first' does not have terminator
 

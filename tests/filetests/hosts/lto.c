@@ -16,6 +16,10 @@
 // RUN: not env PW_RUN=optimizer-last=fails clang -O2 -flto=thin -fuse-ld=lld \
 // RUN:   -Wl,--load-pass-plugin=%example(probe) %t.?.o -o %t.out 2>&1 | FileCheck %s --check-prefix=FAILS
 // RUN: not ls %t.out*
+// RUN: clang -O2 -flto -DPART=1 -c %s -o %t.full.o
+// RUN: not clang -O2 -flto -shared -fuse-ld=lld %t.full.o -o %t.out -Wl,--load-pass-plugin=%example(probe) \
+// RUN:   -Wl,-mllvm,-load=%example(probe),-mllvm,-pw-run=lto-last=fails 2>&1 | FileCheck %s --check-prefix=FAILS
+// RUN: not ls %t.out*
 // FAILS: error: {{.*}}pass `fails` failed on function
 // FAILS-NOT: Stack dump
 
