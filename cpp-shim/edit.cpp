@@ -504,6 +504,27 @@ void pw_memory_ssa_forget_clobbers(const PwKept *Kept, LLVMValueRef Ref) {
       }
     LastDef[Node] = Nearest;
   }
+  // In irreducible control flow, the updater can leave out a phi that a new def needs, and would
+  // hide the def. Others hold the result's address, so it is rebuilt in place.
+  DominatorTree &Tree = *Update.Dominators;
+  auto LacksPhi = [&](BasicBlock &Block) {
+    DomTreeNode *Node = Tree.getNode(&Block);
+    MemoryPhi *Phi = SSA.getMemoryAccess(&Block);
+    auto Differs = [&](BasicBlock *From, MemoryAccess *State) {
+      return Tree.getNode(From) && LastDef.lookup(Tree.getNode(From)) != State;
+    };
+    if (Phi)
+      return any_of(Phi->incoming_values(), [&](Use &Edge) {
+        return Differs(Phi->getIncomingBlock(Edge), cast<MemoryAccess>(Edge));
+      });
+    return Node && any_of(predecessors(&Block), [&](BasicBlock *From) {
+             return Differs(From, LastDef.lookup(Node->getIDom()));
+           });
+  };
+  if (any_of(F, LacksPhi)) {
+    SSA.~MemorySSA();
+    new (&SSA) MemorySSA(F, &Update.AM.getResult<AAManager>(F), &Tree);
+  }
 }
 
 void pw_loop_pass_forget_scev(const PwManagers *Managers) {

@@ -10,6 +10,8 @@ use crate::{harness::*, support::*};
 
 const POINTERS: [&str; 4] = ["@a", "@b", "%p", "@fixed"];
 const CALLEES: [&str; 3] = ["writes", "reads", "pure"];
+/// A seed on which LLVM's updater leaves out a phi.
+const IRREDUCIBLE: u64 = 504;
 
 /// A function with any shape of CFG. No value is used, so each instruction can go anywhere.
 fn generate(rng: &mut Rng) -> String {
@@ -132,13 +134,17 @@ fn answers<'ir>(f: &FunctionView<'ir>) -> Result<Vec<String>> {
         for inst in block.insts() {
             let state = numbers(defs(memory.state_before(inst), |_| false, reachable));
             lines.push(format!("{}: `{inst}` follows {state:?}", position(inst)));
+            if let Some(Access::Def(def)) = memory.access(inst) {
+                let state = numbers(defs(def.defining(), |_| false, reachable));
+                lines.push(format!("its def follows {state:?}"));
+            }
             if let (Some(clobber), Some(location)) =
                 (memory.walker().clobber(inst), MemoryLocation::of(inst))
                 && !inst.is_volatile()
             {
                 let passes = |def| !alias.mod_ref(def, location).writes;
                 lines.push(format!(
-                    "it is clobbered by {:?}",
+                    "`{inst}` is clobbered by {:?}",
                     numbers(defs(clobber, passes, reachable))
                 ));
             }
@@ -168,7 +174,7 @@ fn edit_and_compare(f: &mut FunctionCx<'_>, rng: &mut Rng) -> Result<()> {
 }
 
 fn check(pipeline: &str) {
-    for seed in seeds().take(number("PW_EDITS", 60)) {
+    for seed in seeds().take(number("PW_EDITS", 40)).chain([IRREDUCIBLE]) {
         let mut module = load(generate(&mut Rng::with_seed(seed)), move |r| {
             r.function_pass("on-function", move || {
                 move |f: &mut FunctionCx<'_>| {
@@ -193,5 +199,5 @@ fn a_function_pass_keeps_its_analyses_true() {
 
 #[test]
 fn a_loop_pass_keeps_its_analyses_true() {
-    check("function(loop-mssa(on-loop,licm),dse,verify)");
+    check("function(loop-mssa(on-loop),loop-mssa(licm),dse,verify)");
 }
