@@ -14,6 +14,15 @@ struct Row {
     name: &'static str,
     /// Runs before each turn, untimed. `SIDE` stands for `cpp` or `rust`.
     prepare: &'static str,
+    /// Whether it is a module pass that prints the clock itself. Facts wake the keeper, whose work
+    /// around each pass would otherwise count for both sides.
+    times_itself: bool,
+}
+
+impl Row {
+    const fn new(name: &'static str, prepare: &'static str) -> Self {
+        Self { name, prepare, times_itself: false }
+    }
 }
 
 const FRESH_MEMORY_SSA: &str = "function(invalidate<all>,require<memoryssa>)";
@@ -21,14 +30,14 @@ const FRESH_MEMORY_SSA: &str = "function(invalidate<all>,require<memoryssa>)";
 const FRESH_EVOLUTION: &str = "function(invalidate<all>,require<scalar-evolution>)";
 
 const ROWS: &[Row] = &[
-    Row { name: "operands", prepare: "verify" },
-    Row { name: "walker", prepare: FRESH_MEMORY_SSA },
-    Row { name: "batch-walker", prepare: FRESH_MEMORY_SSA },
-    Row { name: "dominators", prepare: "function(invalidate<all>,require<domtree>)" },
-    Row { name: "scev", prepare: FRESH_EVOLUTION },
-    Row { name: "instrument", prepare: "function(undo)" },
-    Row { name: "set-fact", prepare: "function(undo)" },
-    Row { name: "read-fact", prepare: "function(undo,SIDE-set-fact)" },
+    Row::new("operands", "verify"),
+    Row::new("walker", FRESH_MEMORY_SSA),
+    Row::new("batch-walker", FRESH_MEMORY_SSA),
+    Row::new("dominators", "function(invalidate<all>,require<domtree>)"),
+    Row::new("scev", FRESH_EVOLUTION),
+    Row::new("instrument", "function(drop-calls)"),
+    Row { times_itself: true, ..Row::new("set-fact", "function(drop-facts)") },
+    Row { times_itself: true, ..Row::new("read-fact", "function(drop-facts,SIDE-prepare-facts)") },
 ];
 
 const PROGRAMS: [&str; 2] = ["lua", "sqlite"];
@@ -80,7 +89,10 @@ fn print(row: &str, program: &str, rounds: &[Round]) {
 fn pipeline(row: &Row) -> String {
     let turn = |side: &str| {
         let (prepare, name) = (row.prepare.replace("SIDE", side), row.name);
-        format!("{prepare},clock,function({side}-{name}),clock,{side}-checksum")
+        match row.times_itself {
+            true => format!("{prepare},{side}-{name},{side}-checksum"),
+            false => format!("{prepare},clock,function({side}-{name}),clock,{side}-checksum"),
+        }
     };
     let sides = ["cpp", "rust", "rust", "cpp"].into_iter().cycle().take(2 * ROUNDS);
     sides.map(turn).collect::<Vec<String>>().join(",")

@@ -74,17 +74,19 @@ void readFact(Function &F, FunctionAnalysisManager &) {
         Checksum += mdconst::extract<ConstantInt>(Node->getOperand(0))->getZExtValue();
 }
 
-// Takes out what either side has added.
-void undo(Function &F, FunctionAnalysisManager &) {
-  unsigned Kinds[] = {F.getContext().getMDKindID("weight"),
-                      F.getContext().getMDKindID("pw.weight")};
-  Function *Hook = F.getParent()->getFunction("on_access");
-  for (Instruction &I : make_early_inc_range(instructions(F))) {
-    for (unsigned Kind : Kinds)
+void dropFacts(Function &F, FunctionAnalysisManager &) {
+  for (StringRef Name : {"weight", "pw.weight"}) {
+    unsigned Kind = F.getContext().getMDKindID(Name);
+    for (Instruction &I : instructions(F))
       I.setMetadata(Kind, nullptr);
+  }
+}
+
+void dropCalls(Function &F, FunctionAnalysisManager &) {
+  Function *Hook = F.getParent()->getFunction("on_access");
+  for (Instruction &I : make_early_inc_range(instructions(F)))
     if (Hook && isa<CallInst>(I) && cast<CallInst>(I).getCalledFunction() == Hook)
       I.eraseFromParent();
-  }
 }
 
 void empty(Function &, FunctionAnalysisManager &) {}
@@ -130,6 +132,18 @@ struct Editor : PassInfoMixin<Editor<Run>> {
   }
 };
 
+template <void Run(Function &, FunctionAnalysisManager &)>
+struct Timed : PassInfoMixin<Timed<Run>> {
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &AM) {
+    auto &Inner = AM.getResult<FunctionAnalysisManagerModuleProxy>(M).getManager();
+    printClock();
+    for (Function &F : M)
+      Run(F, Inner);
+    printClock();
+    return PreservedAnalyses::all();
+  }
+};
+
 template <void Run()> struct Printer : PassInfoMixin<Printer<Run>> {
   PreservedAnalyses run(Module &, ModuleAnalysisManager &) {
     Run();
@@ -152,15 +166,17 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
   return {LLVM_PLUGIN_API_VERSION, "cpp", "1", [](PassBuilder &Builder) {
             add<ModulePassManager, Printer<printClock>>(Builder, "clock");
             add<ModulePassManager, Printer<printChecksum>>(Builder, "cpp-checksum");
-            add<FunctionPassManager, Editor<undo>>(Builder, "undo");
+            add<FunctionPassManager, Editor<dropCalls>>(Builder, "drop-calls");
+            add<FunctionPassManager, Reader<dropFacts>>(Builder, "drop-facts");
+            add<FunctionPassManager, Reader<setFact>>(Builder, "cpp-prepare-facts");
             add<FunctionPassManager, Reader<operands>>(Builder, "cpp-operands");
             add<FunctionPassManager, Reader<walker>>(Builder, "cpp-walker");
             add<FunctionPassManager, Reader<batchWalker>>(Builder, "cpp-batch-walker");
             add<FunctionPassManager, Reader<dominators>>(Builder, "cpp-dominators");
             add<FunctionPassManager, Reader<scev>>(Builder, "cpp-scev");
             add<FunctionPassManager, Editor<instrument>>(Builder, "cpp-instrument");
-            add<FunctionPassManager, Reader<setFact>>(Builder, "cpp-set-fact");
-            add<FunctionPassManager, Reader<readFact>>(Builder, "cpp-read-fact");
+            add<ModulePassManager, Timed<setFact>>(Builder, "cpp-set-fact");
+            add<ModulePassManager, Timed<readFact>>(Builder, "cpp-read-fact");
             add<FunctionPassManager, Reader<empty>>(Builder, "cpp-empty");
           }};
 }

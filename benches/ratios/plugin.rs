@@ -95,6 +95,20 @@ fn empty(_: &mut FunctionCx<'_>) -> Result<()> {
     Ok(())
 }
 
+fn print_clock() {
+    let mut now = libc::timespec { tv_sec: 0, tv_nsec: 0 };
+    // SAFETY: it writes only `now`.
+    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &mut now) };
+    eprintln!("clock {}", now.tv_sec * 1_000_000_000 + now.tv_nsec);
+}
+
+fn timed(m: &mut ModuleCx<'_>, pass: fn(&mut FunctionCx<'_>) -> Result<()>) -> Result<()> {
+    print_clock();
+    m.edit(|m| m.module().definitions().into_iter().try_for_each(|f| m.function(f, pass)))?;
+    print_clock();
+    Ok(())
+}
+
 fn print_checksum(_: &mut ModuleCx<'_>) -> Result<()> {
     eprintln!("checksum {}", CHECKSUM.take());
     Ok(())
@@ -108,7 +122,8 @@ passwright::plugin!("ratios", |r| {
     r.function_pass("rust-dominators", || dominators);
     r.function_pass("rust-scev", || scev);
     r.function_pass("rust-instrument", || instrument);
-    r.function_pass("rust-set-fact", || set_fact);
-    r.function_pass("rust-read-fact", || read_fact);
+    r.function_pass("rust-prepare-facts", || set_fact);
+    r.module_pass("rust-set-fact", || |m: &mut ModuleCx<'_>| timed(m, set_fact));
+    r.module_pass("rust-read-fact", || |m: &mut ModuleCx<'_>| timed(m, read_fact));
     r.function_pass("rust-empty", || empty);
 });
