@@ -12,11 +12,10 @@
 using namespace llvm;
 using namespace pw;
 
-PwValueKind pw_value_kind(LLVMValueRef Ref) {
-  Value *V = unwrap(Ref);
-  if (isa<Instruction>(V))
+static constexpr PwValueKind kindOf(unsigned ID) {
+  if (ID >= Value::InstructionVal)
     return PW_VALUE_INST;
-  switch (V->getValueID()) {
+  switch (ID) {
   case Value::ArgumentVal:
     return PW_VALUE_ARGUMENT;
   case Value::BasicBlockVal:
@@ -34,8 +33,20 @@ PwValueKind pw_value_kind(LLVMValueRef Ref) {
   case Value::MetadataAsValueVal:
     return PW_VALUE_METADATA;
   default:
-    return isa<Constant>(V) ? PW_VALUE_CONSTANT : PW_VALUE_OTHER;
+    return ID <= Value::ConstantLastVal ? PW_VALUE_CONSTANT : PW_VALUE_OTHER;
   }
+}
+
+// A table, because the kinds of successive operands defeat branch prediction.
+PwValueKind pw_value_kind(LLVMValueRef V) {
+  static_assert(Value::ConstantFirstVal == 0);
+  static constexpr auto Kinds = [] {
+    std::array<uint8_t, 256> Table{};
+    for (unsigned ID = 0; ID < Table.size(); ++ID)
+      Table[ID] = kindOf(ID);
+    return Table;
+  }();
+  return PwValueKind(Kinds[unwrap(V)->getValueID()]);
 }
 
 void pw_value_print(LLVMValueRef V, bool AsOperand, PwTextSink Out) {

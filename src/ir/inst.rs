@@ -193,6 +193,7 @@ impl<'ir> Inst<'ir> {
     }
 
     /// The address of a load, store, `atomicrmw` or `cmpxchg`.
+    #[inline]
     #[track_caller]
     pub fn address(self) -> Option<Value<'ir>> {
         match self.opcode() {

@@ -5,19 +5,22 @@
 
 use std::{
     cell::{Cell, RefCell},
-    collections::VecDeque,
     marker::PhantomData,
     rc::Rc,
+    vec::IntoIter,
 };
 
 use super::{Brand, Inst};
 use crate::ffi::*;
 
+/// Most functions have fewer instructions.
+const USUAL_LENGTH: usize = 120;
+
 struct Cursor {
     /// Null at the end, and once the rest is listed.
     next: Cell<LLVMValueRef>,
     across_blocks: bool,
-    listed: RefCell<VecDeque<LLVMValueRef>>,
+    listed: RefCell<IntoIter<LLVMValueRef>>,
 }
 
 thread_local! {
@@ -45,7 +48,11 @@ impl Cursor {
     }
 
     fn list_the_rest(&self) {
-        self.listed.borrow_mut().extend(std::iter::from_fn(|| self.follow()));
+        if !self.next.get().is_null() {
+            let mut rest: Vec<LLVMValueRef> = Vec::with_capacity(USUAL_LENGTH);
+            rest.extend(std::iter::from_fn(|| self.follow()));
+            self.listed.replace(rest.into_iter());
+        }
     }
 }
 
@@ -61,9 +68,10 @@ impl<'ir> Insts<'ir> {
         Self(cursor, PhantomData)
     }
 
+    #[inline]
     fn take_listed(
         &self,
-        take: impl Fn(&mut VecDeque<LLVMValueRef>) -> Option<LLVMValueRef>,
+        take: impl Fn(&mut IntoIter<LLVMValueRef>) -> Option<LLVMValueRef>,
     ) -> Option<Inst<'ir>> {
         let mut listed = self.0.listed.borrow_mut();
         // SAFETY: each is an instruction, and none is freed while `'ir` lasts.
@@ -80,7 +88,7 @@ impl<'ir> Iterator for Insts<'ir> {
         match self.0.follow() {
             // SAFETY: it is a linked instruction of `'ir`.
             Some(raw) => Some(unsafe { Inst::from_raw(raw) }),
-            None => self.take_listed(VecDeque::pop_front),
+            None => self.take_listed(IntoIter::next),
         }
     }
 }
@@ -88,7 +96,7 @@ impl<'ir> Iterator for Insts<'ir> {
 impl DoubleEndedIterator for Insts<'_> {
     fn next_back(&mut self) -> Option<Self::Item> {
         self.0.list_the_rest();
-        self.take_listed(VecDeque::pop_back)
+        self.take_listed(IntoIter::next_back)
     }
 }
 

@@ -71,6 +71,7 @@ impl<'ir> DominatorTree<'_, 'ir> {
     }
 
     /// Whether `value` has been computed whenever `inst` starts. Arguments and constants always have.
+    #[inline]
     #[track_caller]
     pub fn dominates_inst(self, value: impl Into<Value<'ir>>, inst: impl Into<Inst<'ir>>) -> bool {
         // SAFETY: both are live in this function, and LLVM takes any value.

@@ -7,8 +7,11 @@ use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir:
 
 type Operands<'ir> = SmallVec<[Value<'ir>; 6]>;
 
+#[inline]
 fn joined<'ir>(first: &[Value<'ir>], rest: &[Value<'ir>]) -> Operands<'ir> {
-    first.iter().chain(rest).copied().collect()
+    let mut all = Operands::from_slice(first);
+    all.extend_from_slice(rest);
+    all
 }
 
 macro_rules! binary {

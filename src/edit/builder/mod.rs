@@ -195,7 +195,11 @@ impl<'ir> Builder<'_, 'ir> {
         unsafe {
             pw_inst_insert(&kept, inst.raw(), place.block.live_block(), next, place.location)
         };
-        if inst.writes_memory() || inst.reads_memory() {
+        let is_noted = {
+            let changes = self.cx.scope.changes(self.cx.function());
+            changes.stale_clobbers && changes.new_accesses
+        };
+        if !is_noted && (inst.writes_memory() || inst.reads_memory()) {
             self.cx.scope.note_new_accesses(self.cx.function());
         }
         Ok(inst)

@@ -1,6 +1,6 @@
 //! Reads and writes facts during one run of a pass.
 //!
-//! LLVM never frees a node. So only the first value that a run gives a carrier goes straight into
+//! LLVM never frees a node. So only the first values that a run gives a carrier go straight into
 //! the IR. Later ones wait here as Rust values, and `flush` writes the last of them.
 
 mod untyped;
@@ -107,7 +107,7 @@ impl<'ir> FactStore<'ir> {
         self.typed(carrier)
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn get<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
         assert!(!carrier.is_erased(), "this instruction or block was erased");
@@ -119,14 +119,21 @@ impl<'ir> FactStore<'ir> {
             if let Some(found) = typed.decoded.borrow().get(&node.raw().addr()) {
                 return Ok(Some(found.clone()));
             }
-            let found = self.read::<F>(&typed.kind, carrier)?;
-            typed
-                .decoded
-                .borrow_mut()
-                .extend(found.clone().map(|found| (node.raw().addr(), found)));
-            return Ok(found);
+            return self.read_and_remember(typed, inst, node);
         }
         self.read(&typed.kind, carrier)
+    }
+
+    #[cold]
+    fn read_and_remember<F: Fact>(
+        &self,
+        typed: &Typed<F>,
+        inst: Inst<'ir>,
+        node: Metadata<'ir>,
+    ) -> Result<Option<Found<F>>> {
+        let found = self.read::<F>(&typed.kind, inst.into())?;
+        typed.decoded.borrow_mut().extend(found.clone().map(|found| (node.raw().addr(), found)));
+        Ok(found)
     }
 
     fn read<F: Fact>(&self, kind: &FactKind, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
@@ -200,13 +207,22 @@ impl<'ir> FactStore<'ir> {
             Kind::Claim => Status::Claim { fingerprint: self.fingerprint(carrier) },
         };
         let key = (carrier, kind.number);
-        let is_first = self.written.borrow_mut().insert(key);
+        // A bare instruction is the common case, and needs no record: its next write sees the node.
+        let is_bare = matches!(carrier, Carrier::Inst(inst) if Metadata::attached(*inst, kind.number).is_none())
+            && !self.written.borrow().contains(&key);
+        let is_first = is_bare || self.written.borrow_mut().insert(key);
         if !is_first || is_unfinished(carrier) {
             self.waiting.borrow_mut().insert(key, Waiting::Typed(status, Box::new(value)));
             return Ok(());
         }
-        let written = (value.encode(self.writer(carrier).types)).and_then(|value| {
-            self.write(kind, carrier, Some(Entry { place: Place::Whole, status, value }))
+        let writer = self.writer(carrier);
+        let written = value.encode(writer.types).and_then(|value| {
+            let entry = Entry { place: Place::Whole, status, value };
+            match carrier {
+                Carrier::Inst(inst) if is_bare => attach(*inst, kind.number, writer.node(&[entry])),
+                _ => self.write(kind, carrier, Some(entry))?,
+            }
+            Ok(())
         });
         written.map_err(|why| {
             self.written.borrow_mut().remove(&key);
@@ -216,6 +232,7 @@ impl<'ir> FactStore<'ir> {
 
     pub fn remove<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<()> {
         let kind = &self.typed::<F>(carrier)?.kind;
+        self.written.borrow_mut().insert((carrier, kind.number));
         self.write(kind, carrier, None).map_err(|why| error(kind, carrier, why))
     }
 
@@ -232,12 +249,6 @@ impl<'ir> FactStore<'ir> {
     ) -> Result<(), String> {
         if !self.waiting.borrow().is_empty() {
             self.waiting.borrow_mut().remove(&(carrier, kind.number));
-        }
-        if let (Carrier::Inst(inst), Some(entry)) = (carrier, entry)
-            && Metadata::attached(*inst, kind.number).is_none()
-        {
-            attach(*inst, kind.number, self.writer(carrier).node(&[entry]));
-            return Ok(());
         }
         if entry.is_none() && is_unfinished(carrier) {
             return Ok(());
