@@ -15,11 +15,11 @@
 // RUN: FileCheck %s < marks0
 // RUN: clang native?.o -o distributed && ./distributed | tr -d '\n' | grep -x 123
 
-// Only the newest clang runs plugins in this step. With the others, facts stay in the IR.
+// The detour through opt is needed because clang gives plugins no pipeline in this step, though 22
+// loads them. Facts stay in the IR.
 // RUN: backend() { clang -O2 -fthinlto-index=0.o.thinlto.bc -x ir -c 0.o "$@"; }
-// RUN: if clang -dumpversion | grep '^22'; then
-// RUN:   PW_RUN=optimizer-last=show-marks backend -fpass-plugin=$probe -o native0.o 2>&1 | FileCheck %s
-// RUN: fi
+// RUN: PW_RUN=optimizer-last=show-marks backend -fpass-plugin=$probe -o ignored.o 2> said
+// RUN: not grep 'call of' said
 // RUN: backend -emit-llvm -o - | opt -load-pass-plugin=$probe -passes=show-marks -disable-output 2>&1 | FileCheck %s
 
 // The calls that `main` has imported from other modules still have their facts.
