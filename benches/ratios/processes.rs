@@ -62,7 +62,9 @@ fn rebuild(_: &Setup) -> Result<Vec<Round>> {
         let name = format!("\"edit-{number}\"");
         let source = read("benches/ratios/hello.cpp")?.replace("\"my-plugin\"", &name);
         fs::write(path("hello.cpp"), source)?;
-        let cpp = time(&mut cpp_build(&path("hello.cpp"), &path("hello.so"))?)?;
+        // A miss in ccache would add to the time of C++.
+        let mut compile = cpp_build(&path("hello.cpp"), &path("hello.so"))?;
+        let cpp = time(compile.env("CCACHE_DISABLE", "1"))?;
         Ok(Round { cpp, rust: build_rust(&name)? })
     };
     (0..5).map(round).collect()
