@@ -194,7 +194,7 @@ impl Work {
         unit: Unit,
         needs_carriers: bool,
     ) {
-        let position = self.enter(function, pass.is(Habit::Inlines));
+        let position = self.enter(function, pass);
         if pass.role != Role::Unknown {
             self.loops.before(function, pass, &self.session.labels);
         }
@@ -244,8 +244,9 @@ impl Work {
     }
 
     /// Adds the function to the session, and returns its position. One without labels is tracked
-    /// only if `may_gain` and it calls a function whose arguments have some.
-    fn enter(&mut self, function: Function<'static>, may_gain: bool) -> usize {
+    /// only if the pass may bring it some from a callee: its arguments', or its promoted loads'.
+    fn enter(&mut self, function: Function<'static>, pass: &Pass) -> usize {
+        let may_gain = pass.is(Habit::Inlines) || pass.is(Habit::PromotesArguments);
         let known = self.positions.get(&function).copied();
         let position = match known.filter(|&at| self.entered[at].id.get(self.module).is_some()) {
             Some(position) if !may_gain || self.entered[position].watched.is_some() => {
@@ -262,9 +263,13 @@ impl Work {
         let has_labelled_callee = |seen: &PwSeen| {
             // SAFETY: an anchor is an operand of a live instruction.
             let callee: Option<Value<'static>> = unsafe { Value::from_nullable(seen.anchor) };
-            callee
-                .and_then(Value::as_function)
-                .is_some_and(|f| !self.session.labels.on(f.into()).is_empty())
+            callee.and_then(Value::as_function).is_some_and(|f| {
+                if pass.is(Habit::Inlines) {
+                    !self.session.labels.on(f.into()).is_empty()
+                } else {
+                    self.positions.get(&f).is_some_and(|&at| self.entered[at].watched.is_some())
+                }
+            })
         };
         if seen
             .iter()

@@ -102,6 +102,26 @@ pub(super) fn loop_guard(e: &mut Evidence<'_>) {
     }
 }
 
+/// A remainder loop's tests compare with the count that was computed for the unrolled loop. Says
+/// whether it found any.
+pub(super) fn remainder_guard(e: &mut Evidence<'_>) -> bool {
+    let mut found = false;
+    for &(guard, _) in e.found.new.iter().filter(|_| e.pass.is(Habit::Unrolls)) {
+        if e.may_serve(guard, Class::Branch)
+            && e.session[guard].labels.is_empty()
+            && let Some(test) = e.session[guard].inst().operand(0).and_then(Value::as_inst)
+            && let Some(count) = test
+                .operands()
+                .filter_map(|operand| e.new_id(operand))
+                .find(|&id| e.session[id].opcode == Opcode::And && !e.session[id].labels.is_empty())
+        {
+            e.session.grant(count, guard, Grant::Derived);
+            found = true;
+        }
+    }
+    found
+}
+
 /// A new computation serves the labelled instructions that use it. A new load under a load's heir
 /// is what is left of that load.
 pub(super) fn operand(e: &mut Evidence<'_>) {

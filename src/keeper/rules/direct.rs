@@ -57,18 +57,29 @@ pub(super) fn replacement(e: &mut Evidence<'_>) {
 }
 
 /// A load that moves out to the callers keeps its label, not the call's whose location it gets.
-pub(super) fn promoted_argument(e: &mut Evidence<'_>) {
+pub(super) fn promoted_argument(e: &mut Evidence<'_>, spans: &[Span]) {
     if !e.pass.is(Habit::PromotesArguments) {
         return;
     }
+    let bases: FxHashMap<Id, Anchor> = spans.iter().map(|span| (span.id, span.base)).collect();
     for succession in &e.found.successions {
         let Some(argument) = succession.heir.as_argument() else { continue };
         let calls = argument.function().uses().into_iter().filter_map(|slot| slot.inst.as_call());
         for actual in calls.filter_map(|call| call.operand(argument.index())) {
-            if let Some(load) = e.new_id(actual).filter(|&id| e.session[id].class == Class::Load)
-                && e.session[succession.old].class == Class::Load
+            // A loaded pointer may have been promoted in turn, which moves a whole chain of loads.
+            let mut pair = e.new_id(actual).map(|new| (succession.old, new));
+            while let Some((old, new)) = pair
+                && [old, new].iter().all(|&id| e.session[id].class == Class::Load)
             {
-                e.session.grant(succession.old, load, Grant::Direct);
+                e.session.grant(old, new, Grant::Direct);
+                pair = match (bases.get(&old), Span::of(e.session, new).map(|span| span.base)) {
+                    (Some(&Anchor::Tracked(old)), Some(Anchor::Tracked(new)))
+                        if !e.session[old].alive && e.session[new].is_new =>
+                    {
+                        Some((old, new))
+                    }
+                    _ => None,
+                };
             }
         }
     }
@@ -100,7 +111,8 @@ pub(super) fn location(e: &mut Evidence<'_>) {
         } else if stands_for && !s[new].is_exempt {
             // Beside an instruction that is still there, only its vector form does the same work.
             let is_guard = s[new].class == Class::Branch && e.pass.is(Habit::Unrolls);
-            let is_same = (s[source].is_obsolete && !is_guard)
+            let is_step = !is_alike && s[source].heir.is_some_and(|heir| heir != new);
+            let is_same = (s[source].is_obsolete && !is_guard && !is_step)
                 || (s[source].alive && is_vector_form(s[new].inst(), s[source].inst()));
             s.grant(source, new, if is_same { Grant::Direct } else { Grant::Derived });
         }

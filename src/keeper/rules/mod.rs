@@ -4,13 +4,14 @@
 mod derived;
 mod direct;
 mod held;
+mod inlined;
 
 pub(super) use direct::Span;
 pub(super) use held::Bequest;
 
 use super::{
     passes::{Habit, Pass},
-    session::{Findings, Id, Session},
+    session::{Class, Findings, Id, Session},
 };
 use crate::ir::*;
 
@@ -19,6 +20,7 @@ use crate::ir::*;
 pub(super) struct Notes {
     spans: Vec<Span>,
     bequests: Vec<Bequest>,
+    gaps: inlined::Gaps,
 }
 
 impl Notes {
@@ -28,10 +30,15 @@ impl Notes {
             Some(Habit::CombinesAccesses) => {
                 self.spans.extend(alive.filter_map(|id| Span::of_labelled(session, id)))
             }
+            Some(Habit::PromotesArguments) => {
+                let loads = alive.filter(|&id| session[id].class == Class::Load);
+                self.spans.extend(loads.filter_map(|id| Span::of_labelled(session, id)))
+            }
             Some(Habit::PromotesVariables) => {
                 alive.for_each(|id| held::note_variable(session, id, &mut self.bequests))
             }
             Some(Habit::Inlines) => {
+                self.gaps.note(session, alive.clone());
                 alive.for_each(|id| held::note_arguments(session, id, &mut self.bequests))
             }
             _ => {}
@@ -63,17 +70,23 @@ pub(super) fn apply(
 ) {
     let e = &mut Evidence { session, found, pass };
     direct::replacement(e);
-    direct::promoted_argument(e);
+    direct::promoted_argument(e, &notes.spans);
     direct::location(e);
-    direct::covering_access(e, &notes.spans);
+    if pass.is(Habit::CombinesAccesses) {
+        direct::covering_access(e, &notes.spans);
+    }
     direct::same_place(e);
     direct::interleaved(e);
     held::bequeath(e, notes.bequests, module);
+    inlined::body(e, &notes.gaps, module);
     // Without carriers, a copy of unlabelled code cannot be told from code that serves a label.
     if pass.habit().is_some_and(Habit::needs_carriers) {
         derived::expansion(e);
         derived::condition(e);
         derived::loop_guard(e);
         derived::operand(e);
+        if derived::remainder_guard(e) {
+            derived::operand(e);
+        }
     }
 }

@@ -138,7 +138,7 @@ fn other_targets() {
         ("riscv64-linux-gnu", &["-march=rv64gcv"]),
         ("wasm32", &["-fwasm-exceptions", "-g"]),
         ("x86_64-windows-msvc", &[]),
-        ("nvptx64-nvidia-cuda", &["-fno-exceptions", "-march=sm_70"]),
+        ("nvptx64-nvidia-cuda", &["-fno-exceptions", "-march=sm_70", "--cuda-feature=+ptx70"]),
         ("amdgcn-amd-amdhsa", &["-fno-exceptions", "-nogpulib", "-mcpu=gfx900"]),
     ];
     let scratch = Scratch::new();
