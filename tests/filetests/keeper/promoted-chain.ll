@@ -3,6 +3,7 @@
 
 ; CHECK-NOT:  {{.}}
 ; CHECK:      instruction {{.}} of 'f': a = "pointer"
+; CHECK-NEXT: instruction {{.}} of 'f': a = "value" (derived)
 ; CHECK-NEXT: instruction {{.}} of 'f': a = "value"
 ; CHECK-NOT:  {{.}}
 define internal i32 @callee(ptr %p, ptr %q) {
