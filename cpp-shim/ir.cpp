@@ -37,17 +37,25 @@ static constexpr PwValueKind kindOf(unsigned ID) {
   }
 }
 
-// A table, because the kinds of successive operands defeat branch prediction.
-PwValueKind pw_value_kind(LLVMValueRef V) {
+// The field is private, and only an explicit instantiation may name it. If LLVM changes its name or
+// type, this stops compiling.
+using IdField = const unsigned char Value::*;
+namespace {
+IdField idField();
+template <IdField Field> struct Exposer {
+  friend IdField idField() { return Field; }
+};
+template struct Exposer<&Value::SubclassID>;
+} // namespace
+
+const PwValueIds pw_value_ids = [] {
   static_assert(Value::ConstantFirstVal == 0);
-  static constexpr auto Kinds = [] {
-    std::array<uint8_t, 256> Table{};
-    for (unsigned ID = 0; ID < Table.size(); ++ID)
-      Table[ID] = kindOf(ID);
-    return Table;
-  }();
-  return PwValueKind(Kinds[unwrap(V)->getValueID()]);
-}
+  // In the Itanium ABI, a pointer to a field is its offset.
+  PwValueIds Ids{llvm::bit_cast<size_t>(idField()), Value::InstructionVal, {}};
+  for (unsigned ID = 0; ID < std::size(Ids.kinds); ++ID)
+    Ids.kinds[ID] = kindOf(ID);
+  return Ids;
+}();
 
 void pw_value_print(LLVMValueRef V, bool AsOperand, PwTextSink Out) {
   SinkStream OS(Out);
@@ -79,7 +87,7 @@ bool pw_value_is_erased(LLVMValueRef V) {
 
 LLVMValueRef pw_value_function(LLVMValueRef V) {
   if (auto *I = dyn_cast<Instruction>(unwrap(V)))
-    return I->getParent() ? wrap(I->getFunction()) : nullptr;
+    return I->getParent() ? wrap(I->getParent()->getParent()) : nullptr; // getFunction is a call.
   if (auto *Block = dyn_cast<BasicBlock>(unwrap(V)))
     return wrap(Block->getParent());
   auto *Arg = dyn_cast<Argument>(unwrap(V));
@@ -434,6 +442,11 @@ LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
     return wrap(I->getMetadata(Kind));
   auto *Object = dyn_cast<GlobalObject>(unwrap(Holder));
   return Object ? wrap(Object->getMetadata(Kind)) : nullptr;
+}
+
+LLVMMetadataRef pw_live_attachment(LLVMValueRef Ref, uint32_t Kind) {
+  auto *I = unwrap<Instruction>(Ref);
+  return I->getParent() ? wrap(I->getMetadata(Kind)) : nullptr;
 }
 
 void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {

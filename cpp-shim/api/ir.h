@@ -70,7 +70,18 @@ typedef struct PwLocation {
   uint32_t line, column;
 } PwLocation;
 
-PwValueKind pw_value_kind(LLVMValueRef value);
+// How to read `Value::getValueID` in place, which walks do too often to afford a call.
+typedef struct PwValueIds {
+  // Of the byte that holds the ID.
+  size_t offset;
+  // An instruction's ID is this plus its opcode.
+  uint8_t first_inst;
+  // The PwValueKind of each ID.
+  uint8_t kinds[256];
+} PwValueIds;
+
+extern const PwValueIds pw_value_ids;
+
 void pw_value_print(LLVMValueRef value, bool as_operand, PwTextSink out);
 // Pushes each use's user, then its operand number.
 void pw_value_uses(LLVMValueRef value, PwListSink out);
@@ -149,6 +160,8 @@ void pw_metadata_print(LLVMMetadataRef metadata, PwTextSink out);
 void pw_metadata_kind_names(LLVMContextRef context, PwTextSink out);
 // Of an instruction, function or global.
 LLVMMetadataRef pw_attachment(LLVMValueRef holder, uint32_t kind);
+// Null also if the instruction was erased.
+LLVMMetadataRef pw_live_attachment(LLVMValueRef inst, uint32_t kind);
 void pw_set_attachment(LLVMValueRef holder, uint32_t kind, LLVMMetadataRef node);
 // Pushes each attachment's kind, then its node. Leaves out the debug location.
 void pw_attachments(LLVMValueRef holder, PwListSink out);

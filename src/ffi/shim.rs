@@ -152,6 +152,13 @@ pub struct PwLocation {
     pub line: u32,
     pub column: u32,
 }
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwValueIds {
+    pub offset: usize,
+    pub first_inst: u8,
+    pub kinds: [u8; 256usize],
+}
 pub const PW_METADATA_STRING: PwMetadataKind = 0;
 pub const PW_METADATA_CONSTANT: PwMetadataKind = 1;
 pub const PW_METADATA_TUPLE: PwMetadataKind = 2;
@@ -638,7 +645,7 @@ unsafe extern "C" {
         access: *mut PwPollyAccess,
         relation: PwTextSink,
     ) -> PwPollyAccessInfo;
-    pub fn pw_value_kind(value: LLVMValueRef) -> PwValueKind;
+    pub static pw_value_ids: PwValueIds;
     pub fn pw_value_print(value: LLVMValueRef, as_operand: bool, out: PwTextSink);
     pub fn pw_value_uses(value: LLVMValueRef, out: PwListSink);
     pub fn pw_value_is_erased(value: LLVMValueRef) -> bool;
@@ -684,6 +691,7 @@ unsafe extern "C" {
     pub fn pw_metadata_print(metadata: LLVMMetadataRef, out: PwTextSink);
     pub fn pw_metadata_kind_names(context: LLVMContextRef, out: PwTextSink);
     pub fn pw_attachment(holder: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
+    pub fn pw_live_attachment(inst: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
     pub fn pw_set_attachment(holder: LLVMValueRef, kind: u32, node: LLVMMetadataRef);
     pub fn pw_attachments(holder: LLVMValueRef, out: PwListSink);
     pub fn pw_named_metadata_names(module: LLVMModuleRef, out: PwTextSink);

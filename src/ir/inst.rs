@@ -59,8 +59,9 @@ impl<'ir> Inst<'ir> {
     /// What it does.
     #[inline]
     pub fn opcode(self) -> Opcode {
-        // SAFETY: the instruction is allocated.
-        Opcode::from_number(unsafe { pw_opcode(self.raw()) })
+        // SAFETY: the table is filled when the shim is loaded, and never changes.
+        let first = unsafe { pw_value_ids.first_inst };
+        Opcode::from_number(self.class_id().wrapping_sub(first).into())
     }
 
     properties! {

@@ -74,10 +74,17 @@ impl<'ir> Value<'ir> {
         self.raw()
     }
 
+    /// LLVM's number for the value's class.
+    #[inline]
+    pub(super) fn class_id(self) -> u8 {
+        // SAFETY: the value is allocated, and the C++ compiler gave the offset of this byte in it.
+        unsafe { self.0.cast::<u8>().add(pw_value_ids.offset).read() }
+    }
+
     #[inline]
     fn tag(self) -> PwValueKind {
-        // SAFETY: the value is allocated.
-        unsafe { pw_value_kind(self.raw()) }
+        // SAFETY: the table is filled when the shim is loaded, and never changes.
+        unsafe { pw_value_ids.kinds[usize::from(self.class_id())].into() }
     }
 
     /// Whether this is an instruction or block that the pass has erased.

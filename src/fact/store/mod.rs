@@ -81,14 +81,16 @@ fn types_of(carrier: Carrier<'_>) -> Types<'_> {
 
 impl<'ir> FactStore<'ir> {
     #[inline]
+    fn known<F: Fact>(&self) -> Option<&Typed<F>> {
+        let all = self.typed.borrow();
+        let (_, typed) = all.iter().find(|(id, _)| *id == TypeId::of::<F>())?;
+        // SAFETY: the id says that it is a `Typed<F>`, and the store drops none before itself.
+        Some(unsafe { &*Rc::as_ptr(typed).cast() })
+    }
+
+    #[inline]
     fn typed<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<&Typed<F>> {
-        let known = self.typed.borrow();
-        if let Some((_, typed)) = known.iter().find(|(id, _)| *id == TypeId::of::<F>()) {
-            // SAFETY: the id says that it is a `Typed<F>`, and the store drops none before itself.
-            return Ok(unsafe { &*Rc::as_ptr(typed).cast() });
-        }
-        drop(known);
-        self.add_type::<F>(carrier)
+        self.known().map_or_else(|| self.add_type(carrier), Ok)
     }
 
     #[cold]
@@ -110,18 +112,27 @@ impl<'ir> FactStore<'ir> {
     #[inline(always)]
     #[track_caller]
     pub fn get<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
-        assert!(!carrier.is_erased(), "this instruction or block was erased");
-        let typed = self.typed::<F>(carrier)?;
         if let (Carrier::Inst(inst), Kind::Label) = (carrier, F::KIND)
+            && let Some(typed) = self.known::<F>()
             && self.waiting.borrow().is_empty()
         {
-            let Some(node) = Metadata::attached(*inst, typed.kind.number) else { return Ok(None) };
+            let Some(node) = Metadata::attached_to_live(inst, typed.kind.number) else {
+                inst.live();
+                return Ok(None);
+            };
             if let Some(found) = typed.decoded.borrow().get(&node.raw().addr()) {
                 return Ok(Some(found.clone()));
             }
             return self.read_and_remember(typed, inst, node);
         }
-        self.read(&typed.kind, carrier)
+        self.get_slowly(carrier)
+    }
+
+    #[inline(never)]
+    #[track_caller]
+    fn get_slowly<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
+        assert!(!carrier.is_erased(), "this instruction or block was erased");
+        self.read(&self.typed::<F>(carrier)?.kind, carrier)
     }
 
     #[cold]
