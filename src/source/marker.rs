@@ -11,9 +11,12 @@
 //! ```
 
 use anyhow::{Context, Result};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
-use super::stated::{Placement, Stated, Subject};
+use super::{
+    extent,
+    stated::{Placement, Stated, Subject},
+};
 use crate::{FunctionCx, fact::shape::Shape, ir::*};
 
 struct Marker<'a, 'ir> {
@@ -40,21 +43,6 @@ impl<'a, 'ir> Marker<'a, 'ir> {
         let [after] = empty.successors()[..] else { return None };
         let code = std::iter::successors(Some(start), |inst| inst.next()).collect();
         (first == also_first).then_some(Self { stated, code, head, test, empty, first, after })
-    }
-
-    /// The statement's blocks, in order. A jump out of it goes before `first` or beyond `after`.
-    fn blocks(&self, positions: &FxHashMap<Block<'ir>, usize>) -> Vec<Block<'ir>> {
-        let inside = positions[&self.first]..positions[&self.after];
-        let mut found: FxHashSet<Block<'ir>> = FxHashSet::default();
-        let mut work: Vec<Block<'ir>> = vec![self.first];
-        while let Some(block) = work.pop() {
-            if inside.contains(&positions[&block]) && found.insert(block) {
-                work.extend(block.successors());
-            }
-        }
-        let mut blocks: Vec<Block<'ir>> = found.into_iter().collect();
-        blocks.sort_by_key(|block| positions[block]);
-        blocks
     }
 
     /// Removes the marker, and leaves the blocks as clang would have made them without it. Says
@@ -131,11 +119,12 @@ pub(super) fn lower<'a, 'ir>(
     let leading: FxHashMap<Inst<'ir>, &Marker<'a, 'ir>> =
         markers.iter().map(|marker| (marker.code[0], marker)).collect();
     let shape = Shape::of(f.function()).context("the function is unfinished")?;
+    let blocks_of =
+        |marker: &Marker<'a, 'ir>| extent::blocks(marker.first, marker.after, &shape, &positions);
     for marker in &markers {
         let stated = marker.stated;
         if stated.subject == Subject::Statement {
-            let insts = marker
-                .blocks(&positions)
+            let insts = blocks_of(marker)
                 .into_iter()
                 .flat_map(Block::insts)
                 .filter(|inst| !inst.is_debug_intrinsic());
@@ -146,7 +135,7 @@ pub(super) fn lower<'a, 'ir>(
         let stacked = std::iter::successors(Some(marker), |outer| {
             leading.get(&outer.first.first()?).copied()
         });
-        let blocks = stacked.last().unwrap_or(marker).blocks(&positions);
+        let blocks = blocks_of(stacked.last().unwrap_or(marker));
         match loop_of(&blocks, &shape, &positions) {
             Some(found) => placements.push(Placement { stated, carrier: found.into() }),
             None => {

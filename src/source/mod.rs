@@ -1,6 +1,7 @@
 //! Turns the annotations of `include/passwright.h` into facts, and removes every trace of them.
 
 mod bound;
+mod extent;
 mod marker;
 mod stated;
 mod sweep;

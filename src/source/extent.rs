@@ -1,0 +1,69 @@
+//! Which blocks belong to a marked statement.
+//!
+//! Clang appends a statement's blocks to the function, so they lie in one range. But it puts a
+//! handler behind the landing pad that needs it. The range may therefore also hold the handlers and
+//! clean-ups of the scopes around the statement, and the code that follows those.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{fact::shape::Shape, ir::*};
+
+fn is_pad(block: Block<'_>) -> bool {
+    block.insts().find(|inst| inst.as_phi().is_none()).is_some_and(Inst::is_eh_pad)
+}
+
+/// Whether it picks a handler by the exception's type.
+fn is_dispatch(block: Block<'_>) -> bool {
+    block
+        .insts()
+        .filter_map(Inst::as_call)
+        .any(|call| call.intrinsic() == Some("llvm.eh.typeid.for"))
+}
+
+fn closure<'ir>(
+    mut work: Vec<Block<'ir>>,
+    mut next: impl FnMut(Block<'ir>) -> Vec<Block<'ir>>,
+) -> FxHashSet<Block<'ir>> {
+    let mut found = FxHashSet::default();
+    while let Some(block) = work.pop() {
+        if found.insert(block) {
+            work.extend(next(block));
+        }
+    }
+    found
+}
+
+/// The blocks, in order, of the statement that starts at `first` and goes on to `after`.
+pub(super) fn blocks<'ir>(
+    first: Block<'ir>,
+    after: Block<'ir>,
+    shape: &Shape<'ir>,
+    positions: &FxHashMap<Block<'ir>, usize>,
+) -> Vec<Block<'ir>> {
+    let range = positions[&first]..positions[&after];
+    let within = |mut blocks: Vec<Block<'ir>>| {
+        blocks.retain(|block| range.contains(&positions[block]));
+        blocks
+    };
+    let onward = |block: Block<'ir>| within(block.successors());
+
+    // No handler can jump into its `try`, so one that leads back into the statement is part of it.
+    let pads = closure(vec![first], onward).into_iter().filter(|&block| is_pad(block));
+    let mut ends = within(pads.filter_map(|pad| Some(shape.innermost(pad)?.header())).collect());
+    ends.push(after);
+    let certain = closure(ends, |block| within(block.predecessors()));
+
+    let mut escapes: Vec<Block<'ir>> = Vec::new();
+    let reached = closure(vec![first], |from| {
+        let (own, other): (Vec<_>, Vec<_>) = (onward(from).into_iter())
+            .partition(|&to| certain.contains(&to) || !(is_pad(to) || is_dispatch(from)));
+        escapes.extend(other);
+        own
+    });
+    let doubtful = closure(escapes, onward);
+
+    let mut blocks = Vec::from_iter(reached);
+    blocks.retain(|block| certain.contains(block) || !doubtful.contains(block));
+    blocks.sort_by_key(|block| positions[block]);
+    blocks
+}
