@@ -30,8 +30,9 @@
 #define PW_AT_RUN_TIME_
 #endif
 
-/* LLVM's integers have no sign, so each argument is followed by its kind: 1 unsigned, 2 boolean. */
-#define PW_ONE_(x) , x, __extension__ _Generic((x), unsigned char: 1, unsigned short: 1, unsigned: 1, unsigned long: 1, unsigned long long: 1, PW_BOOL_: 2, default: 0)
+/* LLVM's integers have no sign, so each argument is followed by its kind: 1 above zero, 2 boolean. */
+#define PW_NUMBER_(x) (double)__builtin_choose_expr(__builtin_classify_type(x) == __builtin_classify_type(""), 0, (x))
+#define PW_ONE_(x) , x, __extension__ _Generic((x), PW_BOOL_: 2, default: (int)(PW_NUMBER_(x) > 0))
 #define PW_EACH_0_(...)
 #define PW_EACH_1_(x) PW_ONE_(x)
 #define PW_EACH_2_(x, ...) PW_ONE_(x) PW_EACH_1_(__VA_ARGS__)

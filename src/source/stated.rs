@@ -79,9 +79,9 @@ impl<'ir> Stated<'ir> {
             let mut operands: Vec<Stored<'ir>> = vec![Some(types.metadata_string("args"))];
             for (pair, number) in annotation.arguments.chunks(2).zip(1..) {
                 let value = argument(types, pair[0], pair.get(1).and_then(|kind| kind.as_int()));
-                operands.push(
-                    value.with_context(|| format!("argument {number} is no number or string"))?,
-                );
+                operands.push(value.with_context(|| {
+                    format!("argument {number} is no integer, `float`, `double` or `char` string")
+                })?);
             }
             let arguments = Some(types.global_tuple(&operands));
             ty.map_or(Ok(arguments), |ty| ty.convert(types, arguments))

@@ -22,7 +22,7 @@ void f(void) {
   // PLACE: errors.c:[[@LINE+1]]: fact `bound`: it goes on a loop, with `PW_LOOP`
   PW_STMT(bound, 3) while (next()) {}
 #elif ADDRESS
-  // ADDRESS: errors.c:[[@LINE+1]]: fact `where`: argument 1 is no number or string
+  // ADDRESS: errors.c:[[@LINE+1]]: fact `where`: argument 1 is no integer, `float`, `double` or `char` string
   PW_STMT(where, &global) next();
 #elif ONCE
   // The bound must not land on the inner loop.
