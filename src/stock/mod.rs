@@ -8,6 +8,7 @@ mod bounds;
 mod clobbers;
 mod facts;
 mod forward;
+mod listing;
 mod origin;
 mod positions;
 mod report;

@@ -1,11 +1,11 @@
 //! `pw-origin`, and the summary `print<pw-origins>`.
 
-use std::{collections::BTreeSet, fs, path::Path};
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::positions::Positions;
+use super::{listing::Listing, positions::Positions};
 use crate::prelude::*;
 
 /// Where a load, store or call stood when `pw-origin` ran.
@@ -134,15 +134,11 @@ pub(super) fn summarize(m: &mut ModuleCx<'_>) -> Result<()> {
             {
                 let path = Path::new(&load.location().map(|at| at.directory).unwrap_or_default())
                     .join(file);
-                let source = fs::read(&path).unwrap_or_default();
-                let source = String::from_utf8_lossy(&source);
-                let text = |line: u32| {
-                    source.lines().nth(line.saturating_sub(1) as usize).unwrap_or("").trim()
-                };
+                let source = Listing::read(&path);
                 let name = path.file_name().unwrap_or_default().display();
                 eprintln!("\nIn {function}, a load may read what this store wrote:");
-                eprintln!("  store  {name}:{store_line:<5} {}", text(*store_line));
-                eprintln!("  load   {name}:{line:<5} {}", text(*line));
+                eprintln!("  store  {name}:{store_line:<5} {}", source.line(*store_line));
+                eprintln!("  load   {name}:{line:<5} {}", source.line(*line));
             }
         }
         Ok(())

@@ -9,6 +9,7 @@ use std::{
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
+use tempfile::NamedTempFile;
 
 use super::{clobbers, facts, survival};
 use crate::{parse_parameters, prelude::*};
@@ -45,39 +46,51 @@ fn json_writer<T: Serialize + 'static>(
     let Options { json } = parse_parameters(words)?;
     Ok(Box::new(move |m| {
         let report = make(m)?;
-        write_file(&json, |out| {
+        let staged = Staged::new(&json, |out| {
             serde_json::to_writer(&mut *out, &report)?;
             Ok(writeln!(out)?)
-        })
+        });
+        staged?.commit()
     }))
 }
 
-/// Writes the whole file or nothing. `-` is standard output.
-pub(super) fn write_file(
-    path: &Path,
-    fill: impl FnOnce(&mut dyn Write) -> Result<()>,
-) -> Result<()> {
-    let write = |file: &mut dyn Write| -> Result<()> {
-        let mut out = BufWriter::new(file);
-        fill(&mut out)?;
-        Ok(out.flush()?)
-    };
-    let attempt = || -> Result<()> {
-        if path == Path::new("-") {
-            return write(&mut io::stdout());
-        }
-        // Renaming would replace a device, a pipe or a link, rather than write to it.
-        if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-            return write(&mut File::create(path)?);
-        }
-        let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let folder = path.parent().context("it is no file")?;
-        fs::metadata(folder)?;
-        let mut file = tempfile::Builder::new()
-            .permissions(Permissions::from_mode(0o666))
-            .tempfile_in(folder)?;
-        write(&mut file)?;
-        Ok(file.persist(&path).map(drop)?)
-    };
-    attempt().with_context(|| format!("cannot write `{}`", path.display()))
+/// A whole report beside its path. Unless it is committed, the path stays as it was.
+pub(super) struct Staged(Option<(NamedTempFile, PathBuf)>);
+
+impl Staged {
+    /// `-` is standard output. That, a device or a pipe is written at once.
+    pub fn new(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Self> {
+        let write = |file: &mut dyn Write| -> Result<()> {
+            let mut out = BufWriter::new(file);
+            fill(&mut out)?;
+            Ok(out.flush()?)
+        };
+        let attempt = || -> Result<Self> {
+            if path == Path::new("-") {
+                return write(&mut io::stdout()).map(|()| Self(None));
+            }
+            // Renaming would replace a device, a pipe or a link, rather than write to it.
+            if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
+                return write(&mut File::create(path)?).map(|()| Self(None));
+            }
+            let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let folder = path.parent().context("it is no file")?;
+            fs::metadata(folder)?;
+            let mut file = tempfile::Builder::new()
+                .permissions(Permissions::from_mode(0o666))
+                .tempfile_in(folder)?;
+            write(&mut file)?;
+            Ok(Self(Some((file, path))))
+        };
+        attempt().with_context(|| cannot_write(path))
+    }
+
+    pub fn commit(self) -> Result<()> {
+        let Some((file, path)) = self.0 else { return Ok(()) };
+        file.persist(&path).map(drop).with_context(|| cannot_write(&path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write `{}`", path.display())
 }

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 
-use super::report::{Writer, write_file};
+use super::report::{Staged, Writer};
 use crate::{
     parse_parameters,
     prelude::*,
@@ -106,9 +106,9 @@ pub(super) fn writer(words: &[String]) -> Result<Writer> {
                 files.push((path, render(findings)?));
             }
         }
-        files
-            .iter()
-            .try_for_each(|(path, bytes)| write_file(path, |out| Ok(out.write_all(bytes)?)))?;
+        let staged =
+            files.iter().map(|(path, bytes)| Staged::new(path, |out| Ok(out.write_all(bytes)?)));
+        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)?;
         for array in findings.counts.arrays.iter().filter(|_| options.csv.is_some()) {
             if let Some(size) = array.parameters().first() {
                 eprintln!(

@@ -14,7 +14,10 @@ use super::{
     heat::Grid,
     tables::{reasons, shape, total, verb},
 };
-use crate::scop::{Array, Scop, Statement};
+use crate::{
+    scop::{Array, Scop, Statement},
+    stock::listing::Listing,
+};
 
 pub fn html(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let mut out = format!(
@@ -97,7 +100,7 @@ fn section<'a>(out: &mut String, scop: &'a Scop, sources: &mut Sources<'a>) -> R
 
 /// The lines of each source file, or none if it cannot be read.
 #[derive(Default)]
-struct Sources<'a>(HashMap<&'a Path, Vec<String>>);
+struct Sources<'a>(HashMap<&'a Path, Listing>);
 
 impl<'a> Sources<'a> {
     fn excerpt(&mut self, statement: &'a Statement) -> String {
@@ -108,19 +111,10 @@ impl<'a> Sources<'a> {
             return "Compile with -g to see the source.".into();
         }
         let show = |(file, line): (&'a Path, u32)| {
-            let lines = self.0.entry(file).or_insert_with(|| read_lines(file));
+            let listing = self.0.entry(file).or_insert_with(|| Listing::read(file));
             let name = file.file_name().unwrap_or_default().display();
-            format!("{name}:{line}  {}\n", lines.get(line as usize - 1).map_or("", |it| it.trim()))
+            format!("{name}:{line}  {}\n", listing.line(line))
         };
         places.into_iter().map(show).collect()
     }
-}
-
-fn read_lines(file: &Path) -> Vec<String> {
-    let bytes = file.is_file().then(|| std::fs::read(file).ok()).flatten().unwrap_or_default();
-    String::from_utf8_lossy(&bytes)
-        .trim_start_matches('\u{feff}')
-        .lines()
-        .map(String::from)
-        .collect()
 }

@@ -117,6 +117,15 @@ fn bad_parameters_are_named() {
 }
 
 #[test]
+fn one_unwritable_path_leaves_no_file() {
+    needs_polly!();
+    let program = Compiled::text(TRIANGLE, &[]);
+    let stderr = program.opt("pw-report<scops;json=r.json;html=nowhere/r.html>").fails();
+    assert!(stderr.contains("cannot write `nowhere/r.html`"), "{stderr}");
+    assert!(!program.0.path("r.json").exists());
+}
+
+#[test]
 fn a_huge_array_is_binned_and_its_csv_refused() {
     needs_polly!();
     let source = "char A[100000][100000];
