@@ -8,6 +8,7 @@ mod formula;
 mod frame;
 mod layout;
 mod prepare;
+mod sizes;
 mod skeleton;
 mod walk;
 

@@ -1,6 +1,6 @@
 //! Reshapes the draft so that sizes and arrays can be followed from the entry to each access.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use inkwell::llvm_sys::{LLVMLinkage, LLVMUnnamedAddr};
 use petgraph::{algo::kosaraju_scc, graph::DiGraph};
@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::scop::{
     Error, Result,
-    draft::{self, Blk, Draft, FUNCTION, Flow, Library, Opcode, RETURN, Val, identifier},
+    draft::{self, Blk, Draft, FUNCTION, Library, Opcode, RETURN, Val},
 };
 
 /// Functions of up to this many instructions are inlined, if they return a pointer or an integer.
@@ -46,7 +46,7 @@ impl<'ir> Program<'ir> {
         let (order, recursive) = call_order(&definitions);
         inline_small_functions(&order, &recursive);
         draft.settle_names();
-        fix_sizes(&draft, entry, sizes)?;
+        super::sizes::fix(&draft, entry, sizes)?;
         let unknown_globals = fold_globals(&draft, entry, is_whole);
         for &function in &definitions {
             draft.pin_accesses(function);
@@ -181,56 +181,6 @@ fn inline_small_functions(order: &[Val], recursive: &FxHashSet<Val>) {
             small.insert(function);
         }
     }
-}
-
-/// Names the result of a call after the parameter that it is passed to, or else after the callee.
-fn name_result(call: Val) {
-    let passed_to = |user: Val| {
-        let callee = user.callee().filter(|callee| callee.is_defined())?;
-        let at = user.arguments().iter().position(|&argument| argument == call)?;
-        Some(callee.params().get(at)?.name()).filter(|name| *name != format!("arg{at}"))
-    };
-    if call.name().trim_end_matches(|c: char| c.is_ascii_digit()) == "call"
-        || call.name().is_empty()
-    {
-        let name = call.users().into_iter().find_map(passed_to).or_else(|| call.callee_name());
-        call.set_name(&name.unwrap_or_default());
-    }
-}
-
-/// Puts in the values that the user gave to unknown sizes.
-fn fix_sizes(draft: &Draft<'_>, entry: Val, sizes: &BTreeMap<String, i64>) -> Result<()> {
-    let flow = Flow::of(entry);
-    let insts = entry.insts().into_iter().filter(|inst| !flow.repeats(inst.block()));
-    let mut candidates = Vec::new();
-    for value in entry.params().into_iter().chain(insts).chain(draft.variables()) {
-        if value.is_call() && value.ty().int_bits().is_some() {
-            name_result(value);
-        }
-        let ty = match value.opcode() {
-            Some(Opcode::LLVMAlloca) => value.allocated_type(),
-            None if value.is_variable() => value.value_type(),
-            _ => value.ty(),
-        };
-        if let (Some(bits), false) = (ty.int_bits(), value.name().is_empty()) {
-            candidates.push((identifier(&value.name()), value, ty, bits));
-        }
-    }
-    for (name, &size) in sizes {
-        let Some(&(_, value, ty, bits)) = candidates.iter().find(|it| it.0 == identifier(name))
-        else {
-            let known: BTreeSet<_> = candidates.into_iter().map(|it| it.0).collect();
-            let known = if known.is_empty() { vec!["none".into()] } else { Vec::from_iter(known) };
-            return Err(Error::NoParameter { name: name.clone(), known });
-        };
-        if !(-(1i128 << (bits - 1))..1i128 << bits).contains(&size.into()) {
-            return Err(Error::ParameterRange { name: name.clone(), bits, value: size });
-        }
-        let loads = value.users().into_iter().filter(|u| u.is(Opcode::LLVMLoad) && u.ty() == ty);
-        let targets = if value.ty() == ty { vec![value] } else { loads.collect() };
-        targets.into_iter().for_each(|target| target.replace_with(ty.integer(size)));
-    }
-    Ok(())
 }
 
 /// Replaces each load of an integer global that has one value throughout. Returns the globals that

@@ -99,6 +99,24 @@ fn unknown_sizes_give_formulas_until_they_are_fixed() {
 }
 
 #[test]
+fn a_fixed_size_lasts_until_the_program_changes_it() {
+    needs_polly!();
+    let source = r#"int scanf(const char *, ...), N, A[10], B[10];
+        #define FILL(array, size) for (int i = 0; i < size; i++) array[i] = 1;
+        void local(void) { int n = 0; scanf("%d", &n); FILL(A, n) n /= 2; FILL(B, n) }
+        void ask(void) { scanf("%d", &N); }
+        void first(void) { FILL(A, N) }
+        void second(void) { FILL(B, N) }
+        void global(void) { ask(); first(); N--; second(); }"#;
+    let program = Compiled::text(source, &["-g"]);
+    for words in [";entry=local;param=n:10", ";entry=global;param=N:10"] {
+        let report = program.report(words);
+        assert_eq!(totals(&report, "A"), json!([0, 10, true]), "{words}");
+        assert_eq!(array(&report, "B")["exact"], false, "{words}");
+    }
+}
+
+#[test]
 fn bad_parameters_are_named() {
     needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
