@@ -54,7 +54,9 @@ pub(super) fn blocks<'ir>(
     let certain = closure(ends, |block| within(block.predecessors()));
 
     let mut escapes: Vec<Block<'ir>> = Vec::new();
-    let reached = closure(vec![first], |from| {
+    // A `goto` from outside may be the only way to a label.
+    let starts = within(certain.iter().copied().chain([first]).collect());
+    let reached = closure(starts, |from| {
         let (own, other): (Vec<_>, Vec<_>) = (onward(from).into_iter())
             .partition(|&to| certain.contains(&to) || !(is_pad(to) || is_dispatch(from)));
         escapes.extend(other);

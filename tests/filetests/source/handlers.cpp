@@ -55,6 +55,17 @@ int handlers_within() {
   return outside();
 }
 
+void entered_in_the_middle() {
+  if (outside())
+    goto middle;
+  PW_STMT(audit) {
+    return;
+  middle:
+    inside();
+  }
+  outside();
+}
+
 void endless() {
   PW_STMT(audit) for (;;) try { inside(); } catch (...) { inside(); }
 }
