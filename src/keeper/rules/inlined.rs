@@ -3,7 +3,7 @@
 //! The inliner sees no carriers. But it lays a body out exactly where the call was, so the body is
 //! what is new between the call's old neighbours.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Evidence;
 use crate::{
@@ -11,13 +11,17 @@ use crate::{
     ir::*,
     keeper::{
         labels::{Attachments, Grant},
-        session::{Class, Id, Session},
+        session::{Anchor, Class, Id, Session},
     },
 };
 
-/// The instructions of each function that has a labelled call, in their order before the pass.
 #[derive(Default)]
-pub(super) struct Gaps(Vec<(FunctionId, Vec<Id>)>);
+pub(super) struct Gaps {
+    /// The instructions of each function that has a labelled call, in their order before the pass.
+    orders: Vec<(FunctionId, Vec<Id>)>,
+    /// What those calls pass `byval`. Copying it is the call's own work.
+    copied: FxHashSet<Anchor>,
+}
 
 impl Gaps {
     pub fn note(&mut self, session: &Session, members: impl Iterator<Item = Id> + Clone) {
@@ -26,7 +30,16 @@ impl Gaps {
             session[id].class == Class::Call && kinds.any(|kind| kind.suits_computations)
         };
         if let Some(call) = members.clone().find(is_labelled_call) {
-            self.0.push((session[call].inst().function().id(), members.collect()));
+            self.orders.push((session[call].inst().function().id(), members.clone().collect()));
+        }
+        for call in members.filter(is_labelled_call).filter_map(|id| session[id].inst().as_call()) {
+            for (argument, index) in call.arguments().into_iter().zip(0..) {
+                if argument.ty().is_pointer()
+                    && call.attribute(AttributePlace::Parameter(index), "byval").is_some()
+                {
+                    self.copied.insert(session.anchor(argument));
+                }
+            }
         }
     }
 }
@@ -46,7 +59,7 @@ fn shared_labels(session: &Session, deleted: &[Id]) -> Attachments {
 
 pub(super) fn body(e: &mut Evidence<'_>, gaps: &Gaps, module: Module<'static>) {
     let s = &mut *e.session;
-    for (function, order) in &gaps.0 {
+    for (function, order) in &gaps.orders {
         // By the old instruction after the gap.
         let mut labels: FxHashMap<Option<Id>, Attachments> = FxHashMap::default();
         for run in order.split_inclusive(|&id| s[id].alive) {
@@ -62,11 +75,14 @@ pub(super) fn body(e: &mut Evidence<'_>, gaps: &Gaps, module: Module<'static>) {
                 current = labels.get(&Some(id));
                 continue;
             }
+            let is_copy = s[id].class == Class::Block
+                && inst.operand(1).is_some_and(|source| gaps.copied.contains(&s.anchor(source)));
             for &(kind, node) in current.into_iter().flatten() {
                 // Nothing would tell a foreign label on an access from the access's own.
                 let suits = match s[id].class {
                     Class::Other => false,
                     Class::Pure | Class::Branch => s[id].opcode != Opcode::Phi,
+                    Class::Block if is_copy => true,
                     _ => !s.labels.kind(kind).is_foreign,
                 };
                 if suits && s.attachment(id, kind).is_none() {
