@@ -2,8 +2,10 @@
 //!
 //! To add a row, list it in [`ROWS`], and register `cpp-NAME` in `plugin.cpp` and `rust-NAME` in
 //! `plugin.rs`. Both add to a checksum, which shows that they did the same work. Arguments choose
-//! rows by part of their name. The rows that time whole processes are in `processes.rs`.
+//! rows by part of their name. The rows that time whole processes are in `processes.rs`,
+//! and those against stock `opt` in `pipelines.rs`.
 
+mod pipelines;
 mod processes;
 mod setup;
 
@@ -53,7 +55,8 @@ fn main() -> Result<()> {
     let filters: Vec<String> =
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let chosen = |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
-    let mut names = ROWS.iter().map(|row| row.name).chain(processes::ROWS.map(|row| row.0));
+    let names = ROWS.iter().map(|row| row.name).chain(processes::ROWS.map(|row| row.0));
+    let mut names = names.chain(pipelines::ROWS.map(|row| row.0));
     ensure!(names.any(chosen), "no row's name contains any of {filters:?}");
     let setup = Setup::new()?;
     println!("LLVM {}, medians of CPU time", setup::LLVM);
@@ -65,7 +68,10 @@ fn main() -> Result<()> {
         for program in PROGRAMS {
             let passes = format!("-passes={}", pipeline(row));
             let log = output(
-                setup.opt(&[Side::Cpp, Side::Rust]).arg(setup.module(program)?).arg(passes),
+                setup
+                    .opt(&[Side::Cpp, Side::Rust])
+                    .arg(setup::program(program, setup::OPTIMIZED)?)
+                    .arg(passes),
             )?
             .1;
             let rounds = parse(&log).with_context(|| format!("row `{}` on {program}", row.name))?;
@@ -74,6 +80,9 @@ fn main() -> Result<()> {
     }
     for (name, measure) in processes::ROWS.into_iter().filter(|row| chosen(row.0)) {
         print(name, "", &measure(&setup)?);
+    }
+    for (_, measure) in pipelines::ROWS.into_iter().filter(|row| chosen(row.0)) {
+        measure(&pipelines::Plugins::new()?)?;
     }
     Ok(())
 }

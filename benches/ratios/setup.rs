@@ -76,32 +76,34 @@ impl Setup {
         opt.arg("-disable-output");
         opt
     }
+}
 
-    /// One module of a whole C program from `scripts/program`, after `-O2`.
-    pub fn module(&self, program: &str) -> Result<PathBuf> {
-        let module = Path::new(SCRATCH).join(format!("ratios-{program}.bc"));
-        if module.exists() {
-            return Ok(module);
-        }
-        eprintln!("compiling {program}");
-        let sources = output(Command::new(Path::new(ROOT).join("scripts/program")).arg(program))?.0;
-        let work = tempfile::tempdir_in(SCRATCH)?;
-        let mut parts: Vec<PathBuf> = Vec::new();
-        for entry in fs::read_dir(sources.trim())? {
-            let file = entry?.path();
-            if file.extension() == Some("c".as_ref()) && !file.ends_with("wasm32-wasi-vfs.c") {
-                let part =
-                    work.path().join(file.file_name().unwrap_or_default()).with_extension("bc");
-                output(
-                    tool("clang").args(["-O2", "-c", "-emit-llvm"]).arg(file).arg("-o").arg(&part),
-                )?;
-                parts.push(part);
-            }
-        }
-        parts.sort();
-        let linked = work.path().join("linked");
-        output(tool("llvm-link").args(parts).arg("-o").arg(&linked))?;
-        fs::rename(linked, &module)?;
-        Ok(module)
+pub const OPTIMIZED: &[&str] = &["-O2"];
+pub const UNOPTIMIZED: &[&str] = &["-O2", "-Xclang", "-disable-llvm-passes"];
+
+/// One module of a whole C program from `scripts/program`, compiled with these flags.
+pub fn program(program: &str, flags: &[&str]) -> Result<PathBuf> {
+    let module = Path::new(SCRATCH).join(format!("ratios-{program}{}.bc", flags.concat()));
+    if module.exists() {
+        return Ok(module);
     }
+    eprintln!("compiling {program}");
+    let sources = output(Command::new(Path::new(ROOT).join("scripts/program")).arg(program))?.0;
+    let work = tempfile::tempdir_in(SCRATCH)?;
+    let mut parts: Vec<PathBuf> = Vec::new();
+    for entry in fs::read_dir(sources.trim())? {
+        let file = entry?.path();
+        if file.extension() == Some("c".as_ref()) && !file.ends_with("wasm32-wasi-vfs.c") {
+            let part = work.path().join(file.file_name().unwrap_or_default()).with_extension("bc");
+            output(
+                tool("clang").args(flags).args(["-c", "-emit-llvm"]).arg(file).arg("-o").arg(&part),
+            )?;
+            parts.push(part);
+        }
+    }
+    parts.sort();
+    let linked = work.path().join("linked");
+    output(tool("llvm-link").args(parts).arg("-o").arg(&linked))?;
+    fs::rename(linked, &module)?;
+    Ok(module)
 }
