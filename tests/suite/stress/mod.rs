@@ -2,6 +2,7 @@
 //!
 //! `PW_STRESS`, `PW_CSMITH` and `PW_EDITS` set how many cases to try, and `PW_SEED` the first seed.
 
+mod programs;
 mod updaters;
 
 use std::{
@@ -131,29 +132,38 @@ fn exceptions_and_coroutines() {
     assert_eq!(output_of(&lowered, "60").unwrap(), b"sum 30, caught 7, destroyed 3\n");
 }
 
+const TARGETS: [(&str, &[&str]); 6] = [
+    ("aarch64-linux-gnu", &["-march=armv8-a+sve", "-g"]),
+    ("riscv64-linux-gnu", &["-march=rv64gcv"]),
+    ("wasm32", &["-fwasm-exceptions", "-g"]),
+    ("x86_64-windows-msvc", &[]),
+    ("nvptx64-nvidia-cuda", &["-fno-exceptions", "-march=sm_70", "--cuda-feature=+ptx63"]),
+    ("amdgcn-amd-amdhsa", &["-fno-exceptions", "-nogpulib", "-mcpu=gfx900"]),
+];
+
 #[test]
 fn other_targets() {
-    let targets: [(&str, &[&str]); 6] = [
-        ("aarch64-linux-gnu", &["-march=armv8-a+sve", "-g"]),
-        ("riscv64-linux-gnu", &["-march=rv64gcv"]),
-        ("wasm32", &["-fwasm-exceptions", "-g"]),
-        ("x86_64-windows-msvc", &[]),
-        ("nvptx64-nvidia-cuda", &["-fno-exceptions", "-march=sm_70", "--cuda-feature=+ptx70"]),
-        ("amdgcn-amd-amdhsa", &["-fno-exceptions", "-nogpulib", "-mcpu=gfx900"]),
-    ];
     let scratch = Scratch::new();
-    for (target, flags) in targets {
+    for (target, flags) in TARGETS {
         let module = scratch.path(&format!("{target}.bc"));
         frontend(&unwinding(), &module).args(["-std=c++20", "-target", target]).args(flags).ok();
         assert!(torture(&module).is_some(), "{target}");
     }
 }
 
+fn rustc_has_our_llvm() -> bool {
+    let version = format!("LLVM version: {}.", passwright::LLVM_MAJOR);
+    let same = tool("rustc").arg("-vV").ok().stdout.contains(&version);
+    if !same {
+        eprintln!("skipped: this rustc has another LLVM");
+    }
+    same
+}
+
 #[test]
 fn ir_from_rustc() {
-    let version = format!("LLVM version: {}.", passwright::LLVM_MAJOR);
-    if !tool("rustc").arg("-vV").ok().stdout.contains(&version) {
-        return eprintln!("skipped: this rustc has another LLVM");
+    if !rustc_has_our_llvm() {
+        return;
     }
     let scratch = Scratch::new();
     let source = "pub fn tally(text: &str) -> Vec<(String, usize)> {

@@ -1,0 +1,82 @@
+//! The same on real programs, which takes minutes.
+
+use std::{
+    fs,
+    panic::catch_unwind,
+    path::{Path, PathBuf},
+};
+
+use super::{TARGETS, frontend, rustc_has_our_llvm, torture, unwinding};
+use crate::support::*;
+
+fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let mut found: Vec<PathBuf> =
+        paths.filter(|path| path.extension() == Some(extension.as_ref())).collect();
+    found.sort();
+    found
+}
+
+fn sources(program: &str, extension: &str) -> Vec<PathBuf> {
+    let folder = tool(format!("{ROOT}/scripts/program")).arg(program).ok().stdout;
+    files(folder.trim().as_ref(), extension)
+}
+
+/// Goes on after a fault, so that one long run shows them all.
+fn torture_all(what: &str, modules: &[PathBuf]) {
+    let outcomes: Vec<_> = modules.iter().map(|module| catch_unwind(|| torture(module))).collect();
+    let faults = outcomes.iter().filter(|outcome| outcome.is_err()).count();
+    let tried = outcomes.iter().filter(|outcome| !matches!(outcome, Ok(None))).count();
+    eprintln!("{what}: stock LLVM takes {tried} of {} modules", modules.len());
+    assert!(faults == 0 && tried > modules.len() / 2, "{faults} modules of {what} failed");
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn lua_for_other_targets() {
+    let (scratch, mut modules) = (Scratch::new(), Vec::new());
+    for source in sources("lua", "c") {
+        // Nothing runs, so this machine's headers will do for every target.
+        let expanded = scratch.path("expanded.i");
+        tool("clang").arg("-E").arg(&source).arg("-o").arg(&expanded).ok();
+        for (target, flags) in TARGETS {
+            let name = source.file_stem().unwrap().display();
+            let module = scratch.path(&format!("{name}-{target}.bc"));
+            let mut clang = frontend(&expanded, &module);
+            clang.args(["-fno-ms-compatibility", "-target", target]).args(flags).ok();
+            modules.push(module);
+        }
+    }
+    torture_all("Lua", &modules);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn cpp_programs() {
+    let (scratch, mut modules) = (Scratch::new(), Vec::new());
+    let library = unwinding().with_file_name("library.cpp");
+    for source in sources("meshopt", "cpp").into_iter().chain([library]) {
+        for debug in ["-g0", "-g"] {
+            let name = source.file_stem().unwrap().display();
+            let module = scratch.path(&format!("{name}{debug}.bc"));
+            frontend(&source, &module).args(["-std=c++20", debug]).ok();
+            modules.push(module);
+        }
+    }
+    torture_all("C++", &modules);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn rust_crates() {
+    if !rustc_has_our_llvm() {
+        return;
+    }
+    let scratch = Scratch::new();
+    let mut build = tool(env!("CARGO"));
+    build.args(["build", "--release", "-panyhow", "-pcsv", "-pnum-bigint", "-pserde_json"]);
+    build
+        .env("RUSTFLAGS", "--emit=llvm-bc -Cno-prepopulate-passes -Cdebuginfo=2 -Ccodegen-units=1");
+    build.arg("--target-dir").arg(scratch.path("")).current_dir(ROOT).ok();
+    torture_all("Rust", &files(&scratch.path("release/deps"), "bc"));
+}
