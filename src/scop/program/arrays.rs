@@ -179,10 +179,16 @@ impl<'p, 'ir> Ledger<'p, 'ir> {
         }
         if self.has_stray_pointers && !self.program.is_whole {
             let is_shared = |id: &usize| {
-                matches!(self.objects[*id].storage, Storage::Global | Storage::Argument)
+                let object = &self.objects[*id];
+                matches!(object.storage, Storage::Global | Storage::Argument)
+                    || (self.program.trusts_open_globals && object.is_reached)
             };
             let shared = Vec::from_iter((0..self.objects.len()).filter(is_shared));
-            self.doubt(&shared, None, "a pointer that was stored before the entry may lead here");
+            self.doubt(
+                &shared,
+                None,
+                "a pointer that was stored before the entry may lead here, or to a global size",
+            );
         }
         let (mut arrays, mut names) = (BTreeMap::new(), FxHashSet::default());
         for id in 0..self.objects.len() {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{layout::Layout, prepare::Program};
 use crate::scop::{
     AccessKind,
-    draft::{Blk, FUNCTION, Library, Opcode, Val},
+    draft::{Blk, FUNCTION, Library, Opcode, Val, is_in_c_library},
 };
 
 /// Where a pointer may come from.
@@ -34,6 +34,8 @@ pub enum Action {
     Call(Val),
     /// The operand goes where it cannot be followed.
     Escape(String),
+    /// A pointer from memory is handed to code whose accesses are not seen.
+    Stray,
     /// The program may end here.
     Exit,
     /// Nothing is certain once this runs.
@@ -82,7 +84,7 @@ pub fn root_of(program: &Program<'_>, params: &[Val], value: Val) -> Root {
 }
 
 /// The pointers into whose objects `value` points, if it only offsets or chooses among them.
-fn sources(value: Val) -> Option<Vec<Val>> {
+pub fn sources(value: Val) -> Option<Vec<Val>> {
     use Opcode::*;
     match value.opcode().filter(|_| value.ty().is_pointer())? {
         LLVMGetElementPtr | LLVMBitCast | LLVMAddrSpaceCast | LLVMFreeze => {
@@ -92,6 +94,27 @@ fn sources(value: Val) -> Option<Vec<Val>> {
         LLVMPHI => Some(value.operands()),
         _ => None,
     }
+}
+
+/// Whether `value` is loaded from one of the C library's variables, such as `stderr`.
+pub fn is_library_pointer(value: Val) -> bool {
+    let variable = value.address().filter(|it| it.is_variable() && !it.is_defined());
+    variable.is_some_and(|it| is_in_c_library(&it.name()))
+}
+
+/// The pointers that `value` offsets or chooses among, and that do neither themselves.
+fn bases(value: Val) -> Vec<Val> {
+    let mut pending = Vec::from_iter(value.ty().is_pointer().then_some(value));
+    let (mut seen, mut bases) = (FxHashSet::default(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        if seen.insert(pointer) {
+            match sources(pointer) {
+                Some(sources) => pending.extend(sources),
+                None => bases.push(pointer),
+            }
+        }
+    }
+    bases
 }
 
 /// Whether the address of a global is in some constant other than a pointer into it.
@@ -109,6 +132,21 @@ pub fn is_held_by_constant(global: Val) -> bool {
     global.users().into_iter().filter(|user| !user.is_inst()).any(holds)
 }
 
+pub fn has_address_taken(function: Val) -> bool {
+    let only_calls = |user: Val| {
+        let is_callee = if function.is_defined() {
+            user.callee()
+        } else {
+            user.is_call().then(|| user.called())
+        };
+        is_callee == Some(function) && !user.arguments().contains(&function)
+    };
+    is_held_by_constant(function)
+        || function.users().into_iter().any(|user| {
+            !user.is_global() && (user.is_inst() || user.opcode().is_some()) && !only_calls(user)
+        })
+}
+
 pub fn scan(program: &Program<'_>, function: Val) -> Vec<Event> {
     let mut scanner = Scanner { program, params: function.params(), events: Vec::new() };
     function.insts().into_iter().for_each(|inst| scanner.visit(inst));
@@ -123,19 +161,8 @@ struct Scanner<'p, 'ir> {
 
 impl Scanner<'_, '_> {
     fn operand(&self, value: Val) -> Operand {
-        let is_pointer = value.ty().is_pointer();
-        let mut pending = Vec::from_iter(is_pointer.then_some(value));
-        let (mut seen, mut roots) = (FxHashSet::default(), Vec::new());
-        while let Some(pointer) = pending.pop() {
-            if !seen.insert(pointer) {
-                continue;
-            }
-            match sources(pointer) {
-                Some(sources) => pending.extend(sources),
-                None => roots.push(root_of(self.program, &self.params, pointer)),
-            }
-        }
-        Operand { value, roots, is_pointer }
+        let roots = bases(value).into_iter().map(|it| root_of(self.program, &self.params, it));
+        Operand { value, roots: roots.collect(), is_pointer: value.ty().is_pointer() }
     }
 
     fn push(&mut self, inst: Val, action: Action, operands: &[Val]) {
@@ -147,6 +174,16 @@ impl Scanner<'_, '_> {
     fn escape(&mut self, inst: Val, values: &[Val], how: &str) {
         for &value in values.iter().filter(|value| value.ty().is_pointer()) {
             self.push(inst, Action::Escape(format!("a pointer {how}")), &[value]);
+            // What the library returns, such as a `FILE`, is its own or was handed to it before.
+            let is_stray = |&base: &Val| {
+                base.is_inst()
+                    && !base.is(Opcode::LLVMAlloca)
+                    && Library::of_call(base).is_none()
+                    && !is_library_pointer(base)
+            };
+            if bases(value).iter().any(is_stray) {
+                self.push(inst, Action::Stray, &[]);
+            }
         }
     }
 

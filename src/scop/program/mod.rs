@@ -10,6 +10,7 @@ mod layout;
 mod prepare;
 mod sizes;
 mod skeleton;
+mod touches;
 mod walk;
 
 use std::collections::{BTreeMap, BTreeSet};

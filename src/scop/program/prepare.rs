@@ -26,6 +26,8 @@ pub struct Program<'ir> {
     pub recursive: FxHashSet<Val>,
     /// The integer globals that the module never writes, but whose values are unknown.
     pub unknown_globals: FxHashSet<Val>,
+    /// Whether counts may rest on a global that a pointer from outside the module can change.
+    pub trusts_open_globals: bool,
     /// A variable that nothing else uses.
     pub probe: Val,
 }
@@ -46,6 +48,10 @@ impl<'ir> Program<'ir> {
         let (order, recursive) = call_order(&definitions);
         inline_small_functions(&order, &recursive);
         draft.settle_names();
+        let is_open = |global: &Val| {
+            global.value_type().int_bits().is_some() && !is_closed(*global, is_whole)
+        };
+        let trusts_open_globals = draft.variables().iter().any(is_open);
         super::sizes::fix(&draft, entry, sizes)?;
         let unknown_globals = fold_globals(&draft, entry, is_whole);
         for &function in &definitions {
@@ -67,6 +73,7 @@ impl<'ir> Program<'ir> {
             order,
             recursive,
             unknown_globals,
+            trusts_open_globals,
             probe,
         })
     }
@@ -183,6 +190,11 @@ fn inline_small_functions(order: &[Val], recursive: &FxHashSet<Val>) {
     }
 }
 
+/// Whether only code in the module can write the global, or take its address.
+fn is_closed(global: Val, is_whole: bool) -> bool {
+    is_whole || global.is_read_only() || global.linkage() == LLVMLinkage::LLVMInternalLinkage
+}
+
 /// Replaces each load of an integer global that has one value throughout. Returns the globals that
 /// have one, but an unknown one.
 fn fold_globals(draft: &Draft<'_>, entry: Val, is_whole: bool) -> FxHashSet<Val> {
@@ -193,13 +205,10 @@ fn fold_globals(draft: &Draft<'_>, entry: Val, is_whole: bool) -> FxHashSet<Val>
         let ty = global.value_type();
         let is_plain_load = |u: &Val| u.is(Opcode::LLVMLoad) && u.ty() == ty && !u.is_volatile();
         let (loads, others): (Vec<_>, Vec<_>) = global.users().into_iter().partition(is_plain_load);
-        let is_closed = is_whole
-            || global.is_read_only()
-            || global.linkage() == LLVMLinkage::LLVMInternalLinkage;
         let value = match others[..] {
             // The C library writes its own variables, such as `optind`.
             _ if !global.is_defined() && draft::is_in_c_library(&global.name()) => continue,
-            [] => global.initializer().filter(|_| is_closed),
+            [] => global.initializer().filter(|_| is_closed(global, is_whole)),
             [store] if store.is(Opcode::LLVMStore) && store.operand(0).ty() == ty => {
                 let first = opening.iter().find(|inst| inst.address() == Some(global));
                 if first != Some(&store) || store.operand(0).as_integer().is_none() {

@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::{events::has_address_taken, touches::Touches};
 use crate::scop::{
     Error, Result,
-    draft::{Draft, Flow, Library, Opcode, Ty, Val, identifier},
+    draft::{Draft, Flow, Opcode, Ty, Val, identifier},
 };
 
 /// Names the result of a call after the parameter that it is passed to, or else after the callee.
@@ -60,36 +61,32 @@ pub fn fix(draft: &Draft<'_>, entry: Val, sizes: &BTreeMap<String, i64>) -> Resu
 
 /// The loads that see a variable's first value. A write that may follow a read ends that value.
 fn first_reads(draft: &Draft<'_>, entry: Val, variable: Val, ty: Ty) -> Vec<Val> {
-    let users = variable.users().into_iter().filter(|user| user.is_inst());
-    let (mut loads, mut writes): (Vec<Val>, Vec<Val>) =
-        users.partition(|user| user.is(Opcode::LLVMLoad));
-    let after_a_read = later(draft, entry, &loads);
-    writes.retain(|&write| {
-        after_a_read.contains(&write) && Library::of_call(write) != Some(Library::Inert)
-    });
+    let Touches { reads, mut writes, .. } = Touches::of(draft, variable);
+    let after_a_read = later(draft, entry, &reads);
+    writes.retain(|write| reads.contains(write) || after_a_read.contains(write));
     let changed = later(draft, entry, &writes);
-    loads.retain(|load| load.ty() == ty && !changed.contains(load));
-    loads
+    let loads = variable.users().into_iter().filter(|user| user.is(Opcode::LLVMLoad));
+    loads.filter(|load| load.ty() == ty && !changed.contains(load)).collect()
 }
 
 /// The instructions that may run after one of `starts`, within one call of `entry`.
-fn later(draft: &Draft<'_>, entry: Val, starts: &[Val]) -> FxHashSet<Val> {
+fn later(draft: &Draft<'_>, entry: Val, starts: &FxHashSet<Val>) -> FxHashSet<Val> {
     if starts.is_empty() {
         return FxHashSet::default();
     }
     let calls = |user: &Val, function: Val| user.callee() == Some(function);
-    let is_escaped = |function: &Val| !function.users().iter().all(|user| calls(user, *function));
     // These may run from their start. One whose address is taken may do so at any time.
-    let mut entered: Vec<Val> = draft.definitions().into_iter().filter(is_escaped).collect();
+    let mut entered: Vec<Val> =
+        draft.definitions().into_iter().filter(|&it| has_address_taken(it)).collect();
 
     // Control goes on behind each start, and behind each call that it may return to.
     let mut resumed: FxHashMap<Val, FxHashSet<Val>> = FxHashMap::default();
-    let mut work = starts.to_vec();
+    let mut work = Vec::from_iter(starts.iter().copied());
     while let Some(inst) = work.pop() {
         let function = inst.block().function();
         if !resumed.contains_key(&function) {
             work.extend(function.users().into_iter().filter(|user| calls(user, function)));
-            entered.extend(is_escaped(&function).then_some(entry));
+            entered.extend(has_address_taken(function).then_some(entry));
         }
         resumed.entry(function).or_default().insert(inst);
     }

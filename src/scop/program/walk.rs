@@ -8,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     arrays::{Ledger, ObjectId, Stream},
     body::{Body, Value},
-    events::{self, Action, Event, Operand, Root},
+    events::{self, Action, Event, Operand, Root, has_address_taken},
     frame::{Binding, Calls, Doubt, Frame, Runs, both},
     prepare::Program,
 };
@@ -212,6 +212,7 @@ impl Walk<'_, '_, '_> {
                 let objects = self.objects(bindings, &event.operands);
                 self.ledger.doubt(&objects, event.tag, reason);
             }
+            Action::Stray => self.ledger.stray_pointer(),
             Action::Exit => self.found_exiting.push(function),
             Action::Anything(reason) => self.ledger.doubt_all(event.tag, reason.clone()),
         }
@@ -344,19 +345,4 @@ fn constants(bindings: &[Binding]) -> Vec<Option<i64>> {
     let constant =
         |it: &Binding| if let Binding::Constant(value) = it { Some(*value) } else { None };
     bindings.iter().map(constant).collect()
-}
-
-fn has_address_taken(function: Val) -> bool {
-    let only_calls = |user: Val| {
-        let is_callee = if function.is_defined() {
-            user.callee()
-        } else {
-            user.is_call().then(|| user.called())
-        };
-        is_callee == Some(function) && !user.arguments().contains(&function)
-    };
-    events::is_held_by_constant(function)
-        || function.users().into_iter().any(|user| {
-            !user.is_global() && (user.is_inst() || user.opcode().is_some()) && !only_calls(user)
-        })
 }

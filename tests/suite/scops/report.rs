@@ -117,6 +117,62 @@ fn a_fixed_size_lasts_until_the_program_changes_it() {
 }
 
 #[test]
+fn a_fixed_size_ends_at_a_write_through_any_pointer() {
+    needs_polly!();
+    // What comes before the first loop, what comes between the two, and whether that may write `N`.
+    for (declarations, before, between, writes) in [
+        ("int *p;", "p = &N;", "*p = 5;", true),
+        ("int *p = &N;", "", "*p = 5;", true),
+        ("int *p = &N;", "", "scanf(\"%d\", p);", true),
+        ("int *p = &N;", "", "__sync_fetch_and_sub(p, 5);", true),
+        ("int *p; void keep(int *q) { p = q; }", "keep(&N);", "*p = 5;", true),
+        ("void set(int *q) { *q = 5; } void (*f)(int *) = set; int *p = &N;", "", "f(p);", true),
+        ("long at;", "at = (long)&N;", "*(int *)at = 5;", true),
+        ("extern int M __attribute__((alias(\"N\")));", "", "M = 5;", true),
+        ("", "", "((char *)&N)[1] = 1;", true),
+        ("", "int *p = argc ? &N : &argc;", "*p = 5;", true),
+        ("void show(int *q) { argv0 = *q; }", "", "show(&N);", false),
+        ("void ask(int *q) { scanf(\"%d\", q); }", "ask(&N);", "argv[0][0] = 0;", false),
+        ("int *p = &N;", "", "argv0 = *p;", false),
+    ] {
+        let source = format!(
+            "int scanf(const char *, ...), N, argv0, A[10], B[300]; {declarations}
+            int main(int argc, char **argv) {{
+              {before} for (int i = 0; i < N; i++) A[i] = 1;
+              {between} for (int i = 0; i < N; i++) B[i] = 1;
+            }}"
+        );
+        let report = Compiled::text(&source, &["-g"]).report(";param=N:10");
+        assert_eq!(array(&report, "B")["exact"], !writes, "{source}");
+    }
+
+    let source = "int N, A[10]; void halve(int *n) { *n /= 2; }
+        int main() { halve(&N); for (int i = 0; i < N; i++) A[i] = 1; }";
+    assert_eq!(array(&Compiled::text(source, &["-g"]).report(";param=N:10"), "A")["exact"], false);
+}
+
+#[test]
+fn a_pointer_from_before_the_entry_may_lead_to_any_global() {
+    needs_polly!();
+    let source = r#"#include <stdio.h>
+        int N, *p, A[10];
+        void size(void) { int a[10]; N = 10; *p = 5; for (int i = 0; i < N; i++) a[i] = 1; }
+        void atomic(void) { A[0] = 1; __sync_fetch_and_add(p, 1); }
+        void library(void) { A[0] = 1; scanf("%d", p); }
+        void stream(void) { A[0] = 1; fputs("", stderr); }"#;
+    let program = Compiled::text(source, &["-g"]);
+    for (entry, name, exact) in [
+        ("size", "size.a", false),
+        ("atomic", "A", false),
+        ("library", "A", false),
+        ("stream", "A", true),
+    ] {
+        let report = program.report(&format!(";entry={entry}"));
+        assert_eq!(array(&report, name)["exact"], exact, "{entry}");
+    }
+}
+
+#[test]
 fn bad_parameters_are_named() {
     needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
