@@ -75,7 +75,9 @@ pub(crate) struct Analyses {
     computing: RefCell<Vec<Frame>>,
     /// While we invalidate: the results that the pass has updated in place.
     vouched: RefCell<Vec<Key>>,
-    /// Module analyses, each with a function analysis that has read it.
+    /// While we invalidate: whether it is the module's turn, when function results may be borrowed.
+    is_for_module: Cell<bool>,
+    /// Module analyses, each with a function or loop analysis that has read it.
     readers: RefCell<Vec<(Key, Key)>>,
     pub parking: Parking,
 }
@@ -203,22 +205,23 @@ impl Analyses {
         Ok(result)
     }
 
-    /// If a function analysis is being computed, makes it go with the module analysis `key`.
+    /// If a function or loop analysis is being computed, makes it go with the module analysis `key`.
     fn note_reader(&self, run: &Run<'_>, key: Key) {
-        if let Some(reader) = self.computing.borrow().last()
-            && let Target::Function(function) = reader.target
-        {
-            let pair = (key, reader.key);
+        let computing = self.computing.borrow();
+        let Some(reader) = computing.last().filter(|it| it.target.unit() != PW_UNIT_MODULE) else {
+            return;
+        };
+        if let Target::Function(function) = reader.target {
             // SAFETY: the function is alive, and the keys are only compared.
-            unsafe { pw_analysis_depend_on_module(&run.managers, function, pair.1.0, pair.0.0) };
-            let mut readers = self.readers.borrow_mut();
-            if !readers.contains(&pair) {
-                readers.push(pair);
-            }
+            unsafe { pw_analysis_depend_on_module(&run.managers, function, reader.key.0, key.0) };
+        }
+        let mut readers = self.readers.borrow_mut();
+        if !readers.contains(&(key, reader.key)) {
+            readers.push((key, reader.key));
         }
     }
 
-    /// The function analyses that have read the module analysis `key`.
+    /// The function and loop analyses that have read the module analysis `key`.
     pub fn readers_of(&self, key: Key) -> Vec<Key> {
         self.readers.borrow().iter().filter(|pair| pair.0 == key).map(|pair| pair.1).collect()
     }
@@ -238,9 +241,11 @@ impl Analyses {
     }
 
     /// Runs an invalidation that spares the `vouched` results and drops what was built on them.
-    pub fn sparing(&self, vouched: &[Key], invalidate: impl FnOnce()) {
+    pub fn sparing(&self, target: Target, vouched: &[Key], invalidate: impl FnOnce()) {
         self.vouched.replace(vouched.to_vec());
+        self.is_for_module.set(target.unit() == PW_UNIT_MODULE);
         invalidate();
+        self.is_for_module.set(false);
         self.vouched.take();
     }
 }
@@ -268,9 +273,11 @@ impl Cached {
         let is_preserved = |key: Key| preserved.has(key) || preserved.has_in(key, descriptor.all);
         let stands = (is_preserved(key) && !foreign_facts)
             || (stays_with_cfg && preserved.has_in(key, AnalysisSet::Cfg));
+        // A function's results went at the update, or with its edits. Those there now are current.
+        let may_be_outdated = descriptor.unit == PW_UNIT_MODULE || !analyses.is_for_module.get();
         !stands
             || self.uses.iter().any(|&(used, unit)| {
-                vouched.contains(&used)
+                (may_be_outdated && vouched.contains(&used))
                     || if unit == descriptor.unit {
                         other(used).unwrap_or_else(|| !is_preserved(used))
                     } else {

@@ -179,9 +179,10 @@ impl<'r> Run<'r> {
     pub fn invalidate(&self, target: Target, preserved: PreservedAnalyses, vouched: &[Key]) {
         // LLVM asks no result when all are preserved, but some may be built on a vouched one.
         let preserved = preserved.without(Key::of::<Run<'static>>());
-        // SAFETY: no result is borrowed: an edit needed the context mutably, and every fetch
-        // since has come here first.
-        self.analyses.sparing(vouched, || unsafe {
+        // SAFETY: no result that this drops is borrowed: an edit needed the context mutably, and
+        // every fetch since has come here first. For a module, that drops function results only if
+        // it is `urgent`.
+        self.analyses.sparing(target, vouched, || unsafe {
             match target {
                 Target::Function(_) if self.is_in_loop() => {
                     pw_invalidate_loops(&self.managers, preserved.raw())

@@ -56,6 +56,11 @@ analysis!(Hen(()) OnFunction Nothing |f: FunctionView| f.get::<Egg>()?.0);
 analysis!(Egg(()) OnFunction Nothing |f: FunctionView| f.get::<Hen>()?.0);
 analysis!(Stranger(()) OnFunction Nothing |_f: FunctionView| ());
 analysis!(Quota(usize) OnFunction Everything |f: FunctionView| f.cached::<Budget>()?.map_or(0, |budget| budget.0));
+analysis!(Heir(Obituary) OnFunction Nothing |f: FunctionView| {
+    f.cached::<Budget>()?;
+    f.get::<W>().map(|_| Obituary(f.name()))?
+});
+analysis!(Slice(usize) OnLoop Nothing |l: LoopView| l.cached::<Budget>()?.map_or(0, |budget| budget.0));
 analysis!(Mortal(Obituary) OnFunction Everything |f: FunctionView| Obituary(f.name()));
 
 #[derive(Debug)]
@@ -90,6 +95,16 @@ fn erase_dead(m: &mut ModuleCx<'_>, update: bool) -> Result<()> {
     })
 }
 
+/// Fetches a module analysis while a function's result is borrowed.
+fn hold_heir(m: &mut ModuleCx<'_>) -> Result<()> {
+    m.read(|m| {
+        let heir = m.get_for::<Heir>(m.module().definitions()[0])?;
+        m.get::<CallGraph>()?;
+        log(format!("{heir:?}"));
+        Ok(())
+    })
+}
+
 fn module() -> TestModule {
     load(IR, |r| {
         r.analysis::<W>("w");
@@ -104,6 +119,24 @@ fn module() -> TestModule {
         r.analysis::<Egg>("egg");
         r.analysis::<Quota>("quota");
         r.analysis::<Mortal>("mortal");
+        r.analysis::<Heir>("heir");
+        r.analysis::<Slice>("slice");
+        r.module_pass("update-and-hold", || {
+            |m: &mut ModuleCx<'_>| {
+                m.update::<Budget>()?;
+                hold_heir(m)
+            }
+        });
+        r.module_pass("preserve-and-hold", || {
+            |m: &mut ModuleCx<'_>| {
+                m.preserve::<W>();
+                erase_dead(m, false)?;
+                hold_heir(m)
+            }
+        });
+        r.loop_pass("use-slice", || {
+            |l: &mut LoopCx<'_>| Ok(l.get::<Slice>().map(|slice| log(slice.0))?)
+        });
         r.function_pass("use-w", || use_w);
         r.module_pass("release-a", || {
             |m: &mut ModuleCx<'_>| {
@@ -251,6 +284,20 @@ fn function_passes_read_and_update_a_module_result() {
         .read(|m| Ok((m.get::<Budget>()?.0, m.get_for::<Share>(m.module().definitions()[1])?.0)));
     assert_eq!(shares.unwrap(), (8, 8));
     assert_eq!(logged().iter().filter(|line| *line == "Budget").count(), 1);
+}
+
+#[test]
+fn a_borrowed_result_outlives_the_fetch_of_a_module_analysis() {
+    for pass in ["update-and-hold", "preserve-and-hold"] {
+        let trace = trace(&format!("require<budget>,{pass}"));
+        assert!(trace.starts_with(r#"Budget W Heir Heir(Obituary("a"))"#), "{pass}: {trace}");
+    }
+}
+
+#[test]
+fn updating_a_module_result_drops_the_loop_results_built_on_it() {
+    let pipeline = "require<budget>,function(loop(use-slice),spend,loop(use-slice))";
+    assert_eq!(trace(pipeline), "Budget Slice 9 Slice 8");
 }
 
 #[test]
