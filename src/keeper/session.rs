@@ -76,7 +76,7 @@ impl Class {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Anchor {
     Tracked(Id),
-    /// An argument or constant.
+    /// An argument or constant, which no function pass frees.
     Lasting(LLVMValueRef),
 }
 
@@ -159,6 +159,8 @@ pub(super) struct Session {
     pub labels: Labels,
     pub records: Vec<Record>,
     ids: FxHashMap<LLVMValueRef, Id>,
+    /// The labelled instructions' anchors that have no record, while a pass runs that may free them.
+    unrecorded: FxHashMap<LLVMValueRef, WeakValue>,
     carriers: Carriers,
     pub findings: Findings,
     /// What scans report; the same for a whole session.
@@ -190,7 +192,7 @@ impl std::ops::IndexMut<Id> for Session {
 
 impl Session {
     pub fn new(types: Types<'static>) -> Self {
-        let (records, ids, findings) = Default::default();
+        let (records, ids, unrecorded, findings) = Default::default();
         // SAFETY: it only allocates.
         let watch = unsafe { pw_watch_new() };
         Self {
@@ -198,6 +200,7 @@ impl Session {
             labels: Labels::new(types),
             records,
             ids,
+            unrecorded,
             carriers: Carriers::new(types),
             findings,
             interest: PW_INTEREST_ALL,
@@ -360,12 +363,26 @@ impl Session {
         // SAFETY: the scan has just found it as an operand.
         let anchor: Option<Value<'static>> = unsafe { Value::from_nullable(self[id].anchor) };
         if self.interest == PW_INTEREST_ACCESSES
-            && let Some(inst) = anchor
-                .and_then(Value::as_inst)
-                .filter(|inst| Class::of(*inst, inst.opcode()) == Class::Pure)
+            && let Some(inst) = anchor.and_then(Value::as_inst).filter(|inst| {
+                inst.as_alloca().is_some() || Class::of(*inst, inst.opcode()) == Class::Pure
+            })
             && !self.ids.contains_key(&inst.raw())
         {
-            self.push(inst.raw(), inst.opcode(), Class::Pure);
+            self.push(inst.raw(), inst.opcode(), Class::of(inst, inst.opcode()));
+        }
+    }
+
+    /// And for symbols and arguments, if the pass may free one and make another at its address.
+    pub fn watch_symbols_of(&mut self, members: &[Id]) {
+        for &id in members {
+            let record = &self.records[id as usize];
+            if record.alive && !record.labels.is_empty() && !self.ids.contains_key(&record.anchor) {
+                let inst = record.inst();
+                let anchor = inst.address().or_else(|| inst.as_call().map(Call::callee));
+                if let Some(anchor) = anchor {
+                    self.unrecorded.entry(anchor.raw()).or_insert_with(|| WeakValue::fixed(anchor));
+                }
+            }
         }
     }
 
@@ -439,6 +456,7 @@ impl Session {
 
     /// Takes in what the value handles have seen, and says whether they saw anything.
     pub fn listen(&mut self) -> bool {
+        let unrecorded = std::mem::take(&mut self.unrecorded);
         let mut count: usize = 0;
         // SAFETY: the shim returns `count` events, which last until the next call.
         let events: &[PwEvent] = unsafe {
@@ -453,7 +471,9 @@ impl Session {
                     if record.class == Class::Branch { record.block.cast() } else { record.anchor };
                 let anchor =
                     self.ids.get(&raw).map_or(Anchor::Lasting(raw), |&id| Anchor::Tracked(id));
-                self.findings.deaths.push((event.number, Some(anchor).filter(|_| !raw.is_null())));
+                let is_freed = unrecorded.get(&raw).is_some_and(WeakValue::is_freed);
+                let anchor = (!raw.is_null() && !is_freed).then_some(anchor);
+                self.findings.deaths.push((event.number, anchor));
             }
         }
         for event in events {

@@ -218,6 +218,9 @@ impl Work {
         }
         self.pins.pin_insts(session, &watched.members);
         self.notes.take(session, pass, &watched.members);
+        if unit.size < PW_UNIT_FUNCTION && !pass.is(Habit::Inlines) {
+            session.watch_symbols_of(&watched.members);
+        }
         if watched.is_bare {
             return;
         }
