@@ -41,9 +41,10 @@ fn json_writer<T: Serialize + 'static>(
 ) -> Result<Writer> {
     #[derive(Deserialize)]
     struct Options {
-        json: PathBuf,
+        json: Option<PathBuf>,
     }
     let Options { json } = parse_parameters(words)?;
+    let json = json.context("the report needs `json=PATH`, or `json=-` for standard output")?;
     Ok(Box::new(move |m| {
         let report = make(m)?;
         let staged = Staged::new(&json, |out| {

@@ -11,7 +11,7 @@
 // REPORT: unknown report `gossip`; the reports are clobbers, facts
 
 // RUN: both 'pw-report<facts>' MISSING
-// MISSING: pass `pw-report`: missing field `json`
+// MISSING: pass `pw-report`: the report needs `json=PATH`
 
 // RUN: both 'pw-report<facts;json='%t'.nowhere/facts.json>' PATH
 // PATH: cannot write `{{.*}}.nowhere/facts.json`: No such file or directory
