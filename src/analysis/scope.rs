@@ -6,7 +6,7 @@
 
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Key, PreservedAnalyses, Target,
@@ -44,6 +44,8 @@ pub(crate) struct Run<'r> {
     /// Telling the module's manager would drop function results too, so it cannot wait until
     /// some of those are borrowed.
     pub urgent: Cell<bool>,
+    /// The warnings so far, each with its source position.
+    pub warnings: RefCell<FxHashSet<String>>,
     /// A fault that the pass cannot mend, even if it ignores the error.
     broken: OnceCell<Error>,
     /// It outlasts scopes, and takes the lifetime of each in turn.
@@ -73,7 +75,7 @@ impl<'r> Run<'r> {
             // SAFETY: the caller's promise.
             _ => unsafe { target.resolve() }.0.expect("it is part of a function").module().raw(),
         };
-        let (changes, owns_module, unsound, urgent, broken, facts) = Default::default();
+        let (changes, owns_module, unsound, urgent, warnings, broken, facts) = Default::default();
         let verifies = Cell::new(true);
         Self {
             shared,
@@ -86,6 +88,7 @@ impl<'r> Run<'r> {
             verifies,
             unsound,
             urgent,
+            warnings,
             broken,
             facts,
         }

@@ -4,7 +4,11 @@ use std::fmt::Display;
 
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 
-use crate::{View, ffi::*, ir::Inst};
+use crate::{
+    View,
+    ffi::*,
+    ir::{Inst, Location},
+};
 
 /// The kinds of optimization remark.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +40,27 @@ impl<'ir> View<'ir> {
     }
 
     /// Warns at the instruction's source line. In clang, `-Wpass-failed` controls it.
+    ///
+    /// Unrolling and inlining copy code, so a run gives each message once for a source position.
     #[track_caller]
     pub fn warn(&self, at: impl Into<Inst<'ir>>, message: impl Display) {
-        self.diagnose(PW_REMARK_WARNING, at.into(), "Warning", &message.to_string());
+        let (at, text) = (at.into(), message.to_string());
+        let is_new = at.location().filter(|place| place.line > 0).is_none_or(|place| {
+            let Location { directory, file, line, column, .. } = place;
+            let whole = format!("{directory}/{file}:{line}:{column}: {text}");
+            self.scope.run.warnings.borrow_mut().insert(whole)
+        });
+        if is_new {
+            self.diagnose(PW_REMARK_WARNING, at, "Warning", &text);
+        }
+    }
+
+    /// Warns of something at `place`, which is named only if the host has no source line to show.
+    pub(crate) fn warn_of(&self, at: Inst<'ir>, place: impl Display, message: &str) {
+        match at.location().filter(|place| place.line > 0) {
+            Some(_) => self.warn(at, message),
+            None => self.warn(at, format_args!("{place}: {message}")),
+        }
     }
 
     #[track_caller]

@@ -23,10 +23,9 @@ pub(super) fn check(f: &mut FunctionCx<'_>) -> Result<()> {
                 let latches = loops.latches(of).into_iter().filter_map(Block::terminator).collect();
                 checked.push(Checked { of, bound, latches });
             }
-            (Some(_), Some(end)) => f.warn(
-                end,
-                format!("{}: the loop's bound is stale, so it is not checked", place(f, of)?),
-            ),
+            (Some(_), Some(end)) => {
+                f.warn_of(end, place(f, of)?, "the loop's bound is stale, so it is not checked")
+            }
             _ => {}
         }
     }

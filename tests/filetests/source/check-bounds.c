@@ -12,6 +12,13 @@
 // RUN: %opt -passes='function(loop(loop-reduce)),print<pw-facts>' %t.known.bc -o /dev/null 2>&1 | grep "'sum': bound = 999 (stale)"
 // RUN: opt -O2 %t.known.bc | %opt -passes='print<pw-facts>' -disable-output 2>&1 | grep "'sum': bound =" | not grep -v stale
 
+// The warning names the place once, with and without debug info.
+// RUN: for debug in -g0 -g; do \
+// RUN:   %clang $debug -O1 -Xclang -disable-llvm-passes -emit-llvm -c %s -o - | %opt -passes='pw-source' | \
+// RUN:   opt -passes=sroa | %opt -passes='pw-check-bounds' -disable-output 2>%t.err; \
+// RUN:   grep 'check-bounds.c:.*is stale' %t.err; not grep 'check-bounds.c.*check-bounds.c' %t.err; \
+// RUN: done
+
 #include <passwright.h>
 
 int atoi(const char *);

@@ -24,6 +24,16 @@ void compare(int guess, int pin PW_FACT(secret)) {
     fail();
 }
 
+// Unrolling makes four loads of this one, which get one warning.
+int rounds(unsigned key PW_FACT(secret)) {
+  int sum = 0;
+#pragma unroll
+  for (int i = 0; i < 4; i++)
+    // CHECK: secret.c:[[@LINE+1]]:{{[0-9]+}}: warning: this address depends on a secret
+    sum += table[key >> 8 * i & 255];
+  return sum;
+}
+
 // At -O1 this is a select, which takes the same time either way. Unswitching makes a branch of it.
 void choose(unsigned *restrict to, const unsigned *from, int n, int bit PW_FACT(secret)) {
   // O3: secret.c:{{[0-9]+}}:{{[0-9]+}}: warning: this branch depends on a secret
