@@ -1,5 +1,6 @@
 //! Everything that a function does which bears on an array.
 
+use inkwell::llvm_sys::LLVMLinkage;
 use rustc_hash::FxHashSet;
 
 use super::{layout::Layout, prepare::Program};
@@ -141,7 +142,12 @@ pub fn has_address_taken(function: Val) -> bool {
         };
         is_callee == Some(function) && !user.arguments().contains(&function)
     };
-    is_held_by_constant(function)
+    // The libraries call a program's own `malloc` or `operator new` in place of theirs.
+    let is_allocator = function.is_defined()
+        && function.linkage() != LLVMLinkage::LLVMInternalLinkage
+        && matches!(Library::of(function), Library::Allocates | Library::Inert);
+    is_allocator
+        || is_held_by_constant(function)
         || function.users().into_iter().any(|user| {
             !user.is_global() && (user.is_inst() || user.opcode().is_some()) && !only_calls(user)
         })
@@ -239,7 +245,12 @@ impl Scanner<'_, '_> {
             if called.is_inline_asm() && !call.ty().is_pointer() && arguments.is_empty() {
                 return;
             }
-            // Every function that this may reach has its address taken, and is dealt with for that.
+            if !self.program.is_whole && !called.is_constant() && !called.is_inline_asm() {
+                let reason = "a call through a pointer may reach code outside the module";
+                self.push(call, Action::Anything(reason.into()), &[]);
+            }
+            // A function of the module that this may reach has its address taken, and is dealt with
+            // for that.
             return self.escape(call, &arguments, "is passed to an unknown function");
         };
         let name = called.name();

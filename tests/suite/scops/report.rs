@@ -173,6 +173,19 @@ fn a_pointer_from_before_the_entry_may_lead_to_any_global() {
 }
 
 #[test]
+fn calls_that_the_module_does_not_show_are_not_exact() {
+    needs_polly!();
+    let source = r#"int puts(const char *), N, A[10];
+        char heap[4096];
+        void *malloc(unsigned long size) { A[0] = 1; return heap; }
+        int main() { puts(""); }
+        void hook(void (*f)(void)) { int a[10], n = N; f(); for (int i = 0; i < N; i++) a[i] = n; }"#;
+    let program = Compiled::text(source, &["-g"]);
+    assert_eq!(array(&program.report(""), "A")["exact"], false);
+    assert_eq!(array(&program.report(";entry=hook;param=N:10"), "hook.a")["exact"], false);
+}
+
+#[test]
 fn bad_parameters_are_named() {
     needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
