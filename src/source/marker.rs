@@ -140,9 +140,10 @@ pub(super) fn lower<'a, 'ir>(
             Some(found) => placements.push(Placement { stated, carrier: found.into() }),
             None => {
                 let Annotation { file, line, .. } = &stated.annotation;
-                f.warn(
+                f.warn_of(
                     marker.code[0],
-                    format!("{file}:{line}: `PW_LOOP` stands before no loop that can repeat, or before several"),
+                    format_args!("{file}:{line}"),
+                    "`PW_LOOP` stands before no loop that can repeat, or before several",
                 );
             }
         }

@@ -61,6 +61,7 @@ impl Val {
         fn is_constant(self) -> bool { LLVMIsConstant(self.0) != 0 }
         fn is_debug_intrinsic(self) -> bool { !LLVMIsADbgInfoIntrinsic(self.0).is_null() }
         fn is_inline_asm(self) -> bool { !LLVMIsAInlineAsm(self.0).is_null() }
+        fn printed(self) -> String { crate::ir::Value::from_raw(self.0).to_string() }
         fn name(self) -> String {
             let mut size = 0;
             let data = LLVMGetValueName2(self.0, &mut size);

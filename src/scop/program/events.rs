@@ -153,6 +153,16 @@ pub fn has_address_taken(function: Val) -> bool {
         })
 }
 
+/// Assembly with operands must declare that it touches other memory. Without any, it need not.
+fn may_name_memory(call: Val) -> bool {
+    let printed = call.called().printed();
+    let [_, text, _, constraints, ..] = printed.split('"').collect::<Vec<&str>>()[..] else {
+        return true;
+    };
+    let has_operands = !constraints.is_empty() && !constraints.starts_with('~');
+    !text.is_empty() && (constraints.contains("~{memory}") || !has_operands)
+}
+
 pub fn scan(program: &Program<'_>, function: Val) -> Vec<Event> {
     let mut scanner = Scanner { program, params: function.params(), events: Vec::new() };
     function.insts().into_iter().for_each(|inst| scanner.visit(inst));
@@ -230,6 +240,14 @@ impl Scanner<'_, '_> {
     fn call(&mut self, call: Val) {
         let (called, arguments) = (call.called(), call.arguments());
         if let Some(callee) = call.callee().filter(|callee| callee.is_defined()) {
+            let is_weak = matches!(
+                callee.linkage(),
+                LLVMLinkage::LLVMWeakAnyLinkage | LLVMLinkage::LLVMLinkOnceAnyLinkage
+            );
+            if is_weak && !self.program.is_whole {
+                let reason = format!("another definition may replace the weak `{}`", callee.name());
+                self.push(call, Action::Anything(reason), &[]);
+            }
             let (mut named, rest) = arguments.split_at(callee.params().len());
             let by_value = |at: &usize| callee.has_attribute(*at as u32 + 1, "byval");
             let mut passed = named.to_vec();
@@ -242,8 +260,9 @@ impl Scanner<'_, '_> {
             return self.push(call, Action::Call(callee), named);
         }
         let Some(library) = Library::of_call(call) else {
-            if called.is_inline_asm() && !call.ty().is_pointer() && arguments.is_empty() {
-                return;
+            if called.is_inline_asm() && may_name_memory(call) {
+                let reason = "inline assembly may touch any memory";
+                self.push(call, Action::Anything(reason.into()), &[]);
             }
             if !self.program.is_whole && !called.is_constant() && !called.is_inline_asm() {
                 let reason = "a call through a pointer may reach code outside the module";

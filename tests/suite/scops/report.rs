@@ -186,6 +186,29 @@ fn calls_that_the_module_does_not_show_are_not_exact() {
 }
 
 #[test]
+fn assembly_and_weak_functions_may_touch_anything() {
+    needs_polly!();
+    let source = r#"static int A[10];
+        __attribute__((weak)) void hook(void) { A[1] = 1; }
+        void weak(void) { A[0] = 1; hook(); }
+        void basic(void) { A[0] = 1; asm("incl A(%rip)"); }
+        void clobber(int n) { A[0] = 1; asm volatile("addl %0, A(%%rip)" :: "r"(n) : "memory"); }
+        void barrier(void) { A[0] = 1; asm volatile("" ::: "memory"); }
+        void registers(int n) { A[0] = 1; asm volatile("incl %0" : "+r"(n)); }"#;
+    let program = Compiled::text(source, &["-g", "-target", "x86_64-linux-gnu"]);
+    for (entry, exact) in [
+        ("weak", false),
+        ("basic", false),
+        ("clobber", false),
+        ("barrier", true),
+        ("registers", true),
+    ] {
+        let report = program.report(&format!(";entry={entry}"));
+        assert_eq!(array(&report, "A")["exact"], exact, "{entry}");
+    }
+}
+
+#[test]
 fn bad_parameters_are_named() {
     needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
