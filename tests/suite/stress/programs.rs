@@ -6,8 +6,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{TARGETS, frontend, rustc_has_our_llvm, torture, unwinding};
-use crate::support::*;
+use super::{EXAMPLES, TARGETS, frontend, rustc_has_our_llvm, torture, unwinding};
+use crate::{harness::assert_has, support::*};
 
 fn files(folder: &Path, extension: &str) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
@@ -79,4 +79,37 @@ fn rust_crates() {
         .env("RUSTFLAGS", "--emit=llvm-bc -Cno-prepopulate-passes -Cdebuginfo=2 -Ccodegen-units=1");
     build.arg("--target-dir").arg(scratch.path("")).current_dir(ROOT).ok();
     torture_all("Rust", &files(&scratch.path("release/deps"), "bc"));
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn thin_links_of_lua_are_identical() {
+    let (scratch, mut sources) = (Scratch::new(), sources("lua", "c"));
+    let include = format!("-I{}", sources[0].parent().unwrap().display());
+    sources.push(format!("{ROOT}/tests/programs/lua_main.c").into());
+    let mut compile = clang(&plugin());
+    compile.args(["-O2", "-g", "-flto=thin", "-DLUA_USE_POSIX", "-c", &include]).args(sources);
+    compile.env("PW_RUN", "start=pw-origin").current_dir(scratch.path("")).ok();
+
+    let (objects, lua) = (files(&scratch.path(""), "o"), scratch.path("lua"));
+    let plugins: Vec<PathBuf> = EXAMPLES.map(example).into_iter().chain([plugin()]).collect();
+    let run = "scalar-late=pw-forward,dead-stores,loop-mssa(hoist),obfuscate \
+        optimizer-last=duplicate-blocks";
+    let link = |jobs: u32| {
+        let mut link = tool("clang");
+        link.args(["-O2", "-flto=thin", "-fuse-ld=lld", &format!("-Wl,--thinlto-jobs={jobs}")]);
+        link.args(plugins.iter().map(|path| format!("-Wl,--load-pass-plugin={}", path.display())));
+        link.env("PW_RUN", run).args(&objects).arg("-lm").arg("-o").arg(&lua).ok();
+        fs::read(&lua).unwrap()
+    };
+    let first = link(1);
+    for jobs in [2, 4, 8, 16, 32, 32, 32] {
+        assert!(link(jobs) == first, "the link on {jobs} threads differs");
+    }
+    // `duplicate-blocks` adds this global, so the passes did run.
+    assert_has(tool("llvm-nm").arg(&lua).ok().stdout, "coin");
+    assert_has(
+        tool(lua).arg(format!("{ROOT}/tests/programs/workload.lua")).ok().stdout,
+        "9592 primes",
+    );
 }
