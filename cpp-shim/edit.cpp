@@ -496,10 +496,11 @@ void pw_memory_ssa_forget_clobbers(const PwKept *Kept, LLVMValueRef Ref) {
       for (const MemoryAccess &Each : *Accesses) {
         auto *Access = const_cast<MemoryAccess *>(&Each);
         SSA.getWalker()->invalidateInfo(Access);
-        // A use caches its clobber as its defining access.
-        if (auto *Use = dyn_cast<MemoryUse>(Access))
-          Use->setOperand(0, Nearest);
-        else
+        // A use caches its clobber as its defining access, and the updater can leave a def
+        // pointing past a phi that it has added.
+        if (auto *UseOrDef = dyn_cast<MemoryUseOrDef>(Access))
+          UseOrDef->setOperand(0, Nearest);
+        if (!isa<MemoryUse>(Access))
           Nearest = Access;
       }
     LastDef[Node] = Nearest;

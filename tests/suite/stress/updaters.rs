@@ -10,8 +10,8 @@ use crate::{harness::*, support::*};
 
 const POINTERS: [&str; 4] = ["@a", "@b", "%p", "@fixed"];
 const CALLEES: [&str; 3] = ["writes", "reads", "pure"];
-/// A seed on which LLVM's updater leaves out a phi.
-const IRREDUCIBLE: u64 = 504;
+/// Seeds on which LLVM's updater leaves a def pointing past a phi, and leaves out a phi.
+const HARD_SEEDS: [u64; 2] = [56, 504];
 
 /// A function with any shape of CFG. No value is used, so each instruction can go anywhere.
 fn generate(rng: &mut Rng) -> String {
@@ -174,7 +174,7 @@ fn edit_and_compare(f: &mut FunctionCx<'_>, rng: &mut Rng) -> Result<()> {
 }
 
 fn check(pipeline: &str) {
-    for seed in seeds().take(number("PW_EDITS", 40)).chain([IRREDUCIBLE]) {
+    for seed in seeds().take(number("PW_EDITS", 40)).chain(HARD_SEEDS) {
         let mut module = load(generate(&mut Rng::with_seed(seed)), move |r| {
             r.function_pass("on-function", move || {
                 move |f: &mut FunctionCx<'_>| {
