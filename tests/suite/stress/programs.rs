@@ -43,10 +43,14 @@ fn lua_for_other_targets() {
             let name = source.file_stem().unwrap().display();
             let module = scratch.path(&format!("{name}-{target}.bc"));
             let mut clang = frontend(&expanded, &module);
-            clang.args(["-fno-ms-compatibility", "-target", target]).args(flags).ok();
-            modules.push(module);
+            clang.args(["-fno-ms-compatibility", "-fno-crash-diagnostics", "-target", target]);
+            // Older clangs crash on `va_arg` for a GPU.
+            if clang.args(flags).output().unwrap().status.success() {
+                modules.push(module);
+            }
         }
     }
+    assert!(modules.len() > 30 * TARGETS.len(), "clang compiled only {} modules", modules.len());
     torture_all("Lua", &modules);
 }
 
