@@ -26,7 +26,7 @@ struct Handle final : CallbackVH {
 bool isOfInterest(Instruction &I, Value *Anchor, PwInterest Interest) {
   if (Interest == PW_INTEREST_ACCESSES && (Anchor || I.hasMetadataOtherThanDebugLoc()))
     return true;
-  if (DILocation *At = I.getDebugLoc().get(); At && (At->isDistinct() || !At->getFile()))
+  if (auto *At = cast_or_null<DILocation>(I.getDebugLoc().getAsMDNode()); At && (At->isDistinct() || !At->getFile()))
     return true;
   if (Interest == PW_INTEREST_COMPUTATIONS)
     return !Anchor && I.hasMetadataOtherThanDebugLoc();
@@ -114,7 +114,7 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, PwInterest In
         Anchor = Call->getCalledOperand();
       }
       if (Interest == PW_INTEREST_ALL || isOfInterest(I, Anchor, Interest))
-        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().get()), wrap(Anchor),
+        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().getAsMDNode()), wrap(Anchor),
                                I.hasMetadataOtherThanDebugLoc()});
     }
   };

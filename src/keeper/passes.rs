@@ -2,7 +2,9 @@
 
 use std::rc::Rc;
 
-use crate::{ffi::*, ir::Module};
+use rustc_hash::FxHashSet;
+
+use crate::{ffi::*, ir::*};
 
 /// How the keeper treats a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,16 +61,21 @@ pub(super) struct Pass {
 pub(super) struct Features {
     coroutines: bool,
     openmp: bool,
+    alloc_tokens: bool,
 }
 
 impl Features {
     pub fn of(module: Module<'_>) -> Self {
         let flags = module.named_metadata("llvm.module.flags");
         let mut names = flags.iter().filter_map(|flag| flag.operands().nth(1)??.as_str());
-        let mut intrinsics =
-            module.functions().into_iter().filter_map(|function| function.intrinsic());
+        let functions = module.functions();
+        let declares = |family: &str| {
+            functions.iter().filter_map(|f| f.intrinsic()).any(|name| name.starts_with(family))
+        };
         Self {
-            coroutines: intrinsics.any(|name| name.starts_with("llvm.coro.")),
+            coroutines: declares("llvm.coro."),
+            alloc_tokens: declares("llvm.alloc.token.")
+                || functions.iter().any(|f| f.has_attribute("sanitize_alloc_token")),
             openmp: names.any(|name| name == "openmp"),
         }
     }
@@ -95,7 +102,7 @@ const HABITS: &[(Habit, &str)] = &[
         Habit::Tidies,
         "NameAnonGlobal CanonicalizeAliases CoroEarly CoroCleanup \
          LowerTypeTests SimplifyTypeTests WholeProgramDevirt GlobalSplit ExpandVariadics AllocToken \
-         MemProfRemoveInfo PGOIndirectCallPromotion OpenMPOpt CrossDSOCFI",
+         PGOIndirectCallPromotion OpenMPOpt CrossDSOCFI",
     ),
     (
         Habit::Ordinary,
@@ -113,7 +120,7 @@ const HABITS: &[(Habit, &str)] = &[
 const IDLE: &str = "Annotation2Metadata CGProfile CalledValuePropagation EliminateAvailableExternally \
     ForceFunctionAttrs GlobalDCE InferFunctionAttrs NoRecurseLTOInference PostOrderFunctionAttrs \
     RecomputeGlobalsAA ReversePostOrderFunctionAttrs WarnMissedTransformations \
-    RequireAnalysis InvalidateAnalysis InvalidateAllAnalyses";
+    MemProfRemoveInfo RequireAnalysis InvalidateAnalysis InvalidateAllAnalyses";
 
 const MANAGERS: &str = "PassManager ModuleToFunctionPassAdaptor ModuleToPostOrderCGSCCPassAdaptor \
     CGSCCToFunctionPassAdaptor FunctionToLoopPassAdaptor DevirtSCCRepeated Repeated \
@@ -145,13 +152,39 @@ impl Pass {
         let needs = Features {
             coroutines: lists("CoroEarly CoroElide CoroSplit CoroCleanup CoroAnnotationElide")
                 && !is_rust,
+            alloc_tokens: lists("AllocToken") && !is_rust,
             openmp: lists("OpenMPOpt OpenMPOptCGSCC") && !is_rust,
         };
         Self { name, role, needs }
     }
 
     pub fn has_work_in(&self, module: Features) -> bool {
-        (module.coroutines || !self.needs.coroutines) && (module.openmp || !self.needs.openmp)
+        (module.coroutines || !self.needs.coroutines)
+            && (module.openmp || !self.needs.openmp)
+            && (module.alloc_tokens || !self.needs.alloc_tokens)
+    }
+
+    /// The only functions that this module pass may change, if those are usually few.
+    pub fn reach(&self, module: Module<'static>) -> Option<Vec<Function<'static>>> {
+        if !self.is_always_inliner() {
+            return None;
+        }
+        let mut callers: FxHashSet<Function<'static>> = FxHashSet::default();
+        let mut functions = module.definitions();
+        for callee in &functions {
+            let always = callee.has_attribute("alwaysinline");
+            let calls = callee.uses().into_iter().filter_map(|slot| slot.inst.as_call());
+            let inlined = calls.filter(|call| {
+                always || call.attribute(AttributePlace::Function, "alwaysinline").is_some()
+            });
+            callers.extend(inlined.map(|call| call.function()));
+        }
+        functions.retain(|function| callers.contains(function));
+        Some(functions)
+    }
+
+    pub fn is_always_inliner(&self) -> bool {
+        self.is(Habit::Inlines) && self.name.starts_with("AlwaysInliner")
     }
 
     pub fn habit(&self) -> Option<Habit> {

@@ -153,7 +153,7 @@ impl Work {
             Role::Known(_) | Role::Unknown => {}
         }
         // SAFETY: the caller's promise.
-        let mut functions = unsafe { unit.functions() };
+        let mut functions = pass.reach(self.module).unwrap_or_else(|| unsafe { unit.functions() });
         self.pins.pin_symbols(pass, &self.session.labels, &functions, self.module);
         if pass.is(Habit::PromotesArguments) {
             let local = functions.iter().filter(|function| function.linkage().is_local());
@@ -358,7 +358,10 @@ impl Work {
             std::mem::take(&mut self.scope).iter().filter_map(alive).collect();
         if unit.size == PW_UNIT_LOOP {
             functions.extend(self.partly_scanned.or(self.loops.last_function(self.module)));
-        } else if !unit.ir.is_null() && (changed || unit.size == PW_UNIT_FUNCTION) {
+        } else if !unit.ir.is_null()
+            && !pass.is_always_inliner()
+            && (changed || unit.size == PW_UNIT_FUNCTION)
+        {
             let earlier: rustc_hash::FxHashSet<Function<'static>> =
                 functions.iter().copied().collect();
             // SAFETY: the unit is alive.
