@@ -107,6 +107,9 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, PwInterest In
   Watch->Seen.clear();
   auto Scan = [&](BasicBlock &Block) {
     for (Instruction &I : Block) {
+      // The walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
+      for (uintptr_t Ahead : {512, 576, 640})
+        __builtin_prefetch(reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(&I) + Ahead));
       Value *Anchor = getLoadStorePointerOperand(&I);
       if (auto *Call = dyn_cast<CallBase>(&I)) {
         if (isa<DbgInfoIntrinsic>(Call))

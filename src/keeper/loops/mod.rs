@@ -37,12 +37,13 @@ pub(super) struct LoopKeeper {
     last: Option<FunctionId>,
 }
 
-fn has_loop_facts(function: Function<'static>) -> bool {
-    function
-        .blocks()
-        .into_iter()
-        .filter_map(Block::terminator)
-        .any(|end| loop_facts(end).next().is_some())
+fn has_loop_facts(function: Function<'static>, labels: &Labels) -> bool {
+    labels.kinds.iter().any(|kind| !kind.is_foreign)
+        && function
+            .blocks()
+            .into_iter()
+            .filter_map(Block::terminator)
+            .any(|end| loop_facts(end).next().is_some())
 }
 
 fn follows_rules(labels: &Labels, kind: u32, entry: &Entry<'_>) -> bool {
@@ -115,7 +116,7 @@ fn with_fingerprints(
 
 /// Checks the claims against the code, and marks those that fail.
 fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
-    let shape = Shape::of(function).filter(|_| has_loop_facts(function))?;
+    let shape = Shape::of(function).filter(|_| has_loop_facts(function, labels))?;
     let judge = |entry: Entry<'static>, fingerprint| {
         if entry.status == (Status::Claim { fingerprint }) { entry } else { stale(entry) }
     };
@@ -124,10 +125,9 @@ fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
 
 impl LoopKeeper {
     pub fn before(&mut self, function: Function<'static>, pass: &Pass, labels: &Labels) {
-        let snapshot = self
-            .snapshots
-            .entry(function)
-            .or_insert_with(|| has_loop_facts(function).then(|| checked(function, labels))?);
+        let snapshot = self.snapshots.entry(function).or_insert_with(|| {
+            has_loop_facts(function, labels).then(|| checked(function, labels))?
+        });
         self.last = snapshot.as_ref().map(|_| function.id());
         if let Some(snapshot) = snapshot {
             snapshot.prepare(pass, function);
@@ -141,7 +141,7 @@ impl LoopKeeper {
 
     /// The inliner is about to copy from a function that no snapshot vouches for.
     pub fn condemn_stale(&self, function: Function<'static>, labels: &Labels) {
-        if !self.snapshots.contains_key(&function) && has_loop_facts(function) {
+        if !self.snapshots.contains_key(&function) && has_loop_facts(function, labels) {
             checked(function, labels);
         }
     }
@@ -171,7 +171,7 @@ impl LoopKeeper {
         for &function in functions {
             let old = self.snapshots.get_mut(&function).and_then(Option::take);
             let may_gain = pass.habit().is_some_and(|habit| habit.rebuilds_functions());
-            if old.is_none() && !(may_gain && has_loop_facts(function)) {
+            if old.is_none() && !(may_gain && has_loop_facts(function, labels)) {
                 continue;
             }
             let Some(shape) = Shape::of(function) else { continue };
