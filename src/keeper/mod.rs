@@ -8,6 +8,7 @@
 //! The keeper's handles are `'static`, since LLVM frees values under them. It follows one only
 //! while a value handle says that its value is alive.
 
+mod class;
 mod labels;
 mod lift;
 pub(crate) mod link;

@@ -5,9 +5,10 @@ use std::{collections::BTreeMap, rc::Rc};
 use rustc_hash::FxHashSet;
 
 use super::{
+    class::Class,
     labels::Kind,
     locations::RawLocation,
-    session::{Class, Id, Session},
+    session::{Id, Session},
 };
 use crate::{fact::record::Status, ffi::*, ir::*};
 

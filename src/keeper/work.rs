@@ -4,13 +4,14 @@ use rustc_hash::FxHashMap;
 
 use super::{
     Knowledge, Unit,
+    class::Class,
     labels::{Grant, Kind},
     lift::Lifted,
     loops::LoopKeeper,
     parts::Pins,
     passes::{Features, Habit, Pass, Role},
     rules::{self, Notes},
-    session::{Class, Id, Session, Watched},
+    session::{Id, Session, Watched},
     tags::Tags,
     tally::{Ledger, Tally},
 };

@@ -6,11 +6,7 @@ use super::Evidence;
 use crate::{
     fact::shape::Shape,
     ir::*,
-    keeper::{
-        labels::Grant,
-        passes::Habit,
-        session::{Class, Id},
-    },
+    keeper::{class::Class, labels::Grant, passes::Habit, session::Id},
 };
 
 impl Evidence<'_> {

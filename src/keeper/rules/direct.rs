@@ -9,9 +9,10 @@ use crate::{
     ffi::*,
     ir::*,
     keeper::{
+        class::Class,
         labels::Grant,
         passes::Habit,
-        session::{Anchor, Class, Id, Session},
+        session::{Anchor, Id, Session},
     },
 };
 

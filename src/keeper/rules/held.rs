@@ -5,8 +5,9 @@ use crate::{
     fact::record::{Entry, Place},
     ir::*,
     keeper::{
+        class::Class,
         labels::{Attachments, Grant},
-        session::{Class, Id, Session},
+        session::{Id, Session},
     },
 };
 

@@ -10,8 +10,9 @@ use crate::{
     fact::record::Status,
     ir::*,
     keeper::{
+        class::Class,
         labels::{Attachments, Grant},
-        session::{Anchor, Class, Id, Session},
+        session::{Anchor, Id, Session},
     },
 };
 

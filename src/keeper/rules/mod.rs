@@ -10,8 +10,9 @@ pub(super) use direct::Span;
 pub(super) use held::Bequest;
 
 use super::{
+    class::Class,
     passes::{Habit, Pass},
-    session::{Class, Findings, Id, Session},
+    session::{Findings, Id, Session},
 };
 use crate::ir::*;
 
