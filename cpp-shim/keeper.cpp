@@ -26,7 +26,8 @@ struct Handle final : CallbackVH {
 bool isOfInterest(Instruction &I, Value *Anchor, PwInterest Interest) {
   if (Interest == PW_INTEREST_ACCESSES && (Anchor || I.hasMetadataOtherThanDebugLoc()))
     return true;
-  if (auto *At = cast_or_null<DILocation>(I.getDebugLoc().getAsMDNode()); At && (At->isDistinct() || !At->getFile()))
+  if (auto *At = cast_or_null<DILocation>(I.getDebugLoc().getAsMDNode());
+      At && (At->isDistinct() || !At->getFile()))
     return true;
   if (Interest == PW_INTEREST_COMPUTATIONS)
     return !Anchor && I.hasMetadataOtherThanDebugLoc();
@@ -117,8 +118,8 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, PwInterest In
         Anchor = Call->getCalledOperand();
       }
       if (Interest == PW_INTEREST_ALL || isOfInterest(I, Anchor, Interest))
-        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().getAsMDNode()), wrap(Anchor),
-                               I.hasMetadataOtherThanDebugLoc()});
+        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().getAsMDNode()),
+                               wrap(Anchor), I.hasMetadataOtherThanDebugLoc()});
     }
   };
   if (Unit == PW_UNIT_FUNCTION) {
