@@ -116,7 +116,7 @@ fn with_fingerprints(
 
 /// Checks the claims against the code, and marks those that fail.
 fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
-    let shape = Shape::of(function).filter(|_| has_loop_facts(function, labels))?;
+    let shape = has_loop_facts(function, labels).then(|| Shape::of(function))??;
     let judge = |entry: Entry<'static>, fingerprint| {
         if entry.status == (Status::Claim { fingerprint }) { entry } else { stale(entry) }
     };
@@ -125,9 +125,7 @@ fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
 
 impl LoopKeeper {
     pub fn before(&mut self, function: Function<'static>, pass: &Pass, labels: &Labels) {
-        let snapshot = self.snapshots.entry(function).or_insert_with(|| {
-            has_loop_facts(function, labels).then(|| checked(function, labels))?
-        });
+        let snapshot = self.snapshots.entry(function).or_insert_with(|| checked(function, labels));
         self.last = snapshot.as_ref().map(|_| function.id());
         if let Some(snapshot) = snapshot {
             snapshot.prepare(pass, function);
@@ -141,7 +139,7 @@ impl LoopKeeper {
 
     /// The inliner is about to copy from a function that no snapshot vouches for.
     pub fn condemn_stale(&self, function: Function<'static>, labels: &Labels) {
-        if !self.snapshots.contains_key(&function) && has_loop_facts(function, labels) {
+        if !self.snapshots.contains_key(&function) {
             checked(function, labels);
         }
     }
