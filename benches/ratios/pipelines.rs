@@ -63,11 +63,7 @@ fn race<const N: usize>(commands: [Command; N]) -> Result<[Cost; N]> {
             usage.assume_init()
         };
         succeeded &= status == 0;
-        let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-        Cost {
-            seconds: seconds(usage.ru_utime) + seconds(usage.ru_stime),
-            megabytes: usage.ru_maxrss as f64 / 1024.0,
-        }
+        Cost { seconds: cpu_seconds(&usage), megabytes: usage.ru_maxrss as f64 / 1024.0 }
     });
     ensure!(succeeded, "opt failed");
     Ok(costs)

@@ -19,9 +19,7 @@ fn time(command: &mut Command) -> Result<f64> {
             libc::getrusage(libc::RUSAGE_CHILDREN, usage.as_mut_ptr());
             usage.assume_init()
         };
-        let nanoseconds =
-            |time: libc::timeval| time.tv_sec as f64 * 1e9 + time.tv_usec as f64 * 1e3;
-        nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime)
+        cpu_seconds(&usage) * 1e9
     };
     let before = spent();
     output(command)?;

@@ -33,6 +33,11 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
     Ok((out, errors))
 }
 
+pub fn cpu_seconds(usage: &libc::rusage) -> f64 {
+    let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
+    seconds(usage.ru_utime) + seconds(usage.ru_stime)
+}
+
 pub fn tool(name: &str) -> Command {
     Command::new(Path::new(PREFIX).join("bin").join(name))
 }
