@@ -6,7 +6,7 @@ use crate::{
     Result, View,
     fact::{
         Carrier,
-        record::{Entry, Place, Status},
+        record::{Entry, Status},
     },
 };
 
@@ -31,7 +31,7 @@ impl<'ir> View<'ir> {
             let mut values = table.values.borrow_mut();
             values.push(Rc::new(value));
             let number = types.metadata_constant(types.i64().const_int(values.len() as i64 - 1));
-            Entry { place: Place::Whole, status: Status::Label, value: Some(number) }
+            Entry::new(Status::Label, Some(number))
         });
         let kind = table.kind::<T>(types);
         self.scope.run.shared.keeper.keep_kind(&kind.name);

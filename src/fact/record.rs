@@ -8,7 +8,8 @@ use crate::{
     ir::{Metadata, Types},
 };
 
-const VERSION: i128 = 1;
+/// The latest format. A node is written in the earliest one that can hold it.
+const VERSION: i128 = 2;
 
 /// Which of the carriers that share an attachment an entry is about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -47,6 +48,44 @@ pub(crate) struct Entry<'ir> {
     pub place: Place,
     pub status: Status,
     pub value: Stored<'ir>,
+    /// The macro that stated the fact, if one did.
+    pub source: Option<Source<'ir>>,
+}
+
+impl<'ir> Entry<'ir> {
+    /// An entry about its holder as a whole, which no macro stated.
+    pub fn new(status: Status, value: Stored<'ir>) -> Self {
+        Self { place: Place::Whole, status, value, source: None }
+    }
+}
+
+/// The place of a macro in the source: `!{!"FILE", i32 LINE}`, with an optional `!"body"`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Source<'ir>(Metadata<'ir>);
+
+impl<'ir> Source<'ir> {
+    pub fn new(types: Types<'ir>, file: &str, line: u32, counts_body: bool) -> Self {
+        let line = types.metadata_constant(types.i32().const_int(line));
+        let body = counts_body.then(|| types.metadata_string("body"));
+        let operands = [Some(types.metadata_string(file)), Some(line), body];
+        Self(types.global_tuple(&operands[..2 + usize::from(counts_body)]))
+    }
+
+    pub fn file(self) -> &'ir str {
+        self.0.operands().next().flatten().and_then(Metadata::as_str).unwrap_or_default()
+    }
+
+    pub fn line(self) -> u32 {
+        let line = self.0.operands().nth(1).flatten().and_then(Metadata::as_constant);
+        line.and_then(|line| line.as_uint()).unwrap_or_default() as u32
+    }
+
+    /// Whether a loop's claim also counts an iteration that passes the test at the top and then
+    /// ends in a call that does not return. A macro counts runs of the body, so its claim does
+    /// if every call of the loop is in the body.
+    pub fn counts_body(self) -> bool {
+        self.0.operands().len() > 2
+    }
 }
 
 pub(crate) type Entries<'ir> = SmallVec<[Entry<'ir>; 2]>;
@@ -55,10 +94,10 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
     let int = |operand: Option<Stored<'_>>| operand??.as_constant()?.as_int();
     let mut rest = node.operands();
     match int(rest.next()).filter(|_| node.is_tuple()) {
-        Some(VERSION) => {}
+        Some(1..=VERSION) => {}
         Some(version) => {
             return Err(format!(
-                "it has format version {version}, and this passwright reads {VERSION}"
+                "it has format version {version}, and this passwright reads up to {VERSION}"
             ));
         }
         None => return Err("its node does not start with the format version, `i32 1`".into()),
@@ -79,6 +118,12 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
         if place != Place::Whole {
             word = rest.next().flatten().and_then(Metadata::as_bytes);
         }
+        let mut source: Option<Source<'_>> = None;
+        if word == Some(b"source") {
+            let node = rest.next().flatten().filter(|node| node.is_tuple());
+            source = Some(Source(node.ok_or("`source` has no file and line")?));
+            word = rest.next().flatten().and_then(Metadata::as_bytes);
+        }
         let status = match word {
             Some(b"label") => Status::Label,
             Some(b"value") => Status::Value,
@@ -88,7 +133,8 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
             },
             _ => return Err("an entry is none of `label`, `value`, `derived` and `claim`".into()),
         };
-        entries.push(Entry { place, status, value: rest.next().ok_or("an entry has no value")? });
+        let value = rest.next().ok_or("an entry has no value")?;
+        entries.push(Entry { place, status, value, source });
     }
     entries.sort_by_key(|entry| entry.place);
     if entries.windows(2).any(|pair| pair[0].place == pair[1].place) {
@@ -101,14 +147,14 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
 #[derive(Clone, Copy)]
 pub(crate) struct Writer<'ir> {
     pub types: Types<'ir>,
-    version: Metadata<'ir>,
+    first_version: Metadata<'ir>,
     label: Metadata<'ir>,
 }
 
 impl<'ir> Writer<'ir> {
     pub fn new(types: Types<'ir>) -> Self {
-        let version = types.metadata_constant(types.i32().const_int(VERSION));
-        Self { types, version, label: types.metadata_string("label") }
+        let first_version = types.metadata_constant(types.i32().const_int(1));
+        Self { types, first_version, label: types.metadata_string("label") }
     }
 
     /// No entries need no node.
@@ -118,7 +164,9 @@ impl<'ir> Writer<'ir> {
         let int = |value: i64, bits: u32| {
             Some(types.metadata_constant(types.wide_int(PwInt::signed(value.into(), bits))))
         };
-        let mut operands: SmallVec<[Stored<'ir>; 8]> = smallvec![Some(self.version)];
+        let fits_first = entries.iter().all(|entry| entry.source.is_none());
+        let version = if fits_first { Some(self.first_version) } else { int(VERSION as i64, 32) };
+        let mut operands: SmallVec<[Stored<'ir>; 8]> = smallvec![version];
         for entry in entries {
             match entry.place {
                 Place::Whole => {}
@@ -127,6 +175,9 @@ impl<'ir> Writer<'ir> {
                     operands.extend([word("argument"), int(index.into(), 32)])
                 }
                 Place::Block => operands.push(word("block")),
+            }
+            if let Some(Source(node)) = entry.source {
+                operands.extend([word("source"), Some(node)]);
             }
             match entry.status {
                 Status::Label => operands.push(Some(self.label)),

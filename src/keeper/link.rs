@@ -164,6 +164,11 @@ impl Link {
         unsafe { (self.table().inherit)(self.table().owner, old.live(), heir.live()) }
     }
 
+    /// Counts a fact of the macro at `file:line` as lost, and warns of it.
+    pub fn note_unplaced(&self, _: Module<'_>, fact: &str, file: &str, line: u32, why: &str) {
+        eprintln!("{file}:{line}: warning: fact `{fact}` was not set: {why}");
+    }
+
     pub fn tallies(&self, module: Module<'_>) -> BTreeMap<String, Tally> {
         unsafe extern "C" fn report(state: *mut c_void, name: PwStr, tally: Tally) {
             // SAFETY: `state` is the map below, and the owner lends the name for this call.

@@ -140,11 +140,9 @@ pub(super) fn lower<'a, 'ir>(
             Some(found) => placements.push(Placement { stated, carrier: found.into() }),
             None => {
                 let Annotation { file, line, .. } = &stated.annotation;
-                f.warn_of(
-                    marker.code[0],
-                    format_args!("{file}:{line}"),
-                    "`PW_LOOP` stands before no loop that can repeat, or before several",
-                );
+                let why = "`PW_LOOP` stands before no loop that can repeat, or before several";
+                let keeper = &f.scope.run.shared.keeper;
+                keeper.note_unplaced(f.module(), stated.kind.fact(), file, *line, why);
             }
         }
     }

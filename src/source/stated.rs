@@ -13,7 +13,7 @@ use crate::{
         erased::FactType,
         holder::FactKind,
         is_valid_name,
-        record::{Entry, Place, Status},
+        record::{Entry, Status},
     },
     ir::*,
 };
@@ -42,7 +42,7 @@ impl Subject {
 pub(super) struct Stated<'ir> {
     pub annotation: Annotation<'ir>,
     pub subject: Subject,
-    kind: FactKind,
+    pub kind: FactKind,
     ty: Option<FactType>,
     value: Stored<'ir>,
 }
@@ -137,8 +137,7 @@ impl<'ir> Placement<'_, 'ir> {
             None => stated.value,
         };
         m.scope.note(carrier.function(), Level::Facts);
-        let written =
-            facts.write(&stated.kind, carrier, Some(Entry { place: Place::Whole, status, value }));
+        let written = facts.write(&stated.kind, carrier, Some(Entry::new(status, value)));
         written
             .map_err(|why| anyhow!("{}:{}: {why}", stated.annotation.file, stated.annotation.line))
     }

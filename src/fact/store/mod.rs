@@ -156,7 +156,7 @@ impl<'ir> FactStore<'ir> {
                 // Another Rust type with the same name wrote it.
                 None => {
                     let value = value.encode(types_of(carrier)).map_err(fail)?;
-                    Entries::from_slice(&[Entry { place: Place::Whole, status: *status, value }])
+                    Entries::from_slice(&[Entry::new(*status, value)])
                 }
             },
             Some(Waiting::Lifted(entry)) => Entries::from_slice(&[*entry]),
@@ -228,7 +228,7 @@ impl<'ir> FactStore<'ir> {
         }
         let writer = self.writer(carrier);
         let written = value.encode(writer.types).and_then(|value| {
-            let entry = Entry { place: Place::Whole, status, value };
+            let entry = Entry::new(status, value);
             match carrier {
                 Carrier::Inst(inst) if is_bare => attach(*inst, kind.number, writer.node(&[entry])),
                 _ => self.write(kind, carrier, Some(entry))?,
@@ -297,7 +297,7 @@ impl<'ir> FactStore<'ir> {
             let kind = kinds.iter().find(|kind| kind.number == number).expect("it was registered");
             let entry = match waiting {
                 Waiting::Typed(status, value) => {
-                    value.encode(types).map(|value| Entry { place: Place::Whole, status, value })
+                    value.encode(types).map(|value| Entry::new(status, value))
                 }
                 Waiting::Lifted(entry) => Ok(entry),
             };

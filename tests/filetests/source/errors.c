@@ -26,7 +26,7 @@ void f(void) {
   PW_STMT(where, &global) next();
 #elif ONCE
   // The bound must not land on the inner loop.
-  // ONCE: warning: {{.*}}errors.c:[[@LINE+1]]: `PW_LOOP` stands before no loop that can repeat
+  // ONCE: errors.c:[[@LINE+1]]: warning: fact `bound` was not set: `PW_LOOP` stands before no loop that can repeat
   PW_LOOP(bound, 1) for (;;) {
     while (next()) {}
     break;

@@ -161,7 +161,7 @@ fn a_wrong_shape_is_an_error_that_names_the_fact_and_the_function() {
         (r#"!{i32 1, !"label", !{!"map", !"level", i64 300}}"#, "expected u8"),
         (r#"!{i32 1, !"label", !"text"}"#, "expected struct Grown"),
         (r#"!{i32 1, !"claim", i64 5, !{!"map", !"level", i64 3}}"#, "stored as a Claim"),
-        (r#"!{i32 2, !"label", null}"#, "format version 2"),
+        (r#"!{i32 3, !"label", null}"#, "format version 3"),
         ("!{}", "format version"),
     ] {
         let error = format!("{:#}", read::<Grown>(&format!("!0 = {node}")).unwrap_err());
