@@ -1,5 +1,7 @@
 //! Where in LLVM's metadata each carrier's attachment lives.
 
+use std::iter::successors;
+
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -75,13 +77,38 @@ impl<'ir> Holder<'ir> {
                 Self::Value(*block.terminator().ok_or("the block has no terminator")?),
                 Place::Block,
             ),
-            Carrier::Loop(of) => {
-                let latches = shape.ok_or("a block has no terminator")?.latches(of);
-                (Self::Latches(latches), Place::Whole)
-            }
+            Carrier::Loop(of) => Self::of_loop(of, shape.ok_or("a block has no terminator")?),
             Carrier::Function(function) => (Self::Value(function.into()), Place::Whole),
             Carrier::Global(global) => (Self::Value(global.into()), Place::Whole),
             Carrier::Module(module) => (Self::Module(module), Place::Whole),
+        })
+    }
+
+    /// A loop whose back edges all close inner loops too has no ID, and borrows that of the first
+    /// of those loops. All of that loop's latches are returned, since they must share one ID.
+    fn of_loop(of: Loop<'ir>, shape: &Shape<'ir>) -> (Self, Place) {
+        let latches = shape.latches(of);
+        if !latches.is_empty() {
+            return (Self::Latches(latches), Place::Whole);
+        }
+        let mut lenders: FxHashMap<Block<'ir>, u32> = FxHashMap::default();
+        for latch in of.header().predecessors() {
+            let targets = latch.successors();
+            let nest = successors(shape.innermost(latch), |&inner| shape.parent(inner));
+            let mut closed = nest.skip_while(|inner| !targets.contains(&inner.header())).peekable();
+            if let Some(&lender) = closed.peek()
+                && let Some(levels @ 1..) = closed.position(|outer| outer == of)
+            {
+                lenders.insert(lender.header(), levels as u32);
+            }
+        }
+        // The order of predecessors does not come through bitcode, but that of blocks does.
+        let first = match lenders.len() {
+            0 | 1 => lenders.keys().next().copied(),
+            _ => of.header().function().blocks().into_iter().find(|b| lenders.contains_key(b)),
+        };
+        first.map_or((Self::Latches(latches), Place::Whole), |header| {
+            (Self::Latches(shape.latches(Loop(header))), Place::Outer(lenders[&header]))
         })
     }
 
@@ -106,7 +133,7 @@ impl<'ir> Holder<'ir> {
         match self {
             Self::Value(value) => attach(*value, kind.number, node),
             Self::Latches(latches) if latches.is_empty() && node.is_some() => {
-                return Err("the block heads no loop that has a back edge of its own".into());
+                return Err("the block heads no loop".into());
             }
             Self::Latches(latches) => set_loop_fact(latches, &kind.name, node),
             Self::Module(module) => {
@@ -135,6 +162,17 @@ pub(crate) fn carrier_of<'ir>(holder: Value<'ir>, entry: &Entry<'ir>) -> Option<
         (ValueKind::Global(global), Place::Whole) => global.into(),
         _ => return None,
     })
+}
+
+/// The loop that an entry in the ID of `inner` is about, if that loop still keeps its facts there.
+pub(crate) fn outer_loop<'ir>(
+    inner: Loop<'ir>,
+    levels: u32,
+    shape: &Shape<'ir>,
+) -> Option<Loop<'ir>> {
+    let outer = successors(Some(inner), |&of| shape.parent(of)).nth(levels as usize)?;
+    let (Holder::Latches(latches), place) = Holder::of_loop(outer, shape) else { return None };
+    (place == Place::Outer(levels) && latches == shape.latches(inner)).then_some(outer)
 }
 
 /// `holder` is an instruction, function or global variable, and `node` is a node.

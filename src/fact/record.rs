@@ -18,6 +18,16 @@ pub(crate) enum Place {
     Operand(u32),
     Argument(u32),
     Block,
+    /// The loop this many levels around the one whose ID has the entry.
+    Outer(u32),
+}
+
+/// What a claim rested on when it was made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Fingerprint {
+    Stale,
+    Unsealed,
+    Format1(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -27,16 +37,16 @@ pub(crate) enum Status {
     Value,
     Derived,
     Claim {
-        fingerprint: u64,
+        fingerprint: Fingerprint,
     },
 }
 
 impl Status {
     /// A claim that is known to be stale.
-    pub const STALE: Self = Self::Claim { fingerprint: 0 };
+    pub const STALE: Self = Self::Claim { fingerprint: Fingerprint::Stale };
 
     /// A claim as a frontend writes it, which is stale until `pw-seal` has run.
-    pub const UNSEALED: Self = Self::Claim { fingerprint: 1 };
+    pub const UNSEALED: Self = Self::Claim { fingerprint: Fingerprint::Unsealed };
 
     pub fn kind(self) -> Kind {
         if matches!(self, Self::Claim { .. }) { Kind::Claim } else { Kind::Label }
@@ -56,6 +66,10 @@ impl<'ir> Entry<'ir> {
     /// An entry about its holder as a whole, which no macro stated.
     pub fn new(status: Status, value: Stored<'ir>) -> Self {
         Self { place: Place::Whole, status, value, source: None }
+    }
+
+    fn fits_format_1(&self) -> bool {
+        self.source.is_none() && !matches!(self.place, Place::Outer(_))
     }
 }
 
@@ -107,11 +121,12 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
         let mut word = first.and_then(Metadata::as_bytes);
         let mut number = || {
             let number = int(rest.next()).and_then(|number| u32::try_from(number).ok());
-            number.ok_or("`operand` or `argument` has no number")
+            number.ok_or("`operand`, `argument` or `outer` has no number")
         };
         let place = match word {
             Some(b"operand") => Place::Operand(number()?),
             Some(b"argument") => Place::Argument(number()?),
+            Some(b"outer") => Place::Outer(number()?),
             Some(b"block") => Place::Block,
             _ => Place::Whole,
         };
@@ -128,8 +143,10 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
             Some(b"label") => Status::Label,
             Some(b"value") => Status::Value,
             Some(b"derived") => Status::Derived,
-            Some(b"claim") => Status::Claim {
-                fingerprint: int(rest.next()).ok_or("a claim has no fingerprint")? as u64,
+            Some(b"claim") => match int(rest.next()).ok_or("a claim has no fingerprint")? as u64 {
+                0 => Status::STALE,
+                1 => Status::UNSEALED,
+                hash => Status::Claim { fingerprint: Fingerprint::Format1(hash) },
             },
             _ => return Err("an entry is none of `label`, `value`, `derived` and `claim`".into()),
         };
@@ -164,7 +181,7 @@ impl<'ir> Writer<'ir> {
         let int = |value: i64, bits: u32| {
             Some(types.metadata_constant(types.wide_int(PwInt::signed(value.into(), bits))))
         };
-        let fits_first = entries.iter().all(|entry| entry.source.is_none());
+        let fits_first = entries.iter().all(Entry::fits_format_1);
         let version = if fits_first { Some(self.first_version) } else { int(VERSION as i64, 32) };
         let mut operands: SmallVec<[Stored<'ir>; 8]> = smallvec![version];
         for entry in entries {
@@ -174,6 +191,7 @@ impl<'ir> Writer<'ir> {
                 Place::Argument(index) => {
                     operands.extend([word("argument"), int(index.into(), 32)])
                 }
+                Place::Outer(levels) => operands.extend([word("outer"), int(levels.into(), 32)]),
                 Place::Block => operands.push(word("block")),
             }
             if let Some(Source(node)) = entry.source {
@@ -184,7 +202,12 @@ impl<'ir> Writer<'ir> {
                 Status::Value => operands.push(word("value")),
                 Status::Derived => operands.push(word("derived")),
                 Status::Claim { fingerprint } => {
-                    operands.extend([word("claim"), int(fingerprint as i64, 64)])
+                    let (name, hash) = match fingerprint {
+                        Fingerprint::Stale => ("claim", 0),
+                        Fingerprint::Unsealed => ("claim", 1),
+                        Fingerprint::Format1(hash) => ("claim", hash),
+                    };
+                    operands.extend([word(name), int(hash as i64, 64)])
                 }
             }
             operands.push(entry.value);

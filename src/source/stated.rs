@@ -123,9 +123,7 @@ impl<'ir> Placement<'_, 'ir> {
         let of_value =
             stated.subject == Subject::Declaration && !matches!(carrier, Carrier::Function(_));
         let status = match stated.ty {
-            Some(ty) if ty.kind() == Kind::Claim => {
-                Status::Claim { fingerprint: facts.fingerprint(carrier) }
-            }
+            Some(ty) if ty.kind() == Kind::Claim => facts.claim(carrier),
             ty if of_value || ty.is_some_and(|ty| ty.describes_value) => Status::Value,
             _ => Status::Label,
         };

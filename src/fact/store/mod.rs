@@ -50,10 +50,9 @@ struct Typed<F> {
     decoded: RefCell<FxHashMap<usize, Found<F>>>,
 }
 
-#[derive(Default)]
 struct Analysed<'ir> {
-    shape: OnceCell<Option<Shape<'ir>>>,
-    fingerprints: OnceCell<Fingerprints<'ir>>,
+    shape: Option<Shape<'ir>>,
+    fingerprints: Fingerprints<'ir>,
 }
 
 #[derive(Default)]
@@ -202,9 +201,7 @@ impl<'ir> FactStore<'ir> {
     fn found<F>(&self, carrier: Carrier<'ir>, status: Status, value: F) -> Found<F> {
         match status {
             Status::Derived => Found::Derived(value),
-            Status::Claim { fingerprint } if fingerprint != self.fingerprint(carrier) => {
-                Found::Stale(value)
-            }
+            Status::Claim { .. } if !self.holds(carrier, status) => Found::Stale(value),
             _ => Found::Current(value),
         }
     }
@@ -215,7 +212,7 @@ impl<'ir> FactStore<'ir> {
         let status = match F::KIND {
             Kind::Label if F::DESCRIBES_VALUE => Status::Value,
             Kind::Label => Status::Label,
-            Kind::Claim => Status::Claim { fingerprint: self.fingerprint(carrier) },
+            Kind::Claim => self.claim(carrier),
         };
         let key = (carrier, kind.number);
         // A bare instruction is the common case, and needs no record: its next write sees the node.
@@ -324,38 +321,44 @@ impl<'ir> FactStore<'ir> {
     }
 
     fn analysed(&self, function: Function<'ir>) -> Rc<Analysed<'ir>> {
-        let analysed = Rc::clone(self.analysed.borrow_mut().entry(function).or_default());
-        analysed.shape.get_or_init(|| Shape::of(function));
-        analysed
+        Rc::clone(self.analysed.borrow_mut().entry(function).or_insert_with(|| {
+            let shape = Shape::of(function);
+            Rc::new(Analysed { fingerprints: Fingerprints::new(function, shape.as_ref()), shape })
+        }))
     }
 
     fn holder(&self, carrier: Carrier<'ir>) -> Result<(Holder<'ir>, Place), String> {
         match carrier {
-            Carrier::Loop(of) => Holder::of(carrier, self.analysed(of.header().function()).shape()),
+            Carrier::Loop(of) => {
+                Holder::of(carrier, self.analysed(of.header().function()).shape.as_ref())
+            }
             _ => Holder::of(carrier, None),
         }
     }
 
-    pub fn fingerprint(&self, carrier: Carrier<'ir>) -> u64 {
+    /// The status of a claim that is made now.
+    pub fn claim(&self, carrier: Carrier<'ir>) -> Status {
         match (carrier, carrier.function()) {
-            (Carrier::Global(global), _) => fingerprint::of_global(global),
-            (Carrier::Module(module), _) => fingerprint::of_module(module),
-            (_, None) => 0,
+            (Carrier::Global(global), _) => fingerprint::claim_on_global(global),
+            (Carrier::Module(module), _) => fingerprint::claim_on_module(module),
+            (_, None) => Status::STALE,
             (_, Some(function)) => {
                 let analysed = self.analysed(function);
-                let shape = analysed.shape();
-                analysed
-                    .fingerprints
-                    .get_or_init(|| Fingerprints::new(function, shape))
-                    .of(carrier, shape)
+                analysed.fingerprints.claim(carrier, analysed.shape.as_ref())
             }
         }
     }
-}
 
-impl<'ir> Analysed<'ir> {
-    fn shape(&self) -> Option<&Shape<'ir>> {
-        self.shape.get()?.as_ref()
+    fn holds(&self, carrier: Carrier<'ir>, status: Status) -> bool {
+        match (carrier, carrier.function()) {
+            (Carrier::Global(global), _) => fingerprint::holds_on_global(global, status),
+            (Carrier::Module(module), _) => fingerprint::holds_on_module(module, status),
+            (_, None) => false,
+            (_, Some(function)) => {
+                let analysed = self.analysed(function);
+                analysed.fingerprints.holds(carrier, analysed.shape.as_ref(), status)
+            }
+        }
     }
 }
 

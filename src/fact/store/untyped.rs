@@ -7,7 +7,8 @@ use crate::{
         Carrier, Found, Listed, TRANSIENT,
         decode::decode,
         holder::{
-            FactKind, Holder, attach, carrier_of, loop_facts, register_all_kinds, set_loop_fact,
+            FactKind, Holder, attach, carrier_of, loop_facts, outer_loop, register_all_kinds,
+            set_loop_fact,
         },
         record::{self, Entry, Place, Status},
     },
@@ -60,7 +61,7 @@ impl<'ir> FactStore<'ir> {
         let mut sealed: Vec<Carrier<'ir>> = Vec::new();
         self.each_entry(module, |kind, carrier, entry| {
             let (Ok(carrier), Status::UNSEALED) = (carrier, entry.status) else { return Ok(()) };
-            let status = Status::Claim { fingerprint: self.fingerprint(carrier) };
+            let status = self.claim(carrier);
             sealed.push(carrier);
             self.write(kind, carrier, Some(Entry { status, ..entry }))
                 .map_err(|why| error(kind, carrier, why))
@@ -81,6 +82,13 @@ impl<'ir> FactStore<'ir> {
             for entry in record::parse(node).map_err(|why| error(kind, owner, why))? {
                 let carrier = match (entry.place, owner) {
                     (Place::Whole, _) => Some(owner),
+                    (Place::Outer(levels), Carrier::Loop(inner)) => {
+                        let shape = &self.analysed(inner.header().function()).shape;
+                        shape
+                            .as_ref()
+                            .and_then(|shape| outer_loop(inner, levels, shape))
+                            .map(Carrier::Loop)
+                    }
                     (_, Carrier::Loop(_) | Carrier::Module(_)) => None,
                     _ => owner.value().and_then(|holder| carrier_of(holder, &entry)),
                 };
@@ -102,7 +110,7 @@ impl<'ir> FactStore<'ir> {
             let Some(function) = holder.as_function() else { continue };
             let mut terminators = function.blocks().into_iter().filter_map(Block::terminator);
             if terminators.any(|latch| loop_facts(latch).next().is_some())
-                && let Some(shape) = self.analysed(function).shape()
+                && let Some(shape) = &self.analysed(function).shape
             {
                 for each in shape.loops() {
                     let latches = Holder::Latches(shape.latches(each));

@@ -97,14 +97,18 @@ fn with_fingerprints(
     function: Function<'static>,
     shape: &Shape<'static>,
     labels: &Labels,
-    judge: impl Fn(Entry<'static>, u64) -> Entry<'static>,
+    judge: impl Fn(Entry<'static>, bool, Status) -> Entry<'static>,
 ) -> Vec<(Loop<'static>, Facts)> {
     let fingerprints = std::cell::LazyCell::new(|| Fingerprints::new(function, Some(shape)));
     let judged = |of: Loop<'static>| {
         let mut facts = stored(shape, of, labels);
         for (kind, entry) in &mut facts {
             if follows_rules(labels, *kind, entry) && !is_stale(entry) {
-                *entry = judge(*entry, fingerprints.of(Carrier::Loop(of), Some(shape)));
+                *entry = judge(
+                    *entry,
+                    fingerprints.holds(of.into(), Some(shape), entry.status),
+                    fingerprints.claim(Carrier::Loop(of), Some(shape)),
+                );
             }
         }
         (of, facts)
@@ -117,8 +121,8 @@ fn with_fingerprints(
 /// Checks the claims against the code, and marks those that fail.
 fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
     let shape = has_loop_facts(function, labels).then(|| Shape::of(function))??;
-    let judge = |entry: Entry<'static>, fingerprint| {
-        if entry.status == (Status::Claim { fingerprint }) { entry } else { stale(entry) }
+    let judge = |entry: Entry<'static>, holds, _| {
+        if holds { entry } else { stale(entry) }
     };
     Some(Snapshot::new(function, &shape, with_fingerprints(function, &shape, labels, judge)))
 }
@@ -198,8 +202,8 @@ impl LoopKeeper {
             if let Some(function) = snapshot.function(module)
                 && let Some(shape) = Shape::of(function)
             {
-                with_fingerprints(function, &shape, labels, |entry, fingerprint| Entry {
-                    status: Status::Claim { fingerprint },
+                with_fingerprints(function, &shape, labels, |entry, _, status| Entry {
+                    status,
                     ..entry
                 });
             }

@@ -1,11 +1,12 @@
-//! What a claim rests on, as a hash. Claims store it, so it is part of the format: it must stay
-//! the same across releases and LLVM versions, and use no names that linking changes.
+//! The fingerprint of format 1. Claims that were stored with it are judged by it, so it is frozen.
 
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh64::xxh64;
 
-use super::{Carrier, shape::Shape};
-use crate::ir::*;
+use crate::{
+    fact::{Carrier, shape::Shape},
+    ir::*,
+};
 
 #[derive(Clone, Copy)]
 struct Hash(u64);
@@ -198,7 +199,7 @@ fn symbol(symbol: Symbol<'_>) -> Hash {
 }
 
 /// The fingerprints of one function's parts.
-pub(crate) struct Fingerprints<'ir> {
+pub(super) struct Fingerprints<'ir> {
     values: Values<'ir>,
     /// For each block, the branches that all paths to it take.
     guards: FxHashMap<Block<'ir>, u64>,
@@ -259,13 +260,13 @@ impl<'ir> Fingerprints<'ir> {
     }
 }
 
-pub(crate) fn of_global(global: Global<'_>) -> u64 {
+pub(super) fn of_global(global: Global<'_>) -> u64 {
     let mut values = Values::default();
     let initializer = global.initializer().map(|value| values.operand(*value));
     Hash(values.ty(global.value_type())).and_all(initializer).0
 }
 
-pub(crate) fn of_module(module: Module<'_>) -> u64 {
+pub(super) fn of_module(module: Module<'_>) -> u64 {
     let functions = module.definitions().into_iter().map(|f| Fingerprints::new(f, None).whole);
     Hash::of("module").and_all(functions).and_all(module.globals().into_iter().map(of_global)).0
 }
