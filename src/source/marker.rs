@@ -14,7 +14,7 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::{
-    extent,
+    extent, form,
     stated::{Placement, Stated, Subject},
 };
 use crate::{FunctionCx, fact::shape::Shape, ir::*};
@@ -128,7 +128,7 @@ pub(super) fn lower<'a, 'ir>(
                 .into_iter()
                 .flat_map(Block::insts)
                 .filter(|inst| !inst.is_debug_intrinsic());
-            placements.extend(insts.map(|inst| Placement { stated, carrier: inst.into() }));
+            placements.extend(insts.map(|inst| Placement::new(stated, inst.into())));
             continue;
         }
         // Several macros may stand before one loop.
@@ -137,7 +137,10 @@ pub(super) fn lower<'a, 'ir>(
         });
         let blocks = blocks_of(stacked.last().unwrap_or(marker));
         match loop_of(&blocks, &shape, &positions) {
-            Some(found) => placements.push(Placement { stated, carrier: found.into() }),
+            Some(found) => {
+                let counts_body = form::counts_body(found, &shape, &positions);
+                placements.push(Placement { stated, carrier: found.into(), counts_body });
+            }
             None => {
                 let Annotation { file, line, .. } = &stated.annotation;
                 let why = "`PW_LOOP` stands before no loop that can repeat, or before several";

@@ -2,6 +2,7 @@
 
 mod bound;
 mod extent;
+mod form;
 mod marker;
 mod stated;
 mod sweep;

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Bound, BoundSource};
+use super::{Bound, BoundSource, form};
 use crate::{
     Edit, Fact, ModuleEditor, View,
     analysis::changes::Level,
@@ -13,7 +13,7 @@ use crate::{
         erased::FactType,
         holder::FactKind,
         is_valid_name,
-        record::{Entry, Status},
+        record::{Entry, Source, Status},
     },
     ir::*,
 };
@@ -107,19 +107,43 @@ impl<'ir> Stated<'ir> {
 pub(super) struct Placement<'a, 'ir> {
     pub stated: &'a Stated<'ir>,
     pub carrier: Carrier<'ir>,
+    /// See [`Source::counts_body`].
+    pub counts_body: bool,
 }
 
-impl<'ir> Placement<'_, 'ir> {
+impl<'a, 'ir> Placement<'a, 'ir> {
+    pub fn new(stated: &'a Stated<'ir>, carrier: Carrier<'ir>) -> Self {
+        Self { stated, carrier, counts_body: false }
+    }
+
     /// Of two facts with one name that do not merge, the one that is written first stays.
     pub fn write(&self, m: &mut ModuleEditor<'ir>) -> Result<()> {
-        let Self { stated, carrier } = *self;
+        let Self { stated, carrier, counts_body } = *self;
         if carrier.is_erased() {
             return Ok(());
         }
-        if let (Carrier::Loop(of), Bound::NAME) = (carrier, stated.kind.fact()) {
-            return self.write_bound(m, of);
-        }
-        let facts = m.scope.facts();
+        let Annotation { file, line, .. } = &stated.annotation;
+        let (facts, types) = (m.scope.facts(), m.types());
+        let old = facts.entry(&stated.kind, carrier);
+        let mut source = Some(Source::new(types, file, *line, counts_body));
+        let value = match (carrier, old) {
+            (Carrier::Loop(of), _) if stated.kind.fact() == Bound::NAME => {
+                // The macro counts runs of the body, and the fact counts back edges.
+                let Bound(runs) = decode(stated.value)?;
+                let bound = Bound(runs.saturating_sub(form::is_tested_last(of).into()));
+                if old.is_some_and(|old| decode(old.value).is_ok_and(|old: Bound| old <= bound)) {
+                    return Ok(());
+                }
+                m.set_fact(of, BoundSource { file: file.clone(), line: *line })?;
+                encode(types, &bound)?
+            }
+            (_, Some(old)) => {
+                source = old.source.or(source);
+                let merged = stated.ty.and_then(|ty| ty.merge(types, old.value, stated.value));
+                merged.unwrap_or(old.value)
+            }
+            (_, None) => stated.value,
+        };
         let of_value =
             stated.subject == Subject::Declaration && !matches!(carrier, Carrier::Function(_));
         let status = match stated.ty {
@@ -127,32 +151,10 @@ impl<'ir> Placement<'_, 'ir> {
             ty if of_value || ty.is_some_and(|ty| ty.describes_value) => Status::Value,
             _ => Status::Label,
         };
-        let value = match facts.entry(&stated.kind, carrier) {
-            Some(old) => stated
-                .ty
-                .and_then(|ty| ty.merge(m.types(), old.value, stated.value))
-                .unwrap_or(old.value),
-            None => stated.value,
-        };
         m.scope.note(carrier.function(), Level::Facts);
-        let written = facts.write(&stated.kind, carrier, Some(Entry::new(status, value)));
-        written
-            .map_err(|why| anyhow!("{}:{}: {why}", stated.annotation.file, stated.annotation.line))
-    }
-
-    /// The macro counts runs of the body, and the fact counts back edges.
-    fn write_bound(&self, m: &mut ModuleEditor<'ir>, of: Loop<'ir>) -> Result<()> {
-        let Bound(runs) = decode(self.stated.value)?;
-        // Only in a `do` loop is the one way back a conditional branch.
-        let mut back_edges = of.header().predecessors();
-        back_edges.retain(|from| {
-            from.terminator().is_some_and(|end| end.metadata("llvm.loop").is_some())
-        });
-        let tests_last = of.header().predecessors().len() == 2
-            && matches!(back_edges[..], [latch] if latch.terminator().and_then(Inst::as_branch).and_then(Branch::condition).is_some());
-        let bound = Bound(runs.saturating_sub(tests_last.into()));
-        let Annotation { file, line, .. } = self.stated.annotation.clone();
-        m.set_fact(of, BoundSource { file, line })?;
-        Ok(m.update_fact(of, |other: Option<Bound>| other.map_or(bound, |other| other.min(bound)))?)
+        let entry = Entry { source, ..Entry::new(status, value) };
+        facts
+            .write(&stated.kind, carrier, Some(entry))
+            .map_err(|why| anyhow!("{file}:{line}: {why}"))
     }
 }

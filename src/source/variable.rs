@@ -39,7 +39,7 @@ fn incoming_argument<'ir>(access: Inst<'ir>, annotation: Call<'ir>) -> Option<Ar
 
 pub(super) fn place<'a, 'ir>(stated: &'a Stated<'ir>, placements: &mut Vec<Placement<'a, 'ir>>) {
     let Annotation { target, call, .. } = stated.annotation;
-    let mut add = |carrier: Carrier<'ir>| placements.push(Placement { stated, carrier });
+    let mut add = |carrier: Carrier<'ir>| placements.push(Placement::new(stated, carrier));
     if let Some(field) = call.filter(|call| !call.ty().is_void()) {
         return accesses(field.into()).into_iter().for_each(|access| add(access.into()));
     }
