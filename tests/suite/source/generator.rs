@@ -1,4 +1,7 @@
 //! Seeded C programs whose loops have true bounds, and reach them.
+//!
+//! In the templates, `#` is a loop's counter, `$` its limit, `~` the counter of the loop around it
+//! and `@` its body. Compiled with `-DCOUNT`, a program counts the runs of each body by itself.
 
 use fastrand::Rng;
 
@@ -15,19 +18,55 @@ const PRAGMAS: [&str; 8] = [
     "distribute(enable)",
 ];
 
-/// `#` is the counter, and `$` its limit. All arithmetic is unsigned.
-const HEADS: [(&str, &str); 9] = [
-    ("for (int # = 0; # < $; #++) {", "}"),
-    ("for (long # = 0; # < $; #++) {", "}"),
-    ("for (unsigned char # = 0; # != (unsigned char)$; #++) {", "}"),
-    ("for (int # = $ - 1; # >= 0; #--) {", "}"),
-    ("for (int # = 0; # < 3 * $; # += 3) {", "}"),
-    ("for (int # = 1; # <= $; #++) {", "}"),
-    ("while (++# < $) {", "}"),
-    ("do { #++;", "} while (# + 1 < $);"),
-    ("for (;;) { if (++# + 1 >= $) break;", "}"),
+/// Loops that ScalarEvolution can count, each after the code that starts it.
+const COUNTED: [(&str, &str); 9] = [
+    ("", "for (int # = 0; # < $; #++) { RUN @ }"),
+    ("", "for (long # = 0; # < $; #++) { RUN @ }"),
+    ("", "for (unsigned char # = 0; # != (unsigned char)$; #++) { RUN @ }"),
+    ("", "for (int # = $ - 1; # >= 0; #--) { RUN @ }"),
+    ("", "for (int # = 0; # < 3 * $; # += 3) { RUN @ }"),
+    ("", "for (int # = 1; # <= $; #++) { RUN @ }"),
+    ("# = -1;", "while (++# < $) { RUN @ }"),
+    ("# = -1;", "do { RUN #++; @ } while (# + 1 < $);"),
+    ("# = -1;", "for (;;) { RUN if (++# + 1 >= $) break; @ }"),
 ];
 
+/// Loops of other forms. Those that nothing starts leave their counter at zero, so a loop around
+/// them may have an empty header. A `continue` in a `do … while (0)` stays off the back edges.
+const IRREGULAR: [(&str, &str); 16] = [
+    ("# = -1;", "while (1) { RUN #++; do { @ } while (0); if (# + 1 >= $) break; }"),
+    ("# = -1;", "while (1) { RUN if (++# + 1 < $) continue; do { @ } while (0); break; }"),
+    ("# = -1;", "while (++# < $) { RUN if (# % 4 != 3) continue; @ }"),
+    ("# = 0;", "while (1) { RUN if (++# >= $) break; if (# & 1) continue; @ }"),
+    ("# = 0;", "for (;;) { RUN if (++# < $ && # & 3) continue; if (# >= $) break; @ }"),
+    ("# = -1;", "while (++# < $) { RUN switch (# % 3) { case 0: continue; case 1: sink = 1; } @ }"),
+    ("# = -1;", "while (++# < $ && same(#) >= 0) { RUN @ }"),
+    ("# = -1;", "while (same(++#) < $) { RUN @ }"),
+    // Jump threading resolves these flags.
+    ("# = -1; flag# = 1;", "while (flag#) { RUN if (++# + 1 >= $) flag# = 0; @ }"),
+    ("# = -1;", "do { RUN flag# = 0; if (++# + 1 < $) { sink = 2; flag# = 1; } @ } while (flag#);"),
+    (
+        "# = -1; flag# = 0;",
+        "while (++# < $) { RUN if (flag# == 0) { flag# = 1; continue; } flag# = 0; @ }",
+    ),
+    ("", "do { RUN @ } while ((# = (# + 1) % $));"),
+    ("", "do { RUN @ } while (more(&tick#, $));"),
+    ("", "while (more(&tick#, $ + 1)) { RUN @ }"),
+    ("", "for (;;) { RUN do { @ } while (0); if (!more(&tick#, $)) break; }"),
+    ("", "for (;;) { RUN if (!more(&tick#, $)) break; if (tick# & 3) continue; @ }"),
+];
+
+/// Loops that only a call ends, by ending the program.
+const EXITING: [(&str, &str); 6] = [
+    ("", "for (int # = 0; # < same(999); #++) { RUN exit_if(# + 1 >= $); @ }"),
+    ("", "for (int # = 0; # < n[0] + 999; #++) { RUN exit_if(# + 1 >= $); @ }"),
+    ("", "for (int # = 0; exit_if(# >= $), # < n[0] + 999; #++) { RUN @ }"),
+    ("# = -1;", "while (!exit_if(++# >= $)) { RUN @ }"),
+    ("# = -1;", "do { RUN exit_if(++# + 1 >= $); @ } while (same(1));"),
+    ("# = -1;", "for (;;) { RUN if (++# + 1 >= $) exit_if(1); @ }"),
+];
+
+/// All arithmetic is unsigned.
 const STATEMENTS: [&str; 16] = [
     "p[#] = q[#] + 1;",
     "p[#] += q[#] * 3;",
@@ -47,68 +86,153 @@ const STATEMENTS: [&str; 16] = [
     "sink = #;",
 ];
 
-fn pick<T: Copy>(rng: &mut Rng, from: &[T]) -> T {
-    from[rng.usize(..from.len())]
-}
+const JUMPS: [&str; 9] = [
+    "if (# & 1) continue;",
+    "if (same(#) % 3 == 1) continue;",
+    "if (flag && # == 2) goto out;",
+    "if (b[#] == 0xdeadbeef) goto out;",
+    // These enter the loop anew.
+    "if (# + 1 >= $ && tries#++ < 3) goto again#;",
+    "if (same(tries#) < 5 && # + 2 >= $) { tries#++; goto again#; }",
+    // Cycles without a bound. The last has two ways in.
+    "{ __label__ retry; retry: if (more(&spin, 5)) goto retry; }",
+    "while (more(&spin, 11)) {}",
+    "{ __label__ x, y; int j = 0; if (flag) goto y; x: sink = j; y: if (++j < n[0]) goto x; }",
+];
 
-/// A loop nest. Adds each loop's bound to `bounds`, and takes its limit from `n` at that index.
-fn nest(rng: &mut Rng, depth: usize, bounds: &mut Vec<u32>) -> String {
-    let (number, is_leaf) = (bounds.len(), depth == 2 || rng.u8(..3) > 0);
-    let bound = pick(rng, &BOUNDS[..if is_leaf { BOUNDS.len() } else { 7 }]);
-    bounds.push(bound);
-    let (head, tail) = pick(rng, &HEADS);
-    let mut body = String::new();
-    for _ in 0..rng.usize(usize::from(is_leaf)..3) {
-        body += pick(rng, &STATEMENTS);
-    }
-    for _ in 0..if is_leaf { 0 } else { rng.usize(1..3) } {
-        body += &nest(rng, depth + 1, bounds);
-    }
-    let pragma = match rng.u8(..3) {
-        0 => format!("_Pragma(\"clang loop {}\")", pick(rng, &PRAGMAS)),
-        _ => String::new(),
-    };
-    let limit = if rng.u8(..6) == 0 { bound.to_string() } else { format!("n[{number}]") };
-    let start =
-        if head.starts_with("for (;") || !head.starts_with("for") { "int # = -1;" } else { "" };
-    format!("\n{{ const int n# = {limit}; {start} PW_LOOP(bound, {bound}) {pragma} {head} {body} {tail} }}")
-        .replace('$', "n#")
-        .replace('#', &format!("i{number}"))
-}
+/// Bodies that make a loop, or a whole nest, a `memset`, `memcpy` or `memmove`.
+const IDIOMS: [&str; 5] =
+    ["a[#] = 0;", "a[#] = b[#];", "a[#] = a[# + 1];", "a[~ * $ + #] = 0;", "a[~ * $ + #] = b[#];"];
 
-pub fn program(seed: u64) -> String {
-    let (mut rng, mut bounds) = (Rng::with_seed(seed), Vec::new());
-    let mut text = String::from(
-        "#include <passwright.h>
-unsigned a[2048], b[2048], c[2048];
+const PRELUDE: &str = r#"#include <passwright.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+#ifdef COUNT
+int runs[999], *most;
+#define ENTER(k) runs[k] = 0;
+#define STEP(k) if (++runs[k] > most[k]) most[k] = runs[k];
+#else
+#define ENTER(k)
+#define STEP(k)
+#endif
+unsigned a[8192], b[8192], c[8192];
 volatile unsigned sink;
+int spin;
+__attribute__((noinline)) int same(int x) { volatile int copy = x; return copy; }
+__attribute__((noinline)) int more(volatile int *tick, int n) { return *tick = *tick + 1 < n ? *tick + 1 : 0; }
+__attribute__((noinline)) int exit_if(int now) { if (now) exit(0); return same(0); }
 static unsigned helper(const unsigned *q, int n) {
   unsigned sum = 0;
   PW_LOOP(bound, 8) for (int i = 0; i < n; i++) sum += q[i];
   return sum;
-}",
-    );
-    let mut calls = String::new();
-    for number in 0..3 {
-        let kind = pick(&mut rng, &["static", "__attribute__((noinline))"]);
-        let loops: String = (0..rng.usize(1..3)).map(|_| nest(&mut rng, 0, &mut bounds)).collect();
-        text += &format!(
-            "\n{kind} unsigned f{number}(unsigned *p, unsigned *q, const int *n, int flag) {{
-unsigned sum = 0; {loops}\nreturn sum; }}"
-        );
-        // Overlapping arrays send a vectorized loop down its scalar fallback.
-        calls += &format!("sink = f{number}(c + 1, round & 1 ? c : b, n, round & 2);");
+}
+"#;
+
+/// Overlapping arrays send a vectorized loop down its scalar fallback.
+const MAIN: &str = r#"
+int main(void) {
+  enum { LOOPS = sizeof bounds / sizeof *bounds };
+  int n[LOOPS], status;
+#ifdef COUNT
+  most = mmap(0, sizeof runs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+#endif
+  for (int round = 4 * 34; round--;) {
+    for (int i = 0; i < LOOPS; i++) n[i] = bounds[i] - round / 4 % bounds[i];
+    unsigned *q = round & 1 ? c : b;
+    sink = f0(c + 1, q, n, round & 2) + f1(c + 1, q, n, round & 2) + f2(c + 1, q, n, round & 2);
+    if (round < 4 && !fork()) exit(f3(c + 1, q, n, round & 2) & 0);
+    if (round < 4 && (wait(&status) < 0 || status)) return 1;
+  }
+#ifdef COUNT
+  for (int i = 0; i < LOOPS; i++) printf("%d %d\n", most[i], bounds[i]);
+#endif
+}
+"#;
+
+struct Generator {
+    rng: Rng,
+    /// Each loop's bound. It takes its limit from `n` at the same index.
+    bounds: Vec<u32>,
+    /// The variables of the function at hand.
+    variables: String,
+}
+
+impl Generator {
+    fn pick<T: Copy>(&mut self, from: &[T]) -> T {
+        from[self.rng.usize(..from.len())]
     }
-    let list = format!("{bounds:?}").replace('[', "{").replace(']', "}");
-    text + &format!(
-        "\nvolatile int bounds[] = {list};
-int main(void) {{
-  enum {{ COUNT = sizeof bounds / sizeof *bounds }};
-  int n[COUNT];
-  for (int round = 0; round < 4 * 34; round++) {{
-    for (int i = 0; i < COUNT; i++) n[i] = bounds[i] - round / 4 % bounds[i];
-    {calls}
-  }}
-}}\n"
-    )
+
+    fn one_in(&mut self, chances: u8) -> bool {
+        self.rng.u8(..chances) == 0
+    }
+
+    fn body(&mut self, counter: &str, depth: usize, is_leaf: bool) -> String {
+        if is_leaf && self.one_in(6) {
+            return self.pick(&IDIOMS).to_owned();
+        }
+        let mut parts = Vec::new();
+        for _ in 0..self.rng.usize(..3) + usize::from(is_leaf && !self.one_in(8)) {
+            let from: &[&str] = if self.one_in(4) { &JUMPS } else { &STATEMENTS };
+            parts.push(self.pick(from).to_owned());
+        }
+        if !is_leaf && self.one_in(3) {
+            parts.clear();
+        }
+        for _ in 0..if is_leaf { 0 } else { 1 + usize::from(self.one_in(3)) } {
+            parts.push(self.nest(counter, depth + 1, false));
+        }
+        self.rng.shuffle(&mut parts);
+        parts.join(" ")
+    }
+
+    fn nest(&mut self, outer: &str, depth: usize, exits: bool) -> String {
+        let (number, is_leaf) = (self.bounds.len(), depth == 2 || self.rng.bool());
+        let (counter, bound) =
+            (format!("i{number}"), self.pick(&BOUNDS[..if is_leaf { BOUNDS.len() } else { 7 }]));
+        self.bounds.push(bound);
+        let (start, form) = match (exits, self.rng.bool()) {
+            (true, _) => self.pick(&EXITING),
+            (_, true) => self.pick(&COUNTED),
+            _ => self.pick(&IRREGULAR),
+        };
+        let form = form.replace("RUN", &format!("STEP({number})"));
+        let form = form.replace('@', &self.body(&counter, depth, is_leaf));
+        let mut marks = String::new();
+        if !self.one_in(if depth == 0 { 8 } else { 4 }) {
+            marks += &format!("PW_LOOP(bound, {bound})");
+        }
+        if self.one_in(3) {
+            marks += &format!(" _Pragma(\"clang loop {}\")", self.pick(&PRAGMAS));
+        }
+        let limit = if self.one_in(5) { bound.to_string() } else { format!("n[{number}]") };
+        let named = |text: &str| text.replace('$', "n#").replace('#', &counter).replace('~', outer);
+        self.variables += &named(&format!(
+            "\nconst int $ = {limit}; int # = 0, flag# = 0, tries# = 0; static int tick#;"
+        ));
+        let again = if form.contains("again#") { "again#:" } else { "" };
+        named(&format!("\n{{ {again} ENTER({number}) {start} {marks} {form} }}"))
+    }
+
+    fn function(&mut self, number: usize, exits: bool) -> String {
+        let kind = self.pick(&["static", "__attribute__((noinline))"]);
+        let nests: String = (0..if exits { 1 } else { self.rng.usize(1..3) })
+            .map(|_| format!("\n{{ __label__ out; {} out:; }}", self.nest("0", 0, exits)))
+            .collect();
+        let variables = std::mem::take(&mut self.variables);
+        format!(
+            "{kind} unsigned f{number}(unsigned *p, unsigned *q, const int *n, int flag) {{
+unsigned sum = 0; {variables} {nests}\nreturn sum; }}\n"
+        )
+    }
+}
+
+pub fn program(seed: u64) -> String {
+    let mut generator =
+        Generator { rng: Rng::with_seed(seed), bounds: Vec::new(), variables: String::new() };
+    let functions: String = (0..4).map(|number| generator.function(number, number == 3)).collect();
+    let list = format!("{:?}", generator.bounds).replace('[', "{").replace(']', "}");
+    format!("{PRELUDE}{functions}volatile int bounds[] = {list};{MAIN}")
 }

@@ -4,10 +4,42 @@
 
 mod generator;
 
+use std::{fs, path::PathBuf};
+
 use passwright::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::{harness::*, support::*};
+
+#[test]
+fn generated_bounds_are_true_and_reached() {
+    let (mut loops, mut reached) = (0, 0);
+    for seed in seeds().take(number("PW_BOUNDED", 8)) {
+        let (scratch, text) = (Scratch::new(), generator::program(seed));
+        let (source, binary) = (scratch.write("program.c", &text), scratch.path("program"));
+        let mut clang = clang(&plugin());
+        clang.env("PW_RUN", "start=pw-check-bounds").args(["-w", "-DCOUNT"]);
+        clang.arg(&source).arg("-o").arg(&binary).ok();
+        for line in tool(&binary).ok().stdout.lines() {
+            let (most, bound) = line.split_once(' ').unwrap();
+            assert!(most.parse::<u32>().unwrap() <= bound.parse().unwrap(), "seed {seed}:\n{text}");
+            loops += 1;
+            reached += usize::from(most == bound);
+        }
+    }
+    eprintln!("{reached} of {loops} loops reach their bound");
+    assert!(reached * 10 >= loops * 8, "{reached} of {loops}");
+}
+
+#[test]
+#[ignore = "it only writes the programs to the folder `PW_PROGRAMS`"]
+fn write_generated_programs() {
+    let Some(folder) = std::env::var_os("PW_PROGRAMS").map(PathBuf::from) else { return };
+    fs::create_dir_all(&folder).unwrap();
+    for seed in seeds().take(number("PW_BOUNDED", 8)) {
+        fs::write(folder.join(format!("{seed}.c")), generator::program(seed)).unwrap();
+    }
+}
 
 #[test]
 fn no_generated_loop_exceeds_its_bound() {
