@@ -175,3 +175,36 @@ typedef struct PwWeak PwWeak;
 PwWeak *pw_weak_new(LLVMValueRef value, bool follows_replacement);
 LLVMValueRef pw_weak_get(const PwWeak *weak);
 void pw_weak_free(PwWeak *weak);
+
+// What an instruction or constant expression holds besides its operands and metadata.
+typedef struct PwOperation {
+  PwStr opcode;
+  // What an alloca allocates, a getelementptr steps over or a call takes its callee for.
+  LLVMTypeRef type;
+  // A call's attributes: calls with equal ones have the same pointer.
+  const void *attributes;
+  uint32_t calling_convention;
+  // LLVM's `SubclassOptionalData`: the flags such as nsw, and the fast-math flags.
+  uint32_t flags;
+  // The bits of LLVM's `SubclassData` that the shim has no name for.
+  uint32_t unknown_bits;
+} PwOperation;
+
+// `words` gets all other state, such as predicates and orderings, but for alignments and `tail`.
+PwOperation pw_operation(LLVMValueRef value, PwTextSink words);
+
+typedef struct PwAttribute {
+  // As in LLVM's AttributeList.
+  uint32_t index;
+  bool is_string;
+  PwStr name, text;
+  uint64_t number;
+  LLVMTypeRef type;
+} PwAttribute;
+
+// Of a function or call. Fills up to `capacity`, and returns how many there are.
+size_t pw_attributes(LLVMValueRef value, PwAttribute *out, size_t capacity);
+// The name of the constant's class, and the bytes of a number or of an array or vector of numbers.
+PwStr pw_constant_data(LLVMValueRef constant, PwTextSink bytes);
+// Null unless it is a `blockaddress`.
+LLVMValueRef pw_addressed_block(LLVMValueRef constant);

@@ -28,6 +28,7 @@ pub(crate) enum Fingerprint {
     Stale,
     Unsealed,
     Format1(u64),
+    Format2(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,7 +70,9 @@ impl<'ir> Entry<'ir> {
     }
 
     fn fits_format_1(&self) -> bool {
-        self.source.is_none() && !matches!(self.place, Place::Outer(_))
+        self.source.is_none()
+            && !matches!(self.place, Place::Outer(_))
+            && !matches!(self.status, Status::Claim { fingerprint: Fingerprint::Format2(_) })
     }
 }
 
@@ -148,6 +151,10 @@ pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
                 1 => Status::UNSEALED,
                 hash => Status::Claim { fingerprint: Fingerprint::Format1(hash) },
             },
+            Some(b"claim2") => {
+                let hash = int(rest.next()).ok_or("a claim has no fingerprint")? as u64;
+                Status::Claim { fingerprint: Fingerprint::Format2(hash) }
+            }
             _ => return Err("an entry is none of `label`, `value`, `derived` and `claim`".into()),
         };
         let value = rest.next().ok_or("an entry has no value")?;
@@ -206,6 +213,7 @@ impl<'ir> Writer<'ir> {
                         Fingerprint::Stale => ("claim", 0),
                         Fingerprint::Unsealed => ("claim", 1),
                         Fingerprint::Format1(hash) => ("claim", hash),
+                        Fingerprint::Format2(hash) => ("claim2", hash),
                     };
                     operands.extend([word(name), int(hash as i64, 64)])
                 }

@@ -170,6 +170,24 @@ pub type PwMetadataKind = ::core::ffi::c_uint;
 pub struct PwWeak {
     _unused: [u8; 0],
 }
+#[repr(C)]
+pub struct PwOperation {
+    pub opcode: PwStr,
+    pub type_: LLVMTypeRef,
+    pub attributes: *const ::core::ffi::c_void,
+    pub calling_convention: u32,
+    pub flags: u32,
+    pub unknown_bits: u32,
+}
+#[repr(C)]
+pub struct PwAttribute {
+    pub index: u32,
+    pub is_string: bool,
+    pub name: PwStr,
+    pub text: PwStr,
+    pub number: u64,
+    pub type_: LLVMTypeRef,
+}
 pub const PW_UNIT_MODULE: PwUnit = 0;
 pub const PW_UNIT_CGSCC: PwUnit = 1;
 pub const PW_UNIT_FUNCTION: PwUnit = 2;
@@ -705,6 +723,10 @@ unsafe extern "C" {
     pub fn pw_weak_new(value: LLVMValueRef, follows_replacement: bool) -> *mut PwWeak;
     pub fn pw_weak_get(weak: *const PwWeak) -> LLVMValueRef;
     pub fn pw_weak_free(weak: *mut PwWeak);
+    pub fn pw_operation(value: LLVMValueRef, words: PwTextSink) -> PwOperation;
+    pub fn pw_attributes(value: LLVMValueRef, out: *mut PwAttribute, capacity: usize) -> usize;
+    pub fn pw_constant_data(constant: LLVMValueRef, bytes: PwTextSink) -> PwStr;
+    pub fn pw_addressed_block(constant: LLVMValueRef) -> LLVMValueRef;
     pub fn pw_known_key(which: PwKnownKey) -> *const PwKey;
     pub fn pw_preserved_new(all: bool) -> *mut PwPreserved;
     pub fn pw_preserved_free(preserved: *mut PwPreserved);

@@ -17,6 +17,7 @@ mod kinds;
 mod metadata;
 mod module;
 mod opcode;
+pub(crate) mod operation;
 mod types;
 mod value;
 mod views;

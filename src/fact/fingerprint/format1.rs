@@ -1,58 +1,23 @@
 //! The fingerprint of format 1. Claims that were stored with it are judged by it, so it is frozen.
 
 use rustc_hash::FxHashMap;
-use xxhash_rust::xxh64::xxh64;
 
+use super::hash::{Hash, TypeHashes};
 use crate::{
     fact::{Carrier, shape::Shape},
     ir::*,
 };
 
-#[derive(Clone, Copy)]
-struct Hash(u64);
-
-impl Hash {
-    fn of(text: impl AsRef<[u8]>) -> Self {
-        Self(xxh64(text.as_ref(), 0))
-    }
-
-    fn and(self, number: u64) -> Self {
-        Self(xxh64(&number.to_le_bytes(), self.0))
-    }
-
-    fn and_all(self, numbers: impl IntoIterator<Item = u64>) -> Self {
-        numbers.into_iter().fold(self, Self::and)
-    }
-}
-
 /// Remembers hashes, so that shared constants and all instructions are visited once.
 #[derive(Default)]
 struct Values<'ir> {
     known: FxHashMap<Value<'ir>, u64>,
-    types: FxHashMap<Type<'ir>, u64>,
+    types: TypeHashes<'ir>,
     /// How many instructions with each hash have been seen.
     twins: FxHashMap<u64, u64>,
 }
 
 impl<'ir> Values<'ir> {
-    /// Structs go by their fields, since linking renames them.
-    fn ty(&mut self, ty: Type<'ir>) -> u64 {
-        if let Some(&hash) = self.types.get(&ty) {
-            return hash;
-        }
-        let (start, parts) = match ty.kind() {
-            TypeKind::Array { element, length } => (Hash::of("array").and(length), vec![element]),
-            TypeKind::Struct { fields, packed } => (Hash::of("struct").and(packed.into()), fields),
-            TypeKind::Function { result, parameters, variadic } => {
-                (Hash::of("function").and(variadic.into()), [vec![result], parameters].concat())
-            }
-            _ => (Hash::of(ty.to_string()), Vec::new()),
-        };
-        let hash = start.and_all(parts.into_iter().map(|part| self.ty(part))).0;
-        self.types.insert(ty, hash);
-        hash
-    }
-
     /// An instruction without a hash is in the cycle now being hashed.
     fn operand(&mut self, value: Value<'ir>) -> u64 {
         if let Some(&hash) = self.known.get(&value) {
@@ -65,7 +30,7 @@ impl<'ir> Values<'ir> {
             ValueKind::InlineAsm => Hash::of(format!("{value:?}")),
             _ => value.as_symbol().map_or(Hash(0), symbol),
         };
-        let hash = hash.and(self.ty(value.ty())).0;
+        let hash = hash.and(self.types.of(value.ty())).0;
         self.known.insert(value, hash);
         hash
     }
@@ -110,8 +75,8 @@ impl<'ir> Values<'ir> {
         let cases = inst.as_switch().map(Switch::cases).unwrap_or_default();
         Hash::of(inst.opcode().name())
             .and(Hash::of(inst.operation()).0)
-            .and(self.ty(inst.ty()))
-            .and_all(inner.map(|ty| self.ty(ty)))
+            .and(self.types.of(inst.ty()))
+            .and_all(inner.map(|ty| self.types.of(ty)))
             .and_all(inst.indices().into_iter().map(|index| index as u64))
             .and_all(cases.into_iter().map(|(case, _)| self.operand(*case)))
     }
@@ -227,7 +192,7 @@ impl<'ir> Fingerprints<'ir> {
         let blocks = function.blocks();
         let positions = blocks.iter().copied().zip(0..).collect();
         let mut this = Self { values, guards, positions, whole: 0 };
-        this.whole = this.region(blocks).and(this.values.ty(function.value_type())).0;
+        this.whole = this.region(blocks).and(this.values.types.of(function.value_type())).0;
         this
     }
 
@@ -263,7 +228,7 @@ impl<'ir> Fingerprints<'ir> {
 pub(super) fn of_global(global: Global<'_>) -> u64 {
     let mut values = Values::default();
     let initializer = global.initializer().map(|value| values.operand(*value));
-    Hash(values.ty(global.value_type())).and_all(initializer).0
+    Hash(values.types.of(global.value_type())).and_all(initializer).0
 }
 
 pub(super) fn of_module(module: Module<'_>) -> u64 {

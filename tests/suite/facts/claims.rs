@@ -1,12 +1,12 @@
 //! A claim is stale once the code under it has changed, with or without the plugin.
 
-use passwright::prelude::*;
+use passwright::{fact::Carrier, prelude::*, testing::TestModule};
 use serde::{Deserialize, Serialize};
 
 use crate::{harness::*, support::*};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Holds;
+pub struct Holds;
 
 impl Fact for Holds {
     const NAME: &str = "holds";
@@ -55,6 +55,24 @@ define i32 @untouched(ptr %p, i32 %x) {
 
 fn claim(f: &mut FunctionCx<'_>) -> anyhow::Result<()> {
     Ok(f.set_fact(named(f, "claimed"), Holds)?)
+}
+
+/// The module with a claim on itself, and on each global, function, loop, block and instruction.
+pub fn claim_everything(ir: impl AsRef<[u8]>) -> TestModule {
+    let pass = |m: &mut ModuleCx<'_>| {
+        m.edit(|m| {
+            let mut all: Vec<Carrier> = vec![m.module().into()];
+            all.extend(m.module().globals().into_iter().map(Carrier::from));
+            for f in m.module().definitions() {
+                all.push(f.into());
+                all.extend(m.get_for::<LoopInfo>(f)?.loops().into_iter().map(Carrier::from));
+                all.extend(f.blocks().into_iter().map(Carrier::from));
+                all.extend(f.insts().map(Carrier::from));
+            }
+            Ok(all.into_iter().try_for_each(|carrier| m.set_fact(carrier, Holds))?)
+        })
+    };
+    on_module(ir, pass).unwrap()
 }
 
 /// The functions that have a current claim, and those that have a stale one.
@@ -119,4 +137,30 @@ fn linking_leaves_a_claim_current() {
     let parts = ["f", "g"].map(|name| scratch.write(name, part(name)));
     tool("llvm-link").args(parts).arg("-o").arg(scratch.path("out")).ok();
     assert_eq!(verdicts(std::fs::read(scratch.path("out")).unwrap())[0], ["f", "g"]);
+}
+
+#[test]
+fn a_loop_whose_latch_closes_an_inner_loop_has_facts_of_its_own() {
+    let ir = "define void @f(i8 %to) {
+      entry: br label %outer
+      outer: br label %middle
+      middle: br label %inner
+      inner: switch i8 %to, label %inner [ i8 1, label %middle  i8 2, label %outer ]
+    }";
+    let pass = |f: &mut FunctionCx<'_>| {
+        let loops = f.get::<LoopInfo>()?.loops();
+        loops.iter().try_for_each(|&each| f.set_fact(each, Holds))?;
+        Ok(f.remove_fact::<Holds>(loops[1])?)
+    };
+    let module = on_functions(ir, pass).unwrap();
+    assert_has(&module, r#"!"outer", i32 2"#);
+    let headers = load(module.bitcode().unwrap(), |_| {}).read(|m| {
+        let mut headers = vec![];
+        for fact in m.all_facts()? {
+            assert_eq!(m.fact(fact.carrier)?, Some(Holds));
+            headers.push(fact.carrier.value().unwrap().name());
+        }
+        Ok(headers)
+    });
+    assert_eq!(headers.unwrap(), ["inner", "outer"]);
 }

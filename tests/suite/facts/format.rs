@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use fastrand::Rng;
 use passwright::{
-    fact::{MAX_DEPTH, MAX_VALUES},
+    fact::{Carrier, MAX_DEPTH, MAX_VALUES},
     prelude::*,
     testing::TestModule,
 };
@@ -113,6 +113,46 @@ fn format_1_opens_whole() {
         Tree::Map([((1, "key".into()), Tree::Unit)].into()),
     ];
     assert_facts(std::fs::read(format!("{ROOT}/tests/fixtures/format-1.bc")).unwrap(), &trees);
+}
+
+/// LLVM 17 wrote the file from `tests/programs/state.ll`, and it must never change either.
+#[test]
+fn format_2_opens_whole() {
+    let stored = std::fs::read(format!("{ROOT}/tests/fixtures/format-2.bc")).unwrap();
+    let check = |m: &ModuleView<'_>| {
+        let all = m.all_facts()?;
+        for fact in &all {
+            assert!(matches!(fact.found, Found::Current(_)), "{}", fact.carrier);
+        }
+        let loops = all.iter().filter(|fact| matches!(fact.carrier, Carrier::Loop(_)));
+        assert_eq!(loops.count(), 4);
+        // LLVM drops the metadata of the calls that it upgrades.
+        assert!(all.len() > 100, "{}", all.len());
+        Ok(())
+    };
+    load(stored, |_| {}).read(check).unwrap();
+}
+
+#[test]
+fn a_claim_of_format_1_is_judged_by_its_own_fingerprint_beside_one_of_format_2() {
+    let stored = std::fs::read(format!("{ROOT}/tests/fixtures/format-1.bc")).unwrap();
+    let renew = |f: &mut FunctionCx<'_>| Ok(f.set_fact(named(f, "step").slot(0), Sure(8))?);
+    let text = on_functions(stored, renew).unwrap().to_string();
+    assert!(
+        text.lines().any(|line| line.contains(r#"!"claim","#) && line.contains(r#"!"claim2","#))
+    );
+    let verdicts = |text: &str| {
+        let found = load(text, |_| {}).read(|m| {
+            let f = m.module().function("f").unwrap();
+            let step = f.insts().find(|inst| inst.name() == "step").unwrap();
+            Ok([m.fact(step)?, m.fact(step.slot(0))?])
+        });
+        found.unwrap()
+    };
+    assert_eq!(verdicts(&text), [Some(Sure(7)), Some(Sure(8))]);
+    // Only format 2 covers the call that comes before the instruction.
+    assert_eq!(verdicts(&text.replace("@next", "@last")), [Some(Sure(7)), None]);
+    assert_eq!(verdicts(&text.replace("%i, 1", "%i, 2")), [None, None]);
 }
 
 #[test]

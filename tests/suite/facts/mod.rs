@@ -3,6 +3,7 @@
 mod claims;
 mod format;
 mod labels;
+mod mutations;
 
 use passwright::{fact::Carrier, prelude::*};
 
