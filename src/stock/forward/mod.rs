@@ -1,6 +1,7 @@
 //! `pw-forward`: replaces a load by the stored value that the [`ScevWalker`] proves it reads.
 
 mod evidence;
+mod iterations;
 mod linear;
 mod model;
 mod overlap;

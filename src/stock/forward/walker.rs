@@ -2,7 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::overlap::{Read, Write};
+use super::{
+    iterations::{is_fixed, sound_clobber},
+    overlap::{Read, Write},
+};
 use crate::{
     Result,
     analysis::*,
@@ -39,10 +42,11 @@ impl<'ir> Analyses<'_, 'ir> {
 
 /// Steps over stores, memory intrinsics and whole loops whose addresses cannot overlap the location.
 ///
-/// It starts from the answer of LLVM's walker, so it is never less precise. Its answer dominates
-/// the query, and its work for one query is bounded.
+/// It starts from the answer of LLVM's walker, unless that may hold for one iteration only. Its
+/// answer dominates the query, and its work for one query is bounded.
 pub struct ScevWalker<'a, 'ir> {
     memory: MemorySsa<'a, 'ir>,
+    entry: Block<'ir>,
     analyses: Analyses<'a, 'ir>,
 }
 
@@ -56,7 +60,8 @@ impl<'a, 'ir> ScevWalker<'a, 'ir> {
             layout: DataLayout::of(f.module()),
             loops: f.get::<LoopInfo>()?,
         };
-        Ok(Self { memory: f.get::<MemorySsa>()?, analyses })
+        let entry = f.function().entry().expect("a function with analyses has a body");
+        Ok(Self { memory: f.get::<MemorySsa>()?, entry, analyses })
     }
 }
 
@@ -70,7 +75,8 @@ impl<'a, 'ir> Walker<'a, 'ir> for ScevWalker<'a, 'ir> {
         query: ClobberQuery<'a, 'ir>,
         batch: Option<&AliasBatch<'a, 'ir>>,
     ) -> Clobber<'a, 'ir> {
-        let mut clobber = self.memory.walker().walk(query, batch);
+        let mut clobber =
+            sound_clobber(self.memory, self.analyses.dominators, self.entry, query, batch);
         let is_ordered = query.inst().is_some_and(|inst| inst.is_volatile() || inst.is_atomic());
         let Some(location) = query.location().filter(|_| !is_ordered) else { return clobber };
         let read = Read { location, block: query.inst().map(Inst::block) };
@@ -156,8 +162,7 @@ impl<'a, 'ir> Search<'_, 'a, 'ir> {
     fn location_since(&self, anchor: Block<'ir>) -> Option<MemoryLocation<'ir>> {
         let location = self.read.location.without_scopes();
         let is_fixed = |location: &MemoryLocation<'ir>| {
-            let inst = location.pointer().as_inst();
-            inst.is_none_or(|inst| self.analyses.dominators.dominates(inst.block(), anchor))
+            is_fixed(self.analyses.dominators, location.pointer(), anchor)
         };
         if is_fixed(&location) {
             return Some(location);

@@ -15,20 +15,30 @@ typedef unsigned __attribute__((may_alias)) u32;
 typedef unsigned long __attribute__((may_alias)) u64;
 static u64 buffer[1 << 14], source[1 << 8];
 static u64 hash;
+// One call touches only one of its pointers, so they may be equal. Inlined, it declares its scopes.
+#define HELPERS(T) \
+  static inline T either_##T(T *restrict from, T *restrict to, int reads) { \
+    if (reads) return *from; \
+    *to += 5; \
+    return 0; \
+  } \
+  static inline T both_##T(T *restrict from, T *restrict to) { *to += 5; return *from; }
+HELPERS(u8) HELPERS(u32) HELPERS(u64)
 "#;
 
 const ELEMENTS: [&str; 4] = ["u32", "u32", "u64", "u8"];
 const COUNTERS: [&str; 7] = ["long", "long", "int", "int", "unsigned", "unsigned long", "short"];
 
 /// A program with `functions` functions, whose `main` prints a hash of the results of each.
-pub fn program(seed: u64, functions: usize) -> String {
+/// With `restricts`, some of them call functions that have `restrict` parameters.
+pub fn program(seed: u64, functions: usize, restricts: bool) -> String {
     let mut random = Rng::with_seed(seed);
     let mut text = PRELUDE.to_owned();
     let mut calls = String::new();
     for number in 0..functions {
         let element = ELEMENTS[random.usize(..ELEMENTS.len())];
         let counter = COUNTERS[random.usize(..COUNTERS.len())];
-        let body = Function { random: &mut random, element, counter }.body();
+        let body = Function { random: &mut random, element, counter }.body(restricts);
         writeln!(
             text,
             "__attribute__((noinline)) u64 f{number}({element} *a, {element} *b, {counter} n, \
@@ -80,7 +90,7 @@ impl Function<'_> {
         }
     }
 
-    fn body(&mut self) -> String {
+    fn body(&mut self, restricts: bool) -> String {
         let pivot = self.pick(&["n", "n", "n", "k", "k", "0", "3"]);
         let scale = self.pick(&["", "", "", "", "2 * ", "4 * "]);
         let index = self.near(&format!("{scale}{pivot}"));
@@ -89,7 +99,8 @@ impl Function<'_> {
             writeln!(work, "  {}", self.statement(pivot, scale)).unwrap();
         }
         let (store, load) = (format!("a[{index}] = v;"), format!("sum = sum * 3 + a[{index}];"));
-        let nested = match self.random.u8(..10) {
+        let nested = match self.random.u8(..if restricts { 16 } else { 10 }) {
+            10.. => format!("{store}\n  {}", self.restricted(&index)),
             // The load also sees what the previous round wrote.
             0 => format!("{store}\n  for (int r = 0; r < k; r++) {{\n  {load}\n{work}  }}"),
             1 => format!("{store}\n  for (int r = 0; r < k; r++) {{\n{work}  {load}\n  }}"),
@@ -99,6 +110,26 @@ impl Function<'_> {
             _ => format!("{store}\n{work}  {load}"),
         };
         format!("  {nested}\n  return sum;\n")
+    }
+
+    /// A cycle that loads `a[index]` in a function whose `restrict` holds for one round only.
+    fn restricted(&mut self, index: &str) -> String {
+        let (element, other) = (self.element, self.near(index));
+        let either = format!("either_{element}(a + ({index}), b + ({other}), ");
+        let call = match self.random.u8(..4) {
+            0 => format!("{either}r >= k)"),
+            1 => format!("{either}r & 1)"),
+            2 => format!("both_{element}(a + ({index}), a + ({index}) + 1 + (r & 1))"),
+            // Each round writes what the next one reads.
+            _ => format!("both_{element}(a + ({index}) + (r & 1), a + ({index}) + !(r & 1))"),
+        };
+        let round = format!("sum = sum * 3 + {call};");
+        match self.random.u8(..3) {
+            0 => format!("for (int r = 0; r <= k; r++) {round}"),
+            1 => format!("for (int r = 0; ; r++) {{ {round} if (r >= k) break; }}"),
+            // The cycle has two ways in.
+            _ => format!("int r = 0; if (n & 1) goto y; x: {round} y: if (r++ < k) goto x;"),
+        }
     }
 
     fn statement(&mut self, pivot: &str, scale: &str) -> String {

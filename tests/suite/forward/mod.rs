@@ -9,7 +9,9 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::support::*;
+use passwright::{analysis::*, stock::ScevWalker};
+
+use crate::{harness::*, support::*};
 
 /// Where the pass runs: on clean loops, before any loop pass, and after vectorizing and unrolling.
 const PLACES: [[&str; 2]; 4] = [
@@ -78,10 +80,60 @@ fn generated_loop_nests_print_the_same() {
     let (mut tally, count) = (Tally::default(), number("PW_GENERATED", 40));
     for seed in seeds().take(count) {
         let flags: &[&str] = if seed % 7 == 6 { &["-fwrapv"] } else { &[] };
-        tally.check(seed, &generator::program(seed, 2), flags, "60");
+        tally.check(seed, &generator::program(seed, 2, false), flags, "60");
     }
     eprintln!("generated: {tally:?}");
     assert!(tally.programs == count && tally.programs_changed * 10 >= count, "{tally:?}");
+}
+
+/// The default pipelines cannot judge these: they misread `restrict` in a loop themselves.
+#[test]
+fn generated_programs_print_the_same_right_after_inlining() {
+    let mut removed = 0;
+    for seed in seeds().take(number("PW_GENERATED", 40).div_ceil(10)) {
+        let (scratch, text) = (Scratch::new(), generator::program(seed, 24, true));
+        let (source, binary) = ([scratch.write("program.c", &text)], scratch.path("program"));
+        compile_plainly(&source, &[], "-O0", &binary);
+        let (expected, ir) = (prints(&binary, "60"), [scratch.path("program.bc")]);
+        compile_plainly(
+            &source,
+            &["-c", "-emit-llvm", "-Xclang=-disable-llvm-passes"],
+            "-O2",
+            &ir[0],
+        );
+        let mut opt = opt(&plugin(), "function(sroa),cgscc(inline),function(pw-forward)");
+        opt.arg("-pass-remarks=pw-forward").arg(&ir[0]).arg("-o").arg(&ir[0]);
+        removed += opt.ok().stderr.matches("remark:").count();
+        compile_plainly(&ir, &[], "-O0", &binary);
+        assert_eq!(prints(&binary, "60"), expected, "seed {seed}:\n{text}");
+    }
+    assert!(removed > 0);
+}
+
+#[test]
+fn the_walker_takes_no_value_to_be_the_same_in_two_iterations() {
+    // Each round writes the buffer that the next one reads.
+    let ir = "define i32 @f(ptr noalias %a, ptr noalias %b, ptr %flags) {
+        entry:
+          br label %loop
+        loop:
+          %odd = load volatile i1, ptr %flags
+          %from = select i1 %odd, ptr %a, ptr %b
+          %to = select i1 %odd, ptr %b, ptr %a
+          %value = load i32, ptr %from
+          store i32 1, ptr %to
+          %done = icmp eq i32 %value, 1
+          br i1 %done, label %exit, label %loop
+        exit:
+          ret i32 %value
+        }";
+    on_functions(ir, |f| {
+        let clobber = ScevWalker::new(f)?.clobber(named(f, "value"));
+        log(matches!(clobber, Some(Clobber::Phi(_))));
+        Ok(())
+    })
+    .unwrap();
+    assert_eq!(logged(), ["true"]);
 }
 
 #[test]
