@@ -5,6 +5,7 @@
  *   PW_LOOP(name, args...) loop       on the loop
  *
  * PW_LOOP(bound, N) says that the loop's body runs at most N times per entry.
+ * A loop's pragma goes between the macro and the loop.
  * Up to 12 arguments may follow the name: constant expressions and string literals.
  * Without a plugin, or with another compiler, the program behaves the same.
  *
@@ -49,6 +50,21 @@
 #define PW_PICK_(text, _1, _2, _3, _4, _5, _6, _7, _8, _9, _10, _11, _12, each, ...) each
 #define PW_ANNOTATE_(text, ...) __attribute__((annotate(text PW_PICK_(text, ##__VA_ARGS__, PW_EACH_12_, PW_EACH_11_, PW_EACH_10_, PW_EACH_9_, PW_EACH_8_, PW_EACH_7_, PW_EACH_6_, PW_EACH_5_, PW_EACH_4_, PW_EACH_3_, PW_EACH_2_, PW_EACH_1_, PW_EACH_0_, )(__VA_ARGS__))))
 
+/* With OpenMP, a loop in the IR may not be the one in the source. -fopenmp-simd defines no macro,
+ * but does bring the attributes. */
+#if __clang_major__ < 17 || defined(_OPENMP) || defined(_OPENACC)
+#define PW_OPENMP_ 1
+#elif defined(__cplusplus)
+#define PW_OPENMP_ __has_cpp_attribute(omp::directive)
+#else
+#define PW_OPENMP_ __has_c_attribute(omp::directive)
+#endif
+#if PW_OPENMP_
+#define PW_MARKER_ "pw.marker"
+#else
+#define PW_MARKER_ "pw.marker.plain"
+#endif
+
 /* Clang annotates no statement, so this annotates a variable in a condition that is never true.
  * The `if` shows where the statement ends, and leaves `break`, `continue` and `else` alone. */
 #define PW_MARK_(text, ...) \
@@ -57,7 +73,7 @@
   _Pragma("clang diagnostic ignored \"-Wunreachable-code\"") \
   if (PW_AT_RUN_TIME_ __extension__({ \
         char pw_marker_ __attribute__((nodebug, unused)) PW_ANNOTATE_(text, ##__VA_ARGS__) = 0; \
-        __builtin_annotation(0, "pw.marker"); \
+        __builtin_annotation(0, PW_MARKER_); \
       }) && 0) {} \
   else _Pragma("clang diagnostic pop")
 

@@ -4,9 +4,10 @@
 //! handler behind the landing pad that needs it. The range may therefore also hold the handlers and
 //! clean-ups of the scopes around the statement, and the code that follows those.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use crate::{fact::shape::Shape, ir::*};
+use super::layout::Positions;
+use crate::ir::*;
 
 fn is_pad(block: Block<'_>) -> bool {
     block.insts().find(|inst| inst.as_phi().is_none()).is_some_and(Inst::is_eh_pad)
@@ -20,7 +21,7 @@ fn is_dispatch(block: Block<'_>) -> bool {
         .any(|call| call.intrinsic() == Some("llvm.eh.typeid.for"))
 }
 
-fn closure<'ir>(
+pub(super) fn closure<'ir>(
     mut work: Vec<Block<'ir>>,
     mut next: impl FnMut(Block<'ir>) -> Vec<Block<'ir>>,
 ) -> FxHashSet<Block<'ir>> {
@@ -37,10 +38,13 @@ fn closure<'ir>(
 pub(super) fn blocks<'ir>(
     first: Block<'ir>,
     after: Block<'ir>,
-    shape: &Shape<'ir>,
-    positions: &FxHashMap<Block<'ir>, usize>,
+    loop_around: impl Fn(Block<'ir>) -> Option<Loop<'ir>>,
+    positions: &Positions<'ir>,
 ) -> Vec<Block<'ir>> {
     let range = positions[&first]..positions[&after];
+    if range.len() == 1 {
+        return vec![first];
+    }
     let within = |mut blocks: Vec<Block<'ir>>| {
         blocks.retain(|block| range.contains(&positions[block]));
         blocks
@@ -49,7 +53,7 @@ pub(super) fn blocks<'ir>(
 
     // No handler can jump into its `try`, so one that leads back into the statement is part of it.
     let pads = closure(vec![first], onward).into_iter().filter(|&block| is_pad(block));
-    let mut ends = within(pads.filter_map(|pad| Some(shape.innermost(pad)?.header())).collect());
+    let mut ends = within(pads.filter_map(|pad| Some(loop_around(pad)?.header())).collect());
     ends.push(after);
     let certain = closure(ends, |block| within(block.predecessors()));
 

@@ -1,4 +1,4 @@
-//! The carriers of `PW_STMT` and `PW_LOOP`, and the removal of their markers.
+//! Finds the marker of a `PW_STMT` or `PW_LOOP` in the IR, and folds it away.
 //!
 //! For `if (marker && 0) {} else statement`, clang emits these blocks, in this order:
 //!
@@ -9,154 +9,159 @@
 //! first:  …the statement, in any number of blocks…
 //! after:
 //! ```
+//!
+//! Instrumentation adds code to any of them and blocks on any edge, and MC/DC joins both tests in a
+//! phi. So this follows values and edges, and expects no block to hold anything in particular. It
+//! folds only branches that cannot go the other way. Counters that would run stay, and so the
+//! counts that coverage derives from them are right.
 
-use anyhow::{Context, Result};
-use rustc_hash::FxHashMap;
+use anyhow::Result;
 
-use super::{
-    extent, form,
-    stated::{Placement, Stated, Subject},
-};
-use crate::{FunctionCx, fact::shape::Shape, ir::*};
+use super::{layout::Positions, stated::Stated};
+use crate::{FunctionCx, ir::*};
 
-struct Marker<'a, 'ir> {
-    stated: &'a Stated<'ir>,
-    /// From the marker's first instruction to the end of `head`.
+/// The text of the call that a marker's condition tests.
+const TEXT: &str = "pw.marker";
+/// The same, from a compilation in which no directive can make clang rebuild a loop.
+const PLAIN_TEXT: &str = "pw.marker.plain";
+
+pub(super) struct Marker<'a, 'ir> {
+    pub stated: &'a Stated<'ir>,
+    /// Whether all loops are sure to be as the source has them.
+    pub is_plain: bool,
+    pub head: Block<'ir>,
+    pub first: Block<'ir>,
+    pub after: Block<'ir>,
+    /// The blocks that run between `head` and `first`.
+    pub passed: Vec<Block<'ir>>,
+    /// The conditions that decide on the way. Each is false.
+    conditions: Vec<Inst<'ir>>,
+    /// The marker's own instructions, each before its users.
     code: Vec<Inst<'ir>>,
-    head: Block<'ir>,
-    test: Block<'ir>,
-    empty: Block<'ir>,
-    first: Block<'ir>,
-    after: Block<'ir>,
+}
+
+/// The text of `call`, if it is the one that a marker's condition tests.
+pub(super) fn text_of(call: Call<'_>) -> Option<String> {
+    call.intrinsic().filter(|&name| name == "llvm.annotation")?;
+    let text = call.operand(1)?.as_constant()?.pointed_string()?;
+    [TEXT, PLAIN_TEXT].contains(&&*text).then_some(text)
+}
+
+/// The globals that hold an annotation's text, file and arguments.
+pub(super) fn strings(call: Call<'_>) -> impl Iterator<Item = Global<'_>> {
+    call.operands().skip(1).filter_map(|operand| operand.underlying_object().as_global())
+}
+
+fn condition(block: Block<'_>) -> Option<Value<'_>> {
+    block.terminator()?.as_branch()?.condition()
+}
+
+/// `from`, and the later blocks that are sure to run next.
+pub(super) fn straight_on<'ir>(
+    from: Block<'ir>,
+    positions: &Positions<'ir>,
+) -> impl Iterator<Item = Block<'ir>> {
+    std::iter::successors(Some(from), |&block| {
+        let branch = block.terminator()?.as_branch()?;
+        let holds = branch.condition().map_or(Some(1), Value::as_uint)?;
+        let next = branch.successors()[usize::from(holds == 0)];
+        (positions[&next] > positions[&block]).then_some(next)
+    })
+}
+
+/// A local variable, and all that is computed from its address or its contents.
+fn with_dependents(variable: Value<'_>) -> Option<Vec<Inst<'_>>> {
+    let mut found: Vec<Inst<'_>> = vec![*variable.underlying_object().as_inst()?.as_alloca()?];
+    let mut next: usize = 0;
+    while let Some(&inst) = found.get(next) {
+        next += 1;
+        if inst.as_compare().is_none() {
+            found.extend(inst.uses().into_iter().map(|slot| slot.inst));
+        }
+        if inst.is_terminator() || inst.as_phi().is_some() {
+            return None;
+        }
+    }
+    Some(found)
 }
 
 impl<'a, 'ir> Marker<'a, 'ir> {
-    fn read(stated: &'a Stated<'ir>) -> Option<Self> {
-        let head = stated.annotation.call?.block();
-        let variable = stated.annotation.target.underlying_object().as_inst()?;
-        let mentions = |inst: &Inst<'ir>| {
-            inst.operands().any(|operand| operand.underlying_object() == *variable)
+    /// `None` if other passes have taken it apart.
+    pub fn read(stated: &'a Stated<'ir>, positions: &Positions<'ir>) -> Option<Self> {
+        let start: Inst<'ir> = *stated.annotation.call?;
+        let onward = |from: Option<Inst<'ir>>| std::iter::successors(from, |inst| inst.next());
+        let later = straight_on(start.block(), positions).skip(1).map(Block::first);
+        let mut calls = [Some(start)].into_iter().chain(later).flat_map(onward);
+        let (call, text) = calls.find_map(|inst| Some((inst, text_of(inst.as_call()?)?)))?;
+
+        // The call gives zero, which goes through a temporary to a comparison with zero.
+        let [store] = call.users()[..] else { return None };
+        let result = with_dependents(store.as_inst()?.as_store()?.pointer())?;
+        let test = *result.iter().find(|inst| inst.as_compare().is_some())?;
+        let is_zero = |value: Option<Value<'ir>>| value.and_then(Value::as_uint) == Some(0);
+        let is_false = is_zero(call.operand(0))
+            && result.iter().filter_map(|inst| inst.as_store()).count() == 1
+            && test.as_compare()?.int_predicate() == Some(IntPredicate::Ne)
+            && is_zero(test.operand(1));
+        let head = test.block();
+        condition(head).filter(|&condition| is_false && condition == *test)?;
+
+        let mut passed: Vec<Block<'ir>> = Vec::new();
+        let mut path = straight_on(head.successors()[1], positions);
+        let mut first = loop {
+            match path.next()? {
+                join if join.predecessors().len() > 1 => break join,
+                edge => passed.push(edge),
+            }
         };
-        let start = head.insts().filter(|inst| !inst.opcode().is_cast()).find(mentions)?;
-        let [test, first] = head.successors()[..] else { return None };
-        let [empty, also_first] = test.successors()[..] else { return None };
-        let [after] = empty.successors()[..] else { return None };
-        let code = std::iter::successors(Some(start), |inst| inst.next()).collect();
-        (first == also_first).then_some(Self { stated, code, head, test, empty, first, after })
-    }
-
-    /// Removes the marker, and leaves the blocks as clang would have made them without it. Says
-    /// whether the code after the statement can no longer be reached.
-    fn fold(&self, f: &mut FunctionCx<'ir>, storage: &mut Vec<Global<'ir>>) -> Result<bool> {
-        let objects: Vec<Value<'ir>> = self
-            .code
-            .iter()
-            .flat_map(|inst| inst.operands())
-            .map(Value::underlying_object)
-            .collect();
-        storage.extend(objects.iter().filter_map(|object| object.as_global()));
-        // An earlier marker may have moved this one's code to another block.
-        let head = self.code[0].block();
-        f.erase_all(&self.code)?;
-        f.at_end(head).jump(self.first)?;
-        f.erase_blocks(&[self.test, self.empty])?;
-        for variable in objects.into_iter().filter_map(Value::as_inst) {
-            let is_unused = |inst: Inst<'ir>| !inst.is_erased() && inst.users().is_empty();
-            let casts: Vec<Inst<'ir>> = variable
-                .users()
-                .into_iter()
-                .filter_map(Value::as_inst)
-                .filter(|&i| i.opcode().is_cast() && is_unused(i))
-                .collect();
-            casts.into_iter().try_for_each(|cast| f.erase(cast))?;
-            if is_unused(variable) {
-                f.erase(variable)?;
-            }
+        let mut conditions: Vec<Inst<'ir>> = vec![test];
+        if let Some(&phi) = first.phis().first() {
+            let is_false = phi.incoming().into_iter().all(|edge| is_zero(Some(edge.0)));
+            condition(first).filter(|&condition| is_false && condition == phi.into())?;
+            conditions.push(*phi);
+            passed.push(first);
+            first = first.successors()[1];
         }
-        f.merge_into_predecessor(self.first)?;
-        Ok(!f.merge_into_predecessor(self.after)? && self.after.predecessors().is_empty())
-    }
-}
 
-/// The loop that a statement is. Its header is the first block that the code before simply jumps
-/// to; if that block heads no loop, the statement never repeats, and a later loop is an inner one.
-/// The loops that clang makes for arrays of objects are told by their phis.
-fn loop_of<'ir>(
-    blocks: &[Block<'ir>],
-    shape: &Shape<'ir>,
-    positions: &FxHashMap<Block<'ir>, usize>,
-) -> Option<Loop<'ir>> {
-    let is_jumped_to = |block: Block<'ir>| {
-        let mut earlier = block.predecessors();
-        earlier.retain(|from| positions[from] < positions[&block]);
-        matches!(earlier[..], [from] if from.successors().len() == 1)
-    };
-    let headed = |block: Block<'ir>| shape.innermost(block).filter(|found| found.header() == block);
-    let mut written = blocks.iter().skip(1).copied().filter(|block| block.phis().is_empty());
-    let found = headed(written.find(|&block| is_jumped_to(block))?)?;
-    // With two, as after a loop in a statement expression, there is no telling which was meant.
-    written.all(|block| headed(block).is_none() || shape.contains(found, block)).then_some(found)
-}
-
-pub(super) fn lower<'a, 'ir>(
-    f: &mut FunctionCx<'ir>,
-    stated: &[&'a Stated<'ir>],
-    placements: &mut Vec<Placement<'a, 'ir>>,
-    storage: &mut Vec<Global<'ir>>,
-) -> Result<()> {
-    let positions: FxHashMap<Block<'ir>, usize> = f.blocks().into_iter().zip(0..).collect();
-    let read = |stated: &&'a Stated<'ir>| {
-        let Annotation { file, line, .. } = &stated.annotation;
-        Marker::read(stated).with_context(|| {
-            format!(
-                "{file}:{line}: other passes have changed this statement before `pw-source` saw it"
-            )
-        })
-    };
-    let mut markers: Vec<Marker<'a, 'ir>> = stated.iter().map(read).collect::<Result<_>>()?;
-    // Inner statements first, since theirs is the fact that stays.
-    markers.sort_by_key(|marker| std::cmp::Reverse(positions[&marker.head]));
-    let leading: FxHashMap<Inst<'ir>, &Marker<'a, 'ir>> =
-        markers.iter().map(|marker| (marker.code[0], marker)).collect();
-    let shape = Shape::of(f.function()).context("the function is unfinished")?;
-    let blocks_of =
-        |marker: &Marker<'a, 'ir>| extent::blocks(marker.first, marker.after, &shape, &positions);
-    for marker in &markers {
-        let stated = marker.stated;
-        if stated.subject == Subject::Statement {
-            let insts = blocks_of(marker)
-                .into_iter()
-                .flat_map(Block::insts)
-                .filter(|inst| !inst.is_debug_intrinsic());
-            placements.extend(insts.map(|inst| Placement::new(stated, inst.into())));
-            continue;
-        }
-        // Several macros may stand before one loop.
-        let stacked = std::iter::successors(Some(marker), |outer| {
-            leading.get(&outer.first.first()?).copied()
+        // The way on which every test holds leads around the statement.
+        let mut around = std::iter::successors(Some(head), |&block| {
+            let next = *block.successors().first()?;
+            (positions[&next] > positions[&block]).then_some(next)
         });
-        let blocks = blocks_of(stacked.last().unwrap_or(marker));
-        match loop_of(&blocks, &shape, &positions) {
-            Some(found) => {
-                let counts_body = form::counts_body(found, &shape, &positions);
-                placements.push(Placement { stated, carrier: found.into(), counts_body });
-            }
-            None => {
-                let Annotation { file, line, .. } = &stated.annotation;
-                let why = "`PW_LOOP` stands before no loop that can repeat, or before several";
-                let keeper = &f.scope.run.shared.keeper;
-                keeper.note_unplaced(f.module(), stated.kind.fact(), file, *line, why);
-            }
+        let after = around.find(|block| positions[block] >= positions[&first])?;
+        let mut code = with_dependents(stated.annotation.target)?;
+        code.extend([call].into_iter().chain(result).chain(conditions.get(1).copied()));
+        let is_plain = text == PLAIN_TEXT;
+        (after != first).then_some(Self {
+            stated,
+            is_plain,
+            head,
+            first,
+            after,
+            passed,
+            conditions,
+            code,
+        })
+    }
+
+    /// The globals that its instructions name.
+    pub fn storage(&self) -> impl Iterator<Item = Global<'ir>> {
+        self.code.iter().filter_map(|inst| inst.as_call()).flat_map(strings)
+    }
+
+    /// Erases its instructions, and jumps where its tests would have gone.
+    pub fn fold(&self, f: &mut FunctionCx<'ir>) -> Result<()> {
+        for &condition in &self.conditions {
+            let block = condition.block();
+            let (Some(branch), &[never, always]) = (block.terminator(), &block.successors()[..])
+            else {
+                continue;
+            };
+            f.redirect_phis(never, block, None)?;
+            f.erase(branch)?;
+            f.at_end(block).jump(always)?;
+            f.replace_uses(condition, condition.ty().zero())?;
         }
+        Ok(f.erase_all(&self.code)?)
     }
-    drop(shape);
-    let mut has_dead_code = false;
-    for marker in &markers {
-        has_dead_code |= marker.fold(f, storage)?;
-    }
-    // Clang emits no code after a `return` or `break`. It stays if the program takes its address.
-    if has_dead_code {
-        f.erase_unreachable_blocks().ok();
-    }
-    Ok(())
 }

@@ -3,8 +3,11 @@
 mod bound;
 mod extent;
 mod form;
+mod layout;
 mod marker;
+mod openmp;
 mod stated;
+mod statement;
 mod sweep;
 mod variable;
 
@@ -13,13 +16,18 @@ pub use bound::{Bound, BoundSource};
 use rustc_hash::FxHashMap;
 
 use self::stated::{Placement, Stated, Subject};
-use crate::{FunctionCx, ModuleCx, ir::*};
+use crate::{Edit, FunctionCx, ModuleCx, ir::*};
 
 /// The pass that does it. The owner adds it to every default pipeline, ahead of all others.
 pub(crate) const PASS: &str = "pw-source";
 
 pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
     let storage: Vec<GlobalId> = m.edit(|m| {
+        if !cfg!(debug_assertions) {
+            // SAFETY: it only folds branches, merges blocks and erases what nothing uses, all of which
+            // keeps IR valid. The tests, in debug builds, verify that.
+            unsafe { m.skip_verification() };
+        }
         let annotations = m.module().annotations().into_iter();
         let stated: Vec<Stated<'_>> = annotations
             .filter_map(|each| Stated::read(m, each).transpose())
@@ -53,15 +61,25 @@ fn lower_function<'a, 'ir>(
     placements: &mut Vec<Placement<'a, 'ir>>,
     storage: &mut Vec<Global<'ir>>,
 ) -> Result<()> {
-    let (declarations, statements): (Vec<&Stated<'ir>>, Vec<&Stated<'ir>>) =
-        stated.iter().partition(|each| each.subject == Subject::Declaration);
+    let mut statements = stated.to_vec();
+    statements.retain(|each| each.subject != Subject::Declaration);
     if !statements.is_empty() {
-        marker::lower(f, &statements, placements, storage)?;
+        statement::lower(f, &statements, placements, storage)?;
     }
-    for call in
-        declarations.iter().filter_map(|each| each.annotation.call).filter(|call| !call.is_erased())
-    {
-        if call.ty().is_void() { f.erase(call)? } else { f.replace(call, call.arguments()[0])? }
+    let remaining = |each: &&Stated<'ir>| each.annotation.call.filter(|call| !call.is_erased());
+    let mut calls: Vec<Call<'ir>> = stated.iter().filter_map(remaining).collect();
+    // A marker that could not be read goes too, since its calls would block optimization.
+    if statements.iter().any(|each| remaining(each).is_some()) {
+        let tested = f.insts().filter_map(Inst::as_call);
+        calls.extend(tested.filter(|&call| marker::text_of(call).is_some()));
+    }
+    for call in calls {
+        if call.ty().is_void() {
+            f.erase(call)?;
+        } else {
+            storage.extend(marker::strings(call));
+            f.replace(call, call.arguments()[0])?;
+        }
     }
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Bound, BoundSource, form};
+use super::{Bound, BoundSource, form::Form};
 use crate::{
     Edit, Fact, ModuleEditor, View,
     analysis::changes::Level,
@@ -45,6 +45,7 @@ pub(super) struct Stated<'ir> {
     pub kind: FactKind,
     ty: Option<FactType>,
     value: Stored<'ir>,
+    source: Source<'ir>,
 }
 
 /// One of the macro's arguments, by the kind that the header puts after it.
@@ -89,7 +90,15 @@ impl<'ir> Stated<'ir> {
         };
         let value = value()
             .with_context(|| format!("{}:{}: fact `{name}`", annotation.file, annotation.line))?;
-        Ok(Some(Self { kind: FactKind::new(types, name), subject, ty, value, annotation }))
+        let source = Source::new(types, &annotation.file, annotation.line, false);
+        Ok(Some(Self { kind: FactKind::new(types, name), subject, ty, value, source, annotation }))
+    }
+
+    /// Warns that the fact was not set, and counts it as lost.
+    pub fn note_unplaced(&self, view: &View<'ir>, why: &str) {
+        let Annotation { file, line, .. } = &self.annotation;
+        let keeper = &view.scope.run.shared.keeper;
+        keeper.note_unplaced(view.module(), self.kind.fact(), file, *line, why);
     }
 
     /// The globals that only the annotation may need, each before those that it names.
@@ -107,30 +116,34 @@ impl<'ir> Stated<'ir> {
 pub(super) struct Placement<'a, 'ir> {
     pub stated: &'a Stated<'ir>,
     pub carrier: Carrier<'ir>,
-    /// See [`Source::counts_body`].
-    pub counts_body: bool,
+    /// That of the loop, if the carrier is one.
+    pub form: Form,
 }
 
 impl<'a, 'ir> Placement<'a, 'ir> {
     pub fn new(stated: &'a Stated<'ir>, carrier: Carrier<'ir>) -> Self {
-        Self { stated, carrier, counts_body: false }
+        Self { stated, carrier, form: Form::default() }
     }
 
     /// Of two facts with one name that do not merge, the one that is written first stays.
     pub fn write(&self, m: &mut ModuleEditor<'ir>) -> Result<()> {
-        let Self { stated, carrier, counts_body } = *self;
+        let Self { stated, carrier, form } = *self;
         if carrier.is_erased() {
             return Ok(());
         }
         let Annotation { file, line, .. } = &stated.annotation;
         let (facts, types) = (m.scope.facts(), m.types());
         let old = facts.entry(&stated.kind, carrier);
-        let mut source = Some(Source::new(types, file, *line, counts_body));
+        let mut source = Some(if form.counts_body {
+            Source::new(types, file, *line, true)
+        } else {
+            stated.source
+        });
         let value = match (carrier, old) {
             (Carrier::Loop(of), _) if stated.kind.fact() == Bound::NAME => {
                 // The macro counts runs of the body, and the fact counts back edges.
                 let Bound(runs) = decode(stated.value)?;
-                let bound = Bound(runs.saturating_sub(form::is_tested_last(of).into()));
+                let bound = Bound(runs.saturating_sub(form.is_tested_last.into()));
                 if old.is_some_and(|old| decode(old.value).is_ok_and(|old: Bound| old <= bound)) {
                     return Ok(());
                 }

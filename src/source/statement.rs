@@ -1,0 +1,100 @@
+//! The carriers of `PW_STMT` and `PW_LOOP`.
+
+use std::cell::LazyCell;
+
+use anyhow::{Context, Result};
+use rustc_hash::FxHashMap;
+
+use super::{
+    extent, form,
+    layout::{self, Positions},
+    marker::{Marker, straight_on},
+    openmp,
+    stated::{Placement, Stated, Subject},
+};
+use crate::{FunctionCx, fact::shape::Shape, ir::*};
+
+const CHANGED: &str = "other passes have changed this statement before `pw-source` saw it";
+const EMPTY: &str = "`PW_STMT` stands before a statement that has no instructions";
+const NO_LOOP: &str = "`PW_LOOP` stands before no loop that can repeat, or before several";
+const REBUILT: &str = "an OpenMP directive may have rebuilt this loop";
+const OUTLINED: &str =
+    "OpenMP has moved code of this statement to another function, which lacks it";
+
+/// Whether it is part of the program, and not there for debuggers or coverage.
+fn is_code(inst: &Inst<'_>) -> bool {
+    let intrinsic = inst.as_call().and_then(Call::intrinsic);
+    !inst.is_debug_intrinsic() && !intrinsic.is_some_and(|name| name.starts_with("llvm.instrprof."))
+}
+
+pub(super) fn lower<'a, 'ir>(
+    f: &mut FunctionCx<'ir>,
+    stated: &[&'a Stated<'ir>],
+    placements: &mut Vec<Placement<'a, 'ir>>,
+    storage: &mut Vec<Global<'ir>>,
+) -> Result<()> {
+    let positions: Positions<'ir> = f.blocks().into_iter().zip(0..).collect();
+    let mut markers: Vec<Marker<'a, 'ir>> = Vec::with_capacity(stated.len());
+    for each in stated {
+        match Marker::read(each, &positions) {
+            Some(marker) => markers.push(marker),
+            None => each.note_unplaced(f, CHANGED),
+        }
+    }
+    // Inner statements first, since theirs is the fact that stays.
+    markers.sort_by_cached_key(|marker| std::cmp::Reverse(positions[&marker.head]));
+    storage.extend(markers.iter().flat_map(Marker::storage));
+
+    // Most statements need no loops.
+    let function = f.function();
+    let shape = LazyCell::new(|| Shape::of(function));
+    let loop_around = |block: Block<'ir>| shape.as_ref()?.innermost(block);
+    let blocks_of = |marker: &Marker<'a, 'ir>| {
+        extent::blocks(marker.first, marker.after, loop_around, &positions)
+    };
+    let ending_at: FxHashMap<Block<'ir>, &Marker<'a, 'ir>> = (markers.iter())
+        .filter_map(|marker| Some((*marker.after.successors().first()?, marker)))
+        .collect();
+    let mut statements: Vec<(&'a Stated<'ir>, Vec<Inst<'ir>>)> = Vec::new();
+    for marker in &markers {
+        let stated = marker.stated;
+        if stated.subject == Subject::Statement {
+            let insts: Vec<Inst<'ir>> =
+                blocks_of(marker).into_iter().flat_map(Block::insts).filter(is_code).collect();
+            if !marker.is_plain && insts.iter().any(|&inst| openmp::runs_outlined_code(inst)) {
+                stated.note_unplaced(f, OUTLINED);
+            }
+            statements.push((stated, insts));
+            continue;
+        }
+        // Several macros may stand before one loop.
+        let stacked = std::iter::successors(Some(marker), |outer| {
+            let inner = *ending_at.get(&outer.after)?;
+            straight_on(outer.first, &positions).any(|block| block == inner.head).then_some(inner)
+        });
+        let blocks = blocks_of(stacked.last().unwrap_or(marker));
+        let shape = shape.as_ref().context("the function is unfinished")?;
+        let found = form::loop_of(&blocks, shape, &positions);
+        match found {
+            _ if !marker.is_plain && openmp::may_be_rebuilt(&blocks, found, shape) => {
+                stated.note_unplaced(f, REBUILT)
+            }
+            Some(of) => {
+                let form = form::Form::of(of, shape, &positions);
+                placements.push(Placement { stated, carrier: of.into(), form });
+            }
+            None => stated.note_unplaced(f, NO_LOOP),
+        }
+    }
+    drop(shape);
+
+    layout::remove_markers(f, &markers, &positions)?;
+    for (stated, mut insts) in statements {
+        insts.retain(|inst| !inst.is_erased());
+        if insts.is_empty() {
+            stated.note_unplaced(f, EMPTY);
+        }
+        placements.extend(insts.into_iter().map(|inst| Placement::new(stated, inst.into())));
+    }
+    Ok(())
+}
