@@ -13,6 +13,10 @@
 #ifndef PASSWRIGHT_H
 #define PASSWRIGHT_H
 
+/* Source coverage miscounts a line that starts with a system header's macro, so these come first. */
+#define PW_STMT PW_STMT_
+#define PW_LOOP PW_LOOP_
+
 #ifdef __GNUC__
 #pragma GCC system_header
 #endif
@@ -20,8 +24,8 @@
 #ifdef __clang__
 
 #define PW_FACT(name, ...) PW_ANNOTATE_("pw.fact." #name, ##__VA_ARGS__)
-#define PW_STMT(name, ...) PW_MARK_("pw.stmt." #name, ##__VA_ARGS__)
-#define PW_LOOP(name, ...) PW_MARK_("pw.loop." #name, ##__VA_ARGS__)
+#define PW_STMT_(name, ...) PW_MARK_("pw.stmt." #name, ##__VA_ARGS__)
+#define PW_LOOP_(name, ...) PW_MARK_("pw.loop." #name, ##__VA_ARGS__)
 
 #ifdef __cplusplus
 #define PW_BOOL_ bool
@@ -80,8 +84,8 @@
 #else
 
 #define PW_FACT(...)
-#define PW_STMT(...)
-#define PW_LOOP(...)
+#define PW_STMT_(...)
+#define PW_LOOP_(...)
 
 #endif
 
