@@ -444,11 +444,6 @@ LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
   return Object ? wrap(Object->getMetadata(Kind)) : nullptr;
 }
 
-LLVMMetadataRef pw_live_attachment(LLVMValueRef Ref, uint32_t Kind) {
-  auto *I = unwrap<Instruction>(Ref);
-  return I->getParent() ? wrap(I->getMetadata(Kind)) : nullptr;
-}
-
 void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {
   auto *Node = cast_or_null<MDNode>(unwrap(Ref));
   if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))

@@ -40,6 +40,10 @@ const ROWS: &[Row] = &[
     Row::new("instrument", "function(drop-calls)"),
     Row { times_itself: true, ..Row::new("set-fact", "function(drop-facts)") },
     Row { times_itself: true, ..Row::new("read-fact", "function(drop-facts,SIDE-prepare-facts)") },
+    Row {
+        times_itself: true,
+        ..Row::new("update-fact", "function(drop-facts,SIDE-prepare-facts)")
+    },
 ];
 
 const PROGRAMS: [&str; 2] = ["lua", "sqlite"];

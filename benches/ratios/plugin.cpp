@@ -66,16 +66,48 @@ void setFact(Function &F, FunctionAnalysisManager &) {
   }
 }
 
-void readFact(Function &F, FunctionAnalysisManager &) {
-  unsigned Kind = F.getContext().getMDKindID("weight");
+struct Cost {
+  uint32_t Cycles = 0, Bytes = 0, Visits = 0;
+};
+
+Cost getCost(const Instruction &I, unsigned Kind) {
+  MDNode *Node = I.getMetadata(Kind);
+  auto Field = [&](unsigned Index) -> uint32_t {
+    return mdconst::extract<ConstantInt>(Node->getOperand(Index))->getZExtValue();
+  };
+  return Node ? Cost{Field(0), Field(1), Field(2)} : Cost{};
+}
+
+void setCost(Instruction &I, unsigned Kind, IntegerType *Int, Cost New) {
+  auto Field = [&](uint32_t N) { return ConstantAsMetadata::get(ConstantInt::get(Int, N)); };
+  Metadata *Fields[] = {Field(New.Cycles), Field(New.Bytes), Field(New.Visits)};
+  I.setMetadata(Kind, MDNode::get(Int->getContext(), Fields));
+}
+
+void prepareFacts(Function &F, FunctionAnalysisManager &) {
+  unsigned Kind = F.getContext().getMDKindID("cost"), Next = 0;
+  for (Instruction &I : instructions(F)) {
+    setCost(I, Kind, Type::getInt32Ty(F.getContext()), {Next % 64, Next % 4, 0});
+    ++Next;
+  }
+}
+
+template <bool Updates> void visitFacts(Function &F, FunctionAnalysisManager &) {
+  unsigned Kind = F.getContext().getMDKindID("cost");
+  IntegerType *Int = Type::getInt32Ty(F.getContext());
+  uint64_t Sum = 0;
   for (int Repeat = 0; Repeat < 8; ++Repeat)
-    for (Instruction &I : instructions(F))
-      if (MDNode *Node = I.getMetadata(Kind))
-        Checksum += mdconst::extract<ConstantInt>(Node->getOperand(0))->getZExtValue();
+    for (Instruction &I : instructions(F)) {
+      auto [Cycles, Bytes, Visits] = getCost(I, Kind);
+      Sum += Cycles + Bytes + Visits;
+      if (Updates)
+        setCost(I, Kind, Int, {Cycles + Bytes, Bytes, Visits + 1});
+    }
+  Checksum += Sum;
 }
 
 void dropFacts(Function &F, FunctionAnalysisManager &) {
-  for (StringRef Name : {"weight", "pw.weight"}) {
+  for (StringRef Name : {"weight", "pw.weight", "cost", "pw.cost"}) {
     unsigned Kind = F.getContext().getMDKindID(Name);
     for (Instruction &I : instructions(F))
       I.setMetadata(Kind, nullptr);
@@ -168,7 +200,7 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
             add<ModulePassManager, Printer<printChecksum>>(Builder, "cpp-checksum");
             add<FunctionPassManager, Editor<dropCalls>>(Builder, "drop-calls");
             add<FunctionPassManager, Reader<dropFacts>>(Builder, "drop-facts");
-            add<FunctionPassManager, Reader<setFact>>(Builder, "cpp-prepare-facts");
+            add<FunctionPassManager, Reader<prepareFacts>>(Builder, "cpp-prepare-facts");
             add<FunctionPassManager, Reader<operands>>(Builder, "cpp-operands");
             add<FunctionPassManager, Reader<walker>>(Builder, "cpp-walker");
             add<FunctionPassManager, Reader<batchWalker>>(Builder, "cpp-batch-walker");
@@ -176,7 +208,8 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
             add<FunctionPassManager, Reader<scev>>(Builder, "cpp-scev");
             add<FunctionPassManager, Editor<instrument>>(Builder, "cpp-instrument");
             add<ModulePassManager, Timed<setFact>>(Builder, "cpp-set-fact");
-            add<ModulePassManager, Timed<readFact>>(Builder, "cpp-read-fact");
+            add<ModulePassManager, Timed<visitFacts<false>>>(Builder, "cpp-read-fact");
+            add<ModulePassManager, Timed<visitFacts<true>>>(Builder, "cpp-update-fact");
             add<FunctionPassManager, Reader<empty>>(Builder, "cpp-empty");
           }};
 }

@@ -81,11 +81,45 @@ fn set_fact(f: &mut FunctionCx<'_>) -> Result<()> {
     Ok(())
 }
 
+#[derive(Clone, Default, Serialize, Deserialize)]
+struct Cost {
+    cycles: u32,
+    bytes: u32,
+    visits: u32,
+}
+
+impl Fact for Cost {
+    const NAME: &str = "cost";
+}
+
+fn prepare_facts(f: &mut FunctionCx<'_>) -> Result<()> {
+    for (inst, next) in f.insts().zip(0..) {
+        f.set_fact(inst, Cost { cycles: next % 64, bytes: next % 4, visits: 0 })?;
+    }
+    Ok(())
+}
+
 fn read_fact(f: &mut FunctionCx<'_>) -> Result<()> {
     let mut sum: u64 = 0;
     for _ in 0..8 {
         for inst in f.insts() {
-            sum += f.fact::<Weight>(inst)?.map_or(0, |weight| weight.0.into());
+            if let Some(Cost { cycles, bytes, visits }) = f.fact(inst)? {
+                sum += u64::from(cycles + bytes + visits);
+            }
+        }
+    }
+    add_to_checksum(sum)
+}
+
+fn update_fact(f: &mut FunctionCx<'_>) -> Result<()> {
+    let mut sum: u64 = 0;
+    for _ in 0..8 {
+        for inst in f.insts() {
+            f.update_fact(inst, |old: Option<Cost>| {
+                let Cost { cycles, bytes, visits } = old.unwrap_or_default();
+                sum += u64::from(cycles + bytes + visits);
+                Cost { cycles: cycles + bytes, bytes, visits: visits + 1 }
+            })?;
         }
     }
     add_to_checksum(sum)
@@ -104,6 +138,7 @@ fn print_clock() {
 
 fn timed(m: &mut ModuleCx<'_>, pass: fn(&mut FunctionCx<'_>) -> Result<()>) -> Result<()> {
     print_clock();
+    // The editor writes a function's facts back before it goes on, so the clock counts that.
     m.edit(|m| m.module().definitions().into_iter().try_for_each(|f| m.function(f, pass)))?;
     print_clock();
     Ok(())
@@ -122,8 +157,9 @@ passwright::plugin!("ratios", |r| {
     r.function_pass("rust-dominators", || dominators);
     r.function_pass("rust-scev", || scev);
     r.function_pass("rust-instrument", || instrument);
-    r.function_pass("rust-prepare-facts", || set_fact);
+    r.function_pass("rust-prepare-facts", || prepare_facts);
     r.module_pass("rust-set-fact", || |m: &mut ModuleCx<'_>| timed(m, set_fact));
     r.module_pass("rust-read-fact", || |m: &mut ModuleCx<'_>| timed(m, read_fact));
+    r.module_pass("rust-update-fact", || |m: &mut ModuleCx<'_>| timed(m, update_fact));
     r.function_pass("rust-empty", || empty);
 });

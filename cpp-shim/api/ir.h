@@ -160,8 +160,6 @@ void pw_metadata_print(LLVMMetadataRef metadata, PwTextSink out);
 void pw_metadata_kind_names(LLVMContextRef context, PwTextSink out);
 // Of an instruction, function or global.
 LLVMMetadataRef pw_attachment(LLVMValueRef holder, uint32_t kind);
-// Null also if the instruction was erased.
-LLVMMetadataRef pw_live_attachment(LLVMValueRef inst, uint32_t kind);
 void pw_set_attachment(LLVMValueRef holder, uint32_t kind, LLVMMetadataRef node);
 // Pushes each attachment's kind, then its node. Leaves out the debug location.
 void pw_attachments(LLVMValueRef holder, PwListSink out);

@@ -50,7 +50,7 @@ impl<'ir> FunctionCx<'ir> {
         let Some(terminator) = inst.block().terminator() else {
             return Err(crate::Error::edit("cannot split a block that has no terminator"));
         };
-        self.scope.facts().lift_block_facts(terminator);
+        self.scope.facts().lift_block_facts(terminator)?;
         self.note(Level::Cfg);
         Ok(())
     }

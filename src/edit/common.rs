@@ -85,6 +85,7 @@ pub trait Edit<'ir>: Editor<'ir> {
     }
 
     /// Sets the carrier's fact to what `change` makes of the one that it has, if any.
+    #[inline]
     #[track_caller]
     fn update_fact<F: Fact>(
         &mut self,

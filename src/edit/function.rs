@@ -113,15 +113,13 @@ impl<'ir> FunctionCx<'ir> {
                 require!(false, "cannot erase {inst:?}: `{}` still uses it", user.trim());
             }
         }
-        if insts.iter().any(|inst| inst.is_terminator()) {
+        for &end in insts.iter().filter(|inst| inst.is_terminator()) {
             self.change_cfg_freely()?;
+            self.scope.facts().lift_block_facts(end)?;
         }
         self.note(Level::Code);
         // Users first, so that debug info can be rewritten in terms of their operands.
         for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {
-            if inst.is_terminator() {
-                self.scope.facts().lift_block_facts(inst);
-            }
             self.unlink(*inst);
         }
         Ok(())
@@ -197,8 +195,8 @@ impl<'ir> FunctionCx<'ir> {
     }
 
     pub(super) fn pass_labels_on(&mut self, old: Inst<'ir>, heir: Value<'ir>) -> Result<()> {
+        self.scope.facts().flush()?;
         if !Metadata::all_attached(*old).is_empty() {
-            self.scope.facts().flush()?;
             self.scope.run.declare_facts();
             self.scope.run.shared.keeper.inherit(old, heir);
         }

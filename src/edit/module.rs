@@ -49,10 +49,11 @@ impl<'ir> ModuleEditor<'ir> {
         if function.is_declaration() {
             return Err(Error::Symbol(format!("function `{}` has no body", function.name())).into());
         }
-        edit(&mut FunctionCx::new(Source {
-            scope: self.scope,
-            target: Target::Function(function.raw()),
-        }))
+        let source = Source { scope: self.scope, target: Target::Function(function.raw()) };
+        let result = edit(&mut FunctionCx::new(source))?;
+        // This keeps the cache of facts as small as one function.
+        self.scope.facts().flush()?;
+        Ok(result)
     }
 
     /// Gives a body to the function with this name and type, declaring it first if need be. The

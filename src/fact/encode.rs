@@ -60,7 +60,9 @@ impl<'a, 'ir> Encoder<'a, 'ir> {
 
     fn open(self, tag: &str) -> Result<Node<'a, 'ir>, Error> {
         let inner = Self { limits: self.limits.nested()?, ..self };
-        Ok(Node { inner, operands: vec![Some(self.types.metadata_string(tag))], variant: None })
+        let mut operands: Vec<Stored<'ir>> = Vec::with_capacity(16);
+        operands.push(Some(self.types.metadata_string(tag)));
+        Ok(Node { inner, operands, variant: None })
     }
 
     /// The fields of an enum's variant, inside a map from its name.

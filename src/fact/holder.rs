@@ -3,6 +3,7 @@
 use std::iter::successors;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{
     Carrier, PREFIX,
@@ -50,6 +51,8 @@ pub(crate) fn register_all_kinds(module: Module<'_>) {
         module.types().metadata_kind(&name);
     }
 }
+
+type Nodes<'ir> = SmallVec<[Metadata<'ir>; 1]>;
 
 /// The owner of an attachment.
 pub(crate) enum Holder<'ir> {
@@ -113,18 +116,27 @@ impl<'ir> Holder<'ir> {
     }
 
     /// Only a linked module has more than one.
-    pub fn nodes(&self, kind: &FactKind) -> Vec<Metadata<'ir>> {
+    pub fn nodes(&self, kind: &FactKind) -> Nodes<'ir> {
+        let mut nodes = self.replaced_nodes(kind);
+        if matches!(self, Self::Latches(_)) {
+            nodes.truncate(1);
+        }
+        nodes
+    }
+
+    /// All that `set` replaces, which includes the node of each latch.
+    pub fn replaced_nodes(&self, kind: &FactKind) -> Nodes<'ir> {
         match self {
             Self::Value(value) => Metadata::attached(*value, kind.number).into_iter().collect(),
             Self::Latches(latches) => {
-                let mut facts = latches.iter().flat_map(|&latch| loop_facts(latch));
-                facts.find(|fact| fact.0 == kind.name).map(|fact| fact.1).into_iter().collect()
+                let facts = latches.iter().flat_map(|&latch| loop_facts(latch));
+                facts.filter(|fact| fact.0 == kind.name).map(|fact| fact.1).collect()
             }
             Self::Module(module) => {
                 let mut nodes = module.named_metadata(&kind.name);
                 let mut seen = rustc_hash::FxHashSet::default();
                 nodes.retain(|&node| seen.insert(node));
-                nodes
+                nodes.into()
             }
         }
     }

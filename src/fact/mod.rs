@@ -84,6 +84,11 @@ impl<F> Found<F> {
             Self::Stale(_) => None,
         }
     }
+
+    fn into_value(self) -> F {
+        let (Self::Current(value) | Self::Derived(value) | Self::Stale(value)) = self;
+        value
+    }
 }
 
 /// A fact of any type, as [`View::all_facts`](crate::View::all_facts) lists it.

@@ -107,17 +107,25 @@ impl<'ir> Source<'ir> {
 
 pub(crate) type Entries<'ir> = SmallVec<[Entry<'ir>; 2]>;
 
+fn int(operand: Option<Stored<'_>>) -> Option<i128> {
+    operand??.as_constant()?.as_int()
+}
+
+/// Fails for a node in a later format, which must be neither changed nor dropped.
+pub(crate) fn refuse_later_format(node: Metadata<'_>) -> Result<(), String> {
+    match int(node.operands().next()) {
+        Some(version) if version > VERSION => Err(format!(
+            "it has format version {version}, and this passwright reads up to {VERSION}"
+        )),
+        _ => Ok(()),
+    }
+}
+
 pub(crate) fn parse(node: Metadata<'_>) -> Result<Entries<'_>, String> {
-    let int = |operand: Option<Stored<'_>>| operand??.as_constant()?.as_int();
     let mut rest = node.operands();
-    match int(rest.next()).filter(|_| node.is_tuple()) {
-        Some(1..=VERSION) => {}
-        Some(version) => {
-            return Err(format!(
-                "it has format version {version}, and this passwright reads up to {VERSION}"
-            ));
-        }
-        None => return Err("its node does not start with the format version, `i32 1`".into()),
+    if !matches!(int(rest.next()), Some(1..=VERSION)) || !node.is_tuple() {
+        refuse_later_format(node)?;
+        return Err("its node does not start with the format version, such as `i32 1`".into());
     }
     let mut entries = Entries::new();
     while let Some(first) = rest.next() {
@@ -226,8 +234,10 @@ impl<'ir> Writer<'ir> {
 
 /// Puts `entry` in `place`, or empties it. Entries stay in the order of their places.
 pub(crate) fn replace<'ir>(entries: &mut Entries<'ir>, place: Place, entry: Option<Entry<'ir>>) {
-    entries.retain(|old| old.place != place);
-    if let Some(entry) = entry {
-        entries.insert(entries.partition_point(|old| old.place < place), Entry { place, ..entry });
+    match (entries.binary_search_by_key(&place, |old| old.place), entry) {
+        (Ok(at), Some(entry)) => entries[at] = Entry { place, ..entry },
+        (Ok(at), None) => _ = entries.remove(at),
+        (Err(at), Some(entry)) => entries.insert(at, Entry { place, ..entry }),
+        (Err(_), None) => {}
     }
 }

@@ -709,7 +709,6 @@ unsafe extern "C" {
     pub fn pw_metadata_print(metadata: LLVMMetadataRef, out: PwTextSink);
     pub fn pw_metadata_kind_names(context: LLVMContextRef, out: PwTextSink);
     pub fn pw_attachment(holder: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
-    pub fn pw_live_attachment(inst: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
     pub fn pw_set_attachment(holder: LLVMValueRef, kind: u32, node: LLVMMetadataRef);
     pub fn pw_attachments(holder: LLVMValueRef, out: PwListSink);
     pub fn pw_named_metadata_names(module: LLVMModuleRef, out: PwTextSink);

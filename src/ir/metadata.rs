@@ -4,7 +4,7 @@ use std::{fmt, marker::PhantomData, ptr::NonNull};
 
 use inkwell::llvm_sys::LLVMOpaqueMetadata;
 
-use super::{Brand, Constant, Inst, Types, Value};
+use super::{Brand, Constant, Types, Value};
 use crate::ffi::{self, *};
 
 /// A metadata node, string or constant.
@@ -43,13 +43,6 @@ impl<'ir> Metadata<'ir> {
     pub(crate) fn attached(holder: Value<'ir>, kind: u32) -> Option<Self> {
         // SAFETY: the shim checks the kind of holder.
         unsafe { Self::from_nullable(pw_attachment(holder.raw(), kind)) }
-    }
-
-    /// As `attached`, but an erased instruction has none.
-    #[inline]
-    pub(crate) fn attached_to_live(inst: Inst<'ir>, kind: u32) -> Option<Self> {
-        // SAFETY: the instruction is allocated.
-        unsafe { Self::from_nullable(pw_live_attachment(inst.raw(), kind)) }
     }
 
     /// Every attachment of an instruction, function or global variable, with its kind.

@@ -1,22 +1,24 @@
 //! Reads and writes facts during one run of a pass.
 //!
-//! LLVM never frees a node. So only the first values that a run gives a carrier go straight into
-//! the IR. Later ones wait here as Rust values, and `flush` writes the last of them.
+//! A value is decoded once, and then read from a cache. LLVM never frees a node, so only a
+//! carrier's first value goes straight into the IR. Later ones wait in the cache, and `flush` writes
+//! the last of them.
 
+mod cache;
 mod untyped;
 
 use std::{
-    any::{Any, TypeId},
-    cell::{OnceCell, RefCell},
+    any::TypeId,
+    cell::{Cell, OnceCell, RefCell},
     rc::Rc,
 };
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use cache::{AnyCache, Cache, Key, Slot};
+use rustc_hash::FxHashMap;
 
 use super::{
     Carrier, Fact, Found, Kind,
     decode::decode,
-    encode::{Stored, encode},
     erased::FactType,
     fingerprint::{self, Fingerprints},
     holder::{FactKind, Holder, attach},
@@ -26,30 +28,6 @@ use super::{
 };
 use crate::{Error, Result, ir::*};
 
-/// A value that has not been encoded yet.
-trait Deferred: Any {
-    fn encode<'ir>(&self, types: Types<'ir>) -> Result<Stored<'ir>, String>;
-}
-
-impl<F: Fact> Deferred for F {
-    fn encode<'ir>(&self, types: Types<'ir>) -> Result<Stored<'ir>, String> {
-        encode(types, self).map_err(|why| why.to_string())
-    }
-}
-
-enum Waiting<'ir> {
-    Typed(Status, Box<dyn Deferred>),
-    /// A block's entry, while its terminator is replaced.
-    Lifted(Entry<'ir>),
-}
-
-/// What the store knows of one Rust type.
-struct Typed<F> {
-    kind: FactKind,
-    /// Labels already decoded, by the address of the instruction's attachment.
-    decoded: RefCell<FxHashMap<usize, Found<F>>>,
-}
-
 struct Analysed<'ir> {
     shape: Option<Shape<'ir>>,
     fingerprints: Fingerprints<'ir>,
@@ -57,13 +35,15 @@ struct Analysed<'ir> {
 
 #[derive(Default)]
 pub(crate) struct FactStore<'ir> {
-    typed: RefCell<Vec<(TypeId, Rc<dyn Any>)>>,
+    /// Of the caches of one fact, which several Rust types may name, only one has slots.
+    caches: RefCell<Vec<(TypeId, Rc<dyn AnyCache<'ir> + 'ir>)>>,
     /// The types that this run has used, which the keeper has yet to hear of.
     pub undeclared: RefCell<Vec<FactType>>,
     writer: OnceCell<Writer<'ir>>,
-    /// Only compared: the carriers in here may have been freed.
-    written: RefCell<FxHashSet<(Carrier<'ir>, u32)>>,
-    waiting: RefCell<FxHashMap<(Carrier<'ir>, u32), Waiting<'ir>>>,
+    /// How often the code has changed.
+    changes: Cell<u64>,
+    /// The entries of blocks, by kind, while they have no terminator or it is being replaced.
+    lifted: RefCell<FxHashMap<(Block<'ir>, u32), (FactKind, Entry<'ir>)>>,
     analysed: RefCell<FxHashMap<Function<'ir>, Rc<Analysed<'ir>>>>,
 }
 
@@ -80,20 +60,30 @@ fn types_of(carrier: Carrier<'_>) -> Types<'_> {
 
 impl<'ir> FactStore<'ir> {
     #[inline]
-    fn known<F: Fact>(&self) -> Option<&Typed<F>> {
-        let all = self.typed.borrow();
-        let (_, typed) = all.iter().find(|(id, _)| *id == TypeId::of::<F>())?;
-        // SAFETY: the id says that it is a `Typed<F>`, and the store drops none before itself.
-        Some(unsafe { &*Rc::as_ptr(typed).cast() })
+    fn epoch(&self) -> u64 {
+        self.changes.get() + 1
     }
 
     #[inline]
-    fn typed<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<&Typed<F>> {
-        self.known().map_or_else(|| self.add_type(carrier), Ok)
+    fn known<F: Fact>(&self) -> Option<&Cache<'ir, F>> {
+        let all = self.caches.borrow();
+        let (_, cache) = all.iter().find(|(id, _)| *id == TypeId::of::<F>())?;
+        // SAFETY: the id says that it is a `Cache<F>`, and the store drops none before itself.
+        Some(unsafe { &*Rc::as_ptr(cache).cast() })
+    }
+
+    /// The cache of `F`, ready for a new slot.
+    #[inline]
+    fn cache<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<&Cache<'ir, F>> {
+        let cache = self.known().map_or_else(|| self.add_type(carrier), Ok)?;
+        if cache.slots.borrow().is_empty() {
+            self.flush_kind(&cache.kind)?;
+        }
+        Ok(cache)
     }
 
     #[cold]
-    fn add_type<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<&Typed<F>> {
+    fn add_type<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<&Cache<'ir, F>> {
         let kind = FactKind::new(types_of(carrier), F::NAME);
         if !is_valid_name(F::NAME) {
             return Err(error(
@@ -103,101 +93,97 @@ impl<'ir> FactStore<'ir> {
             ));
         }
         self.undeclared.borrow_mut().push(FactType::of::<F>());
-        let typed = Typed::<F> { kind, decoded: RefCell::default() };
-        self.typed.borrow_mut().push((TypeId::of::<F>(), Rc::new(typed)));
-        self.typed(carrier)
+        let cache = Cache::<F> { kind, slots: RefCell::default(), decoded: RefCell::default() };
+        self.caches.borrow_mut().push((TypeId::of::<F>(), Rc::new(cache)));
+        Ok(self.known().expect("it was just added"))
     }
 
     #[inline(always)]
     #[track_caller]
     pub fn get<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
-        if let (Carrier::Inst(inst), Kind::Label) = (carrier, F::KIND)
-            && let Some(typed) = self.known::<F>()
-            && self.waiting.borrow().is_empty()
+        if let Some(cache) = self.known::<F>()
+            && let Some(slot) = cache.slots.borrow().get(&Key::of(carrier))
+            && slot.epoch == self.epoch()
         {
-            let Some(node) = Metadata::attached_to_live(inst, typed.kind.number) else {
-                inst.live();
-                return Ok(None);
-            };
-            if let Some(found) = typed.decoded.borrow().get(&node.raw().addr()) {
-                return Ok(Some(found.clone()));
-            }
-            return self.read_and_remember(typed, inst, node);
+            return Ok(slot.found.clone());
         }
-        self.get_slowly(carrier)
+        self.get_afresh(carrier)
     }
 
     #[inline(never)]
     #[track_caller]
-    fn get_slowly<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
+    fn get_afresh<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
         assert!(!carrier.is_erased(), "this instruction or block was erased");
-        self.read(&self.typed::<F>(carrier)?.kind, carrier)
-    }
-
-    #[cold]
-    fn read_and_remember<F: Fact>(
-        &self,
-        typed: &Typed<F>,
-        inst: Inst<'ir>,
-        node: Metadata<'ir>,
-    ) -> Result<Option<Found<F>>> {
-        let found = self.read::<F>(&typed.kind, inst.into())?;
-        typed.decoded.borrow_mut().extend(found.clone().map(|found| (node.raw().addr(), found)));
-        Ok(found)
-    }
-
-    fn read<F: Fact>(&self, kind: &FactKind, carrier: Carrier<'ir>) -> Result<Option<Found<F>>> {
-        let fail = |why: String| error(kind, carrier, why);
-        let entries: Entries<'ir> = match self.waiting.borrow().get(&(carrier, kind.number)) {
-            Some(Waiting::Typed(status, value)) => match (&**value as &dyn Any).downcast_ref::<F>()
-            {
-                Some(value) => return Ok(Some(self.found(carrier, *status, value.clone()))),
-                // Another Rust type with the same name wrote it.
-                None => {
-                    let value = value.encode(types_of(carrier)).map_err(fail)?;
-                    Entries::from_slice(&[Entry::new(*status, value)])
-                }
-            },
-            Some(Waiting::Lifted(entry)) => Entries::from_slice(&[*entry]),
-            None => self.stored(kind, carrier).map_err(fail)?,
+        let cache = self.cache::<F>(carrier)?;
+        let mut slots = cache.slots.borrow_mut();
+        let slot = slots.entry(Key::of(carrier)).or_insert(Slot::unread(carrier, false));
+        let entry = match slot.waiting {
+            Some(status) => slot.found.take().map(|found| (status, found.into_value())),
+            None => self.read(cache, carrier)?,
         };
+        slot.fill(entry.map(|(status, value)| self.found(carrier, status, value)), self.epoch());
+        Ok(slot.found.clone())
+    }
+
+    #[inline]
+    fn read<F: Fact>(
+        &self,
+        cache: &Cache<'ir, F>,
+        carrier: Carrier<'ir>,
+    ) -> Result<Option<(Status, F)>> {
+        let kind = &cache.kind;
+        let decode = || self.decode(kind, carrier).map_err(|why| error(kind, carrier, why));
+        let Carrier::Inst(inst) = carrier else { return decode() };
+        let Some(node) = Metadata::attached(*inst, kind.number) else { return Ok(None) };
+        let mut decoded = cache.decoded.borrow_mut();
+        if let Some(entry) = decoded.get(&node) {
+            return Ok(entry.clone());
+        }
+        Ok(decoded.entry(node).or_insert(decode()?).clone())
+    }
+
+    fn decode<F: Fact>(
+        &self,
+        kind: &FactKind,
+        carrier: Carrier<'ir>,
+    ) -> Result<Option<(Status, F)>, String> {
         let mut result: Option<(Status, F)> = None;
-        for Entry { status, value, .. } in entries {
+        for Entry { status, value, .. } in self.stored(kind, carrier)? {
             if status.kind() != F::KIND {
                 let (stored, wanted) = (status.kind(), F::KIND);
-                return Err(fail(format!(
-                    "it is stored as a {stored:?}, but its type is a {wanted:?}"
-                )));
+                return Err(format!("it is stored as a {stored:?}, but its type is a {wanted:?}"));
             }
-            let value: F = decode(value).map_err(|why| fail(why.to_string()))?;
+            let value: F = decode(value).map_err(|why| why.to_string())?;
             result = Some(match result {
                 Some((status, first)) => (status, first.clone().merge(value).unwrap_or(first)),
                 None => (status, value),
             });
         }
-        Ok(result.map(|(status, value)| self.found(carrier, status, value)))
+        Ok(result)
     }
 
-    /// The carrier's entry in the IR; a linked module has one from each of its parts.
+    /// The carrier's entry; a linked module has one from each of its parts.
     fn stored(&self, kind: &FactKind, carrier: Carrier<'ir>) -> Result<Entries<'ir>, String> {
         let mut found = Entries::new();
-        if !is_unfinished(carrier) {
-            let (holder, place) = self.holder(carrier)?;
-            for node in holder.nodes(kind) {
-                found.extend(record::parse(node)?.into_iter().filter(|entry| entry.place == place));
+        if let Carrier::Block(block) = carrier {
+            found.extend(self.lifted.borrow().get(&(block, kind.number)).map(|lifted| lifted.1));
+            if !found.is_empty() || block.terminator().is_none() {
+                return Ok(found);
             }
+        }
+        let (holder, place) = self.holder(carrier)?;
+        for node in holder.nodes(kind) {
+            found.extend(record::parse(node)?.into_iter().filter(|entry| entry.place == place));
         }
         Ok(found)
     }
 
     /// For a kind that has no Rust type, and so never waits as one.
     pub fn entry(&self, kind: &FactKind, carrier: Carrier<'ir>) -> Option<Entry<'ir>> {
-        match self.waiting.borrow().get(&(carrier, kind.number)) {
-            Some(Waiting::Lifted(entry)) => Some(*entry),
-            _ => self.stored(kind, carrier).ok()?.first().copied(),
-        }
+        self.stored(kind, carrier).ok()?.first().copied()
     }
 
+    #[inline]
     fn found<F>(&self, carrier: Carrier<'ir>, status: Status, value: F) -> Found<F> {
         match status {
             Status::Derived => Found::Derived(value),
@@ -206,42 +192,30 @@ impl<'ir> FactStore<'ir> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn set<F: Fact>(&self, carrier: Carrier<'ir>, value: F) -> Result<()> {
-        let kind = &self.typed::<F>(carrier)?.kind;
+        let cache = self.cache::<F>(carrier)?;
         let status = match F::KIND {
             Kind::Label if F::DESCRIBES_VALUE => Status::Value,
             Kind::Label => Status::Label,
             Kind::Claim => self.claim(carrier),
         };
-        let key = (carrier, kind.number);
-        // A bare instruction is the common case, and needs no record: its next write sees the node.
-        let is_bare = matches!(carrier, Carrier::Inst(inst) if Metadata::attached(*inst, kind.number).is_none())
-            && !self.written.borrow().contains(&key);
-        let is_first = is_bare || self.written.borrow_mut().insert(key);
-        if !is_first || is_unfinished(carrier) {
-            self.waiting.borrow_mut().insert(key, Waiting::Typed(status, Box::new(value)));
-            return Ok(());
+        let mut slots = cache.slots.borrow_mut();
+        if let Some(slot) = slots.get_mut(&Key::of(carrier)).filter(|slot| slot.defers) {
+            slot.fill(Some(Found::Current(value)), self.epoch());
+            slot.waiting = Some(status);
+        } else {
+            cache.write(self, carrier, status, &value)?;
+            slots.insert(Key::of(carrier), Slot::unread(carrier, true));
         }
-        let writer = self.writer(carrier);
-        let written = value.encode(writer.types).and_then(|value| {
-            let entry = Entry::new(status, value);
-            match carrier {
-                Carrier::Inst(inst) if is_bare => attach(*inst, kind.number, writer.node(&[entry])),
-                _ => self.write(kind, carrier, Some(entry))?,
-            }
-            Ok(())
-        });
-        written.map_err(|why| {
-            self.written.borrow_mut().remove(&key);
-            error(kind, carrier, why)
-        })
+        Ok(())
     }
 
     pub fn remove<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<()> {
-        let kind = &self.typed::<F>(carrier)?.kind;
-        self.written.borrow_mut().insert((carrier, kind.number));
-        self.write(kind, carrier, None).map_err(|why| error(kind, carrier, why))
+        let Cache { kind, slots, .. } = self.cache::<F>(carrier)?;
+        self.write_entry(kind, carrier, None).map_err(|why| error(kind, carrier, why))?;
+        slots.borrow_mut().insert(Key::of(carrier), Slot::unread(carrier, true));
+        Ok(())
     }
 
     #[inline]
@@ -249,64 +223,72 @@ impl<'ir> FactStore<'ir> {
         *self.writer.get_or_init(|| Writer::new(types_of(carrier)))
     }
 
+    /// Replaces the carrier's entry without a Rust type.
     pub fn write(
         &self,
         kind: &FactKind,
         carrier: Carrier<'ir>,
         entry: Option<Entry<'ir>>,
     ) -> Result<(), String> {
-        if !self.waiting.borrow().is_empty() {
-            self.waiting.borrow_mut().remove(&(carrier, kind.number));
+        self.flush_kind(kind).map_err(|error| error.to_string())?;
+        self.write_entry(kind, carrier, entry)
+    }
+
+    /// It is refused if a node that it would replace cannot be read, as one in a later format.
+    fn write_entry(
+        &self,
+        kind: &FactKind,
+        carrier: Carrier<'ir>,
+        entry: Option<Entry<'ir>>,
+    ) -> Result<(), String> {
+        if let Carrier::Block(block) = carrier {
+            let (mut lifted, key) = (self.lifted.borrow_mut(), (block, kind.number));
+            lifted.remove(&key);
+            if block.terminator().is_none() {
+                lifted.extend(entry.map(|entry| (key, (kind.clone(), entry))));
+                return Ok(());
+            }
         }
-        if entry.is_none() && is_unfinished(carrier) {
+        // A bare instruction is the common case, and has no other entries to keep.
+        if let Carrier::Inst(inst) = carrier
+            && Metadata::attached(*inst, kind.number).is_none()
+        {
+            let entry = entry.map(|entry| Entry { place: Place::Whole, ..entry });
+            attach(*inst, kind.number, self.writer(carrier).node(entry.as_slice()));
             return Ok(());
         }
         let (holder, place) = self.holder(carrier)?;
-        let mut entries = match holder.nodes(kind)[..] {
-            [node] => record::parse(node)?,
-            _ => Entries::new(),
-        };
+        let mut entries = Entries::new();
+        for node in holder.replaced_nodes(kind).into_iter().rev() {
+            entries = record::parse(node)?;
+        }
         record::replace(&mut entries, place, entry);
         holder.set(kind, self.writer(carrier).node(&entries))
     }
 
-    /// Writes the values that wait, but for those of blocks that still lack a terminator.
+    fn flush_kind(&self, kind: &FactKind) -> Result<()> {
+        let caches = self.caches.borrow();
+        let mut own = caches.iter().filter(|(_, cache)| cache.kind().number == kind.number);
+        own.try_for_each(|(_, cache)| cache.flush(self))
+    }
+
+    /// Writes the values that wait, but for those of blocks that still lack a terminator. Other
+    /// code may then change the attachments.
     pub fn flush(&self) -> Result<()> {
-        if self.waiting.borrow().is_empty() {
-            return Ok(());
-        }
-        let mut kinds: Vec<FactKind> = Vec::new();
         let mut outcome: Result<()> = Ok(());
-        let mut all: Vec<_> = self.waiting.take().into_iter().collect();
-        all.sort_by_key(|((_, number), _)| *number);
-        for ((carrier, number), waiting) in all {
-            if carrier.is_erased() {
-                continue;
+        for ((block, _), (kind, entry)) in self.lifted.take() {
+            if !block.is_erased() {
+                let written = self.write_entry(&kind, block.into(), Some(entry));
+                outcome = outcome.and(written.map_err(|why| error(&kind, block.into(), why)));
             }
-            if is_unfinished(carrier) {
-                self.waiting.borrow_mut().insert((carrier, number), waiting);
-                continue;
-            }
-            let types = types_of(carrier);
-            if kinds.is_empty() {
-                kinds = FactKind::all(types);
-            }
-            let kind = kinds.iter().find(|kind| kind.number == number).expect("it was registered");
-            let entry = match waiting {
-                Waiting::Typed(status, value) => {
-                    value.encode(types).map(|value| Entry::new(status, value))
-                }
-                Waiting::Lifted(entry) => Ok(entry),
-            };
-            let written = entry.and_then(|entry| self.write(kind, carrier, Some(entry)));
-            outcome = outcome.and(written.map_err(|why| error(kind, carrier, why)));
         }
-        outcome
+        self.caches.borrow().iter().fold(outcome, |all, (_, cache)| all.and(cache.flush(self)))
     }
 
     /// Forgets all that was worked out from the code.
     #[inline]
     pub fn code_changed(&self) {
+        self.changes.set(self.changes.get() + 1);
         if !self.analysed.borrow().is_empty() {
             self.analysed.take();
         }
@@ -315,7 +297,7 @@ impl<'ir> FactStore<'ir> {
     /// Call before other code edits the IR or frees parts of it.
     pub fn hand_over(&self) -> Result<()> {
         let flushed = self.flush();
-        self.waiting.take();
+        self.lifted.take();
         self.code_changed();
         flushed
     }
@@ -360,9 +342,4 @@ impl<'ir> FactStore<'ir> {
             }
         }
     }
-}
-
-#[inline]
-fn is_unfinished(carrier: Carrier<'_>) -> bool {
-    matches!(carrier, Carrier::Block(block) if block.terminator().is_none())
 }

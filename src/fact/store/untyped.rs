@@ -1,6 +1,6 @@
 //! What the store does to facts of every type at once.
 
-use super::{FactStore, Waiting, error};
+use super::{FactStore, error};
 use crate::{
     Result,
     fact::{
@@ -8,9 +8,8 @@ use crate::{
         decode::decode,
         holder::{
             FactKind, Holder, attach, carrier_of, loop_facts, outer_loop, register_all_kinds,
-            set_loop_fact,
         },
-        record::{self, Entry, Place, Status},
+        record::{self, Entries, Entry, Place, Status},
     },
     ir::*,
 };
@@ -127,52 +126,71 @@ impl<'ir> FactStore<'ir> {
     }
 
     /// Removes the facts that `chosen` picks by name, well-formed or not, and says what held them.
+    /// If one is in a later format, none is removed.
     pub fn strip(
         &self,
         module: Module<'ir>,
         chosen: &dyn Fn(&str) -> bool,
     ) -> Result<Vec<Carrier<'ir>>> {
         self.flush()?;
+        let mut found: Vec<(&FactKind, Holder<'ir>)> = Vec::new();
         let mut changed: Vec<Carrier<'ir>> = Vec::new();
-        for kind in all_kinds(module).iter().filter(|kind| chosen(kind.fact())) {
-            if !Holder::Module(module).nodes(kind).is_empty() {
-                Holder::Module(module)
-                    .set(kind, None)
-                    .map_err(|why| error(kind, module.into(), why))?;
-                changed.push(module.into());
-            }
+        let kinds = all_kinds(module);
+        for kind in kinds.iter().filter(|kind| chosen(kind.fact())) {
+            let mut has_fact = |holder: &Holder<'ir>, owner: Carrier<'ir>| -> Result<bool> {
+                let nodes = holder.replaced_nodes(kind);
+                for &node in &nodes {
+                    record::refuse_later_format(node).map_err(|why| error(kind, owner, why))?;
+                    changed.push(owner);
+                }
+                Ok(!nodes.is_empty())
+            };
             let mut latches: Vec<Inst<'ir>> = Vec::new();
-            for holder in holders(module) {
-                latches.extend(
-                    holder.as_inst().filter(|&i| loop_facts(i).any(|fact| fact.0 == kind.name)),
-                );
-                if Metadata::attached(holder, kind.number).is_some() {
-                    attach(holder, kind.number, None);
-                    changed.push(whole(holder));
+            for value in holders(module) {
+                if let Some(end) = value.as_inst().filter(|inst| inst.is_terminator())
+                    && has_fact(&Holder::Latches(vec![end]), end.into())?
+                {
+                    latches.push(end);
+                }
+                if has_fact(&Holder::Value(value), whole(value))? {
+                    found.push((kind, Holder::Value(value)));
                 }
             }
-            set_loop_fact(&latches, &kind.name, None);
-            changed.extend(latches.into_iter().map(Carrier::from));
+            if has_fact(&Holder::Module(module), module.into())? {
+                found.push((kind, Holder::Module(module)));
+            }
+            found.push((kind, Holder::Latches(latches)));
+        }
+        for (kind, holder) in found {
+            holder.set(kind, None).map_err(|why| error(kind, module.into(), why))?;
         }
         Ok(changed)
     }
 
     /// Takes a block's facts off its terminator, which is about to leave the block.
-    pub fn lift_block_facts(&self, terminator: Inst<'ir>) {
-        let attached = Metadata::all_attached(*terminator);
-        // Other metadata does not parse as a fact, so the names need no look-up until one does.
-        let facts =
-            attached.into_iter().filter_map(|(kind, node)| Some((kind, record::parse(node).ok()?)));
-        for (kind, mut entries) in facts {
-            let Some(&entry) = entries.iter().find(|entry| entry.place == Place::Block) else {
-                continue;
-            };
-            if FactKind::all(terminator.ty().types()).iter().any(|fact| fact.number == kind) {
-                let key = (terminator.block().into(), kind);
-                self.waiting.borrow_mut().entry(key).or_insert(Waiting::Lifted(entry));
-                record::replace(&mut entries, Place::Block, None);
-                attach(*terminator, kind, self.writer(terminator.into()).node(&entries));
+    pub fn lift_block_facts(&self, terminator: Inst<'ir>) -> Result<()> {
+        let mut lifted: Vec<(FactKind, Entries<'ir>)> = Vec::new();
+        for (number, node) in Metadata::all_attached(*terminator) {
+            // Other metadata seldom looks like a fact, so the names need no look-up until one does.
+            let (entries, later) =
+                (record::parse(node).unwrap_or_default(), record::refuse_later_format(node));
+            if (later.is_err() || entries.iter().any(|entry| entry.place == Place::Block))
+                && let Some(kind) = FactKind::all(terminator.ty().types())
+                    .into_iter()
+                    .find(|kind| kind.number == number)
+            {
+                later.map_err(|why| error(&kind, terminator.into(), why))?;
+                lifted.push((kind, entries));
             }
         }
+        for (kind, mut entries) in lifted {
+            let entry = entries.remove(entries.partition_point(|entry| entry.place < Place::Block));
+            attach(*terminator, kind.number, self.writer(terminator.into()).node(&entries));
+            self.lifted
+                .borrow_mut()
+                .entry((terminator.block(), kind.number))
+                .or_insert((kind, entry));
+        }
+        Ok(())
     }
 }

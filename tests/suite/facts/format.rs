@@ -210,6 +210,36 @@ fn a_wrong_shape_is_an_error_that_names_the_fact_and_the_function() {
 }
 
 #[test]
+fn no_writer_deletes_a_fact_in_a_later_format() {
+    let ir = r#"
+        define void @f(i1 %c) {
+        entry: br label %loop, !pw.sure !0
+        loop: br i1 %c, label %loop, label %again, !llvm.loop !2
+        again: br label %loop, !llvm.loop !3
+        }
+        !pw.sure = !{!1, !0}
+        !0 = !{i32 99, !"unheard of"}
+        !1 = !{i32 1, !"claim", i64 0, i64 1}
+        !2 = distinct !{!2, !{!"pw.sure", !1}}
+        !3 = distinct !{!3, !{!"pw.sure", !0}}"#;
+    let pass = |f: &mut FunctionCx<'_>| {
+        let (before, end) = (f.module().to_string(), f.insts().next().unwrap());
+        let each = f.get::<LoopInfo>()?.loops()[0];
+        for carrier in [Carrier::from(end), end.block().into(), each.into(), f.module().into()] {
+            assert_fails(f.set_fact(carrier, Sure(2)), "format version 99");
+            assert_fails(f.remove_fact::<Sure>(carrier), "format version 99");
+        }
+        assert_fails(f.erase(end), "format version 99");
+        assert_eq!(f.module().to_string(), before);
+        Ok(())
+    };
+    on_functions(ir, pass).unwrap();
+    for passes in ["pw-strip", "pw-seal"] {
+        assert_fails(load(ir, |_| {}).run(passes), "format version 99");
+    }
+}
+
+#[test]
 fn cyclic_and_exploding_nodes_are_refused() {
     let start = r#"!0 = !{i32 1, !"label", !{!"map", !"level", i8 1, !"more", !1}}"#;
     assert_fails(read::<Grown>(&format!(r#"{start} !1 = !{{!"list", !1}}"#)), "cyclic");

@@ -74,6 +74,53 @@ fn a_replacement_inherits_labels() {
     on_functions(TWINS, pass).unwrap();
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+struct WideLevel(u64);
+
+impl Fact for WideLevel {
+    const NAME: &str = Level::NAME;
+}
+
+#[test]
+fn any_order_of_reads_writes_and_edits_sees_the_last_value() {
+    for seed in seeds().take(50) {
+        let pass = move |f: &mut FunctionCx<'_>| {
+            let (mut rng, mut expected) = (fastrand::Rng::with_seed(seed), [None; 2]);
+            let block = named(f, "c").block();
+            for value in 0..100 {
+                let (which, inst) = (rng.usize(..2), named(f, "c"));
+                let carrier: passwright::fact::Carrier = [inst.into(), block.into()][which];
+                let known = &mut expected[which];
+                match rng.u8(..9) {
+                    0 => f.set_fact(carrier, Level(*known.insert(value)))?,
+                    1 => f.set_fact(carrier, WideLevel((*known.insert(value)).into()))?,
+                    2 => *known = f.remove_fact::<Level>(carrier).map(|_| None)?,
+                    3 => {
+                        let sum = f
+                            .before(inst)
+                            .add(inst.operand(0).unwrap(), inst.operand(1).unwrap())?;
+                        f.replace(inst, sum)?
+                    }
+                    4 => {
+                        f.erase(block.terminator().unwrap())?;
+                        assert_eq!(f.fact(block)?, expected[1].map(Level), "seed {seed}");
+                        f.at_end(block).unreachable()?;
+                    }
+                    5 => assert_eq!(
+                        f.fact(carrier)?,
+                        known.map(|n| WideLevel(n.into())),
+                        "seed {seed}"
+                    ),
+                    6 => assert_eq!(f.all_facts()?.len(), 2 + expected.iter().flatten().count()),
+                    _ => assert_eq!(f.fact(carrier)?, known.map(Level), "seed {seed}"),
+                }
+            }
+            Ok(())
+        };
+        on_functions(TWINS, pass).unwrap();
+    }
+}
+
 #[test]
 fn transient_state_outlives_optimization_and_is_never_written() {
     let source =
