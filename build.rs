@@ -5,7 +5,7 @@ mod llvm;
 #[path = "build/test_link.rs"]
 mod test_link;
 
-use std::{env, fs, path::PathBuf, process::ExitCode};
+use std::{env, path::PathBuf, process::ExitCode};
 
 use llvm::Llvm;
 
@@ -48,12 +48,6 @@ fn build() -> Result<()> {
 
 fn compile_shim(llvm: &Llvm) -> Result<()> {
     println!("cargo::rerun-if-changed=cpp-shim");
-    let mut sources: Vec<PathBuf> = Vec::new();
-    for entry in fs::read_dir("cpp-shim")? {
-        sources.extend(Some(entry?.path()).filter(|path| path.extension() == Some("cpp".as_ref())));
-    }
-    sources.sort();
-
     let mut build = cc::Build::new();
     // The same flags in every profile let a compiler cache share the objects.
     build.cpp(true).std("c++17").opt_level(2).debug(false).force_frame_pointer(false);
@@ -65,5 +59,6 @@ fn compile_shim(llvm: &Llvm) -> Result<()> {
     if llvm.ask("--assertion-mode")? == "OFF" {
         build.define("NDEBUG", None);
     }
-    Ok(build.files(sources).try_compile("passwright_shim")?)
+    // Relative paths let a compiler cache share the objects between checkouts.
+    Ok(build.files(["cpp-shim/shim.cpp", "cpp-shim/polly.cpp"]).try_compile("passwright_shim")?)
 }

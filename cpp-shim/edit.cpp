@@ -625,22 +625,6 @@ void pw_symbol_list_filter(LLVMValueRef Ref, const bool *Kept) {
   Old->eraseFromParent();
 }
 
-void pw_global_forget_debug_info(LLVMValueRef Ref) {
-  auto *Global = unwrap<GlobalVariable>(Ref);
-  SmallVector<DIGlobalVariableExpression *, 1> Own;
-  Global->getDebugInfo(Own);
-  if (Own.empty())
-    return;
-  for (DICompileUnit *Unit : Global->getParent()->debug_compile_units()) {
-    SmallVector<Metadata *, 16> Others;
-    for (DIGlobalVariableExpression *Variable : Unit->getGlobalVariables())
-      if (!is_contained(Own, Variable))
-        Others.push_back(Variable);
-    Unit->replaceGlobalVariables(Others.empty() ? nullptr
-                                                : MDTuple::get(Unit->getContext(), Others));
-  }
-}
-
 bool pw_symbol_is_unused(LLVMValueRef Symbol) {
   unwrap<GlobalValue>(Symbol)->removeDeadConstantUsers();
   return unwrap(Symbol)->use_empty();

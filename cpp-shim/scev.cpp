@@ -14,7 +14,7 @@ const SCEV *scev(const PwScev *S) { return reinterpret_cast<const SCEV *>(S); }
 const PwScev *scev(const SCEV *S) {
   return S && !isa<SCEVCouldNotCompute>(S) ? reinterpret_cast<const PwScev *>(S) : nullptr;
 }
-Loop *loop(PwLoop *L) { return reinterpret_cast<Loop *>(L); }
+Loop *asLoop(PwLoop *L) { return reinterpret_cast<Loop *>(L); }
 
 // In the order of PwScevKind.
 constexpr SCEVTypes Kinds[] = {
@@ -106,11 +106,11 @@ const PwScev *pw_scev_minus(void *SE, const PwScev *Left, const PwScev *Right) {
 }
 
 const PwScev *pw_scev_add_rec(void *SE, const PwScev *Start, const PwScev *Step, PwLoop *L) {
-  return scev(se(SE).getAddRecExpr(scev(Start), scev(Step), loop(L), SCEV::FlagAnyWrap));
+  return scev(se(SE).getAddRecExpr(scev(Start), scev(Step), asLoop(L), SCEV::FlagAnyWrap));
 }
 
 const PwScev *pw_scev_at_scope(void *SE, const PwScev *S, PwLoop *L) {
-  return scev(se(SE).getSCEVAtScope(scev(S), loop(L)));
+  return scev(se(SE).getSCEVAtScope(scev(S), asLoop(L)));
 }
 
 const PwScev *pw_scev_at_iteration(void *SE, const PwScev *S, const PwScev *Iteration) {
@@ -118,7 +118,7 @@ const PwScev *pw_scev_at_iteration(void *SE, const PwScev *S, const PwScev *Iter
 }
 
 const PwScev *pw_scev_with_guards(void *SE, const PwScev *S, PwLoop *L) {
-  return scev(se(SE).applyLoopGuards(scev(S), loop(L)));
+  return scev(se(SE).applyLoopGuards(scev(S), asLoop(L)));
 }
 
 const PwScev *pw_scev_pointer_base(void *SE, const PwScev *S) {
@@ -129,20 +129,20 @@ const PwScev *pw_scev_count(void *SE, PwLoop *L, LLVMBasicBlockRef Exiting, PwCo
   auto Count = Kind == PW_COUNT_EXACT          ? ScalarEvolution::Exact
                : Kind == PW_COUNT_CONSTANT_MAX ? ScalarEvolution::ConstantMaximum
                                                : ScalarEvolution::SymbolicMaximum;
-  return scev(Exiting ? se(SE).getExitCount(loop(L), unwrap(Exiting), Count)
-                      : se(SE).getBackedgeTakenCount(loop(L), Count));
+  return scev(Exiting ? se(SE).getExitCount(asLoop(L), unwrap(Exiting), Count)
+                      : se(SE).getBackedgeTakenCount(asLoop(L), Count));
 }
 
 uint32_t pw_scev_trip_count(void *SE, PwLoop *L) {
-  return se(SE).getSmallConstantTripCount(loop(L));
+  return se(SE).getSmallConstantTripCount(asLoop(L));
 }
 
 uint32_t pw_scev_max_trip_count(void *SE, PwLoop *L) {
-  return se(SE).getSmallConstantMaxTripCount(loop(L));
+  return se(SE).getSmallConstantMaxTripCount(asLoop(L));
 }
 
 uint32_t pw_scev_trip_multiple(void *SE, PwLoop *L) {
-  return se(SE).getSmallConstantTripMultiple(loop(L));
+  return se(SE).getSmallConstantTripMultiple(asLoop(L));
 }
 
 PwRange pw_scev_range(void *SE, const PwScev *S, bool Signed) {
@@ -157,7 +157,7 @@ PwAnswer pw_scev_compare(void *SE, uint32_t Predicate, const PwScev *Left, const
 }
 
 bool pw_scev_is_invariant(void *SE, const PwScev *S, PwLoop *L) {
-  return se(SE).isLoopInvariant(scev(S), loop(L));
+  return se(SE).isLoopInvariant(scev(S), asLoop(L));
 }
 
 bool pw_scev_dominates(void *SE, const PwScev *S, LLVMBasicBlockRef Block, bool Properly) {

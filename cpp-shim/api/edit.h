@@ -74,8 +74,6 @@ void pw_symbol_list_add(LLVMValueRef symbol, PwSymbolList list, uint16_t priorit
 bool pw_symbol_erase(LLVMValueRef symbol);
 // Keeps only the elements of an appending array, such as llvm.global.annotations, that are flagged.
 void pw_symbol_list_filter(LLVMValueRef list, const bool *kept);
-// Takes a global variable out of its compile unit's list of variables.
-void pw_global_forget_debug_info(LLVMValueRef global);
 bool pw_symbol_is_unused(LLVMValueRef symbol);
 // Pushes each function whose code mentions the symbol, also inside a constant.
 void pw_symbol_using_functions(LLVMValueRef symbol, PwListSink out);

@@ -921,7 +921,6 @@ unsafe extern "C" {
     pub fn pw_symbol_list_add(symbol: LLVMValueRef, list: PwSymbolList, priority: u16);
     pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_list_filter(list: LLVMValueRef, kept: *const bool);
-    pub fn pw_global_forget_debug_info(global: LLVMValueRef);
     pub fn pw_symbol_is_unused(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_using_functions(symbol: LLVMValueRef, out: PwListSink);
     pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;

@@ -1,0 +1,18 @@
+// The shim is compiled as one translation unit, because nearly all of the time goes into LLVM's
+// headers. So names in the files' anonymous namespaces must differ.
+#ifndef __clang__
+// GCC takes the included files for headers, whose types must not use an anonymous namespace.
+#pragma GCC diagnostic ignored "-Wsubobject-linkage"
+#endif
+
+#include "analysis.cpp"
+#include "edit.cpp"
+#include "host.cpp"
+#include "ir.cpp"
+#include "keeper.cpp"
+#include "manager.cpp"
+#include "memory.cpp"
+#include "operation.cpp"
+#include "scev.cpp"
+#include "shape.cpp"
+#include "values.cpp"
