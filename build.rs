@@ -25,7 +25,7 @@ fn build() -> Result<()> {
     let major = llvm::requested_major()?;
     println!("cargo::rustc-env=PASSWRIGHT_LLVM_MAJOR={major}");
     println!("cargo::metadata=include={}/include", env::var("CARGO_MANIFEST_DIR")?);
-    println!("cargo::rustc-check-cfg=cfg(no_llvm)");
+    println!("cargo::rustc-check-cfg=cfg(no_llvm, polly)");
     println!("cargo::rerun-if-env-changed=DOCS_RS");
     if env::var_os("DOCS_RS").is_some() {
         println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX=");
@@ -42,6 +42,10 @@ fn build() -> Result<()> {
         return Ok(());
     };
     println!("cargo::rustc-env=PASSWRIGHT_LLVM_PREFIX={}", llvm.ask("--prefix")?);
+    // The workspace's tests that need Polly are marked as ignored without this.
+    if PathBuf::from(llvm.ask("--includedir")?).join("polly/ScopInfo.h").exists() {
+        println!("cargo::rustc-cfg=polly");
+    }
     compile_shim(&llvm)?;
     test_link::write(&llvm, &PathBuf::from(env::var("OUT_DIR")?))
 }
@@ -49,8 +53,9 @@ fn build() -> Result<()> {
 fn compile_shim(llvm: &Llvm) -> Result<()> {
     println!("cargo::rerun-if-changed=cpp-shim");
     let mut build = cc::Build::new();
-    // The same flags in every profile let a compiler cache share the objects.
-    build.cpp(true).std("c++17").opt_level(2).debug(false).force_frame_pointer(false);
+    // LLVM's inline functions make -O0 no quicker to compile than -O1.
+    let level = if matches!(&*env::var("OPT_LEVEL")?, "0" | "1") { 1 } else { 2 };
+    build.cpp(true).std("c++17").opt_level(level).debug(false).force_frame_pointer(false);
     // rustc's LLVM has no RTTI, and two plugins in one process must not share shim symbols.
     build.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"]);
     let include = llvm.ask("--includedir")?;

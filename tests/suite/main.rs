@@ -3,7 +3,6 @@
 mod analyses;
 mod editing;
 mod facts;
-mod filetests;
 mod forward;
 mod handles;
 mod harness;

@@ -54,8 +54,8 @@ impl Term {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn counts_equal_enumeration() {
-    needs_polly!();
     for seed in 0..super::cases(60) {
         let rng = &mut Rng::with_seed(seed);
         // A union of conjunctions, in which `true` marks an equality.
@@ -112,8 +112,8 @@ fn set(text: &str) -> Set {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_count_is_a_formula_and_a_big_integer() {
-    needs_polly!();
     let count = set("[n] -> { [i, j, k] : 0 <= k <= j <= i < n }").count().unwrap();
     assert_eq!(count.to_string(), "[n] -> { (1/3 * n + 1/2 * n^2 + 1/6 * n^3) : n > 0 }");
     assert_eq!(count.at(&[]), Err(Error::Unbound("n".into())));
@@ -122,15 +122,15 @@ fn a_count_is_a_formula_and_a_big_integer() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn coalescing_keeps_the_points() {
-    needs_polly!();
     let pieces = set("{ [i] : 0 <= i <= 1; [i] : i mod 2 = 0 and 0 <= i <= 6 }");
     assert_eq!(pieces.coalesce().unwrap().points().unwrap(), [[0], [1], [2], [4], [6]]);
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn misuse_is_an_error() {
-    needs_polly!();
     let (line, square) = (set("{ [i] : i >= 0 }"), set("{ [i, j] : 0 <= i, j < 2 }"));
     assert!(matches!(line.union(&square), Err(Error::Isl(_))));
     assert!(matches!(line.project_out(1, usize::MAX), Err(Error::Isl(_))));

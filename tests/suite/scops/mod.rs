@@ -1,14 +1,5 @@
 //! SCoPs and access counts. Where LLVM has no Polly, only the error that says so is tested.
 
-/// Ends a test early where LLVM has no Polly.
-macro_rules! needs_polly {
-    () => {
-        if passwright::scop::require_polly().is_err() {
-            return eprintln!("skipped: this LLVM has no Polly");
-        }
-    };
-}
-
 mod counter;
 mod generate;
 mod report;

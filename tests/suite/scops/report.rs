@@ -25,18 +25,18 @@ fn totals(report: &Value, name: &str) -> Value {
 }
 
 #[test]
+#[cfg_attr(polly, ignore = "it needs an LLVM without Polly")]
 fn without_polly_one_error_says_how_to_get_it() {
-    if require_polly().is_err() {
-        let program = Compiled::text(TRIANGLE, &[]);
-        let stderr = program.opt("pw-report<scops;json=r.json>").fails();
-        assert!(stderr.contains("libpolly-") && stderr.matches("error").count() == 1, "{stderr}");
-        assert!(!program.0.path("r.json").exists());
-    }
+    assert!(require_polly().is_err());
+    let program = Compiled::text(TRIANGLE, &[]);
+    let stderr = program.opt("pw-report<scops;json=r.json>").fails();
+    assert!(stderr.contains("libpolly-") && stderr.matches("error").count() == 1, "{stderr}");
+    assert!(!program.0.path("r.json").exists());
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn statements_lead_back_to_the_users_instructions() {
-    needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
     let mut module = TestModule::parse(PLUGIN, fs::read(program.0.path("in.bc")).unwrap()).unwrap();
     module
@@ -62,8 +62,8 @@ fn statements_lead_back_to_the_users_instructions() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn the_module_stays_as_it_is() {
-    needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
     let output = |passes| {
         let stderr = program.opt(passes).ok().stderr;
@@ -78,8 +78,8 @@ fn the_module_stays_as_it_is() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn unknown_sizes_give_formulas_until_they_are_fixed() {
-    needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
     let report = program.report(";entry=lower");
     assert_eq!(totals(&report, "x"), json!([null, null, false]));
@@ -99,8 +99,8 @@ fn unknown_sizes_give_formulas_until_they_are_fixed() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_fixed_size_lasts_until_the_program_changes_it() {
-    needs_polly!();
     let source = r#"int scanf(const char *, ...), N, A[10], B[10];
         #define FILL(array, size) for (int i = 0; i < size; i++) array[i] = 1;
         void local(void) { int n = 0; scanf("%d", &n); FILL(A, n) n /= 2; FILL(B, n) }
@@ -117,8 +117,8 @@ fn a_fixed_size_lasts_until_the_program_changes_it() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_fixed_size_ends_at_a_write_through_any_pointer() {
-    needs_polly!();
     // What comes before the first loop, what comes between the two, and whether that may write `N`.
     for (declarations, before, between, writes) in [
         ("int *p;", "p = &N;", "*p = 5;", true),
@@ -152,8 +152,8 @@ fn a_fixed_size_ends_at_a_write_through_any_pointer() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_pointer_from_before_the_entry_may_lead_to_any_global() {
-    needs_polly!();
     let source = r#"#include <stdio.h>
         int N, *p, A[10];
         void size(void) { int a[10]; N = 10; *p = 5; for (int i = 0; i < N; i++) a[i] = 1; }
@@ -173,8 +173,8 @@ fn a_pointer_from_before_the_entry_may_lead_to_any_global() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn calls_that_the_module_does_not_show_are_not_exact() {
-    needs_polly!();
     let source = r#"int puts(const char *), N, A[10];
         char heap[4096];
         void *malloc(unsigned long size) { A[0] = 1; return heap; }
@@ -186,8 +186,8 @@ fn calls_that_the_module_does_not_show_are_not_exact() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn assembly_and_weak_functions_may_touch_anything() {
-    needs_polly!();
     let source = r#"static int A[10];
         __attribute__((weak)) void hook(void) { A[1] = 1; }
         void weak(void) { A[0] = 1; hook(); }
@@ -209,8 +209,8 @@ fn assembly_and_weak_functions_may_touch_anything() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn bad_parameters_are_named() {
-    needs_polly!();
     let program = Compiled::text(TRIANGLE, &["-g"]);
     for (words, message) in [
         ("json=r.json;entry=upper", "no function `upper`"),
@@ -227,8 +227,8 @@ fn bad_parameters_are_named() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn one_unwritable_path_leaves_no_file() {
-    needs_polly!();
     let program = Compiled::text(TRIANGLE, &[]);
     let stderr = program.opt("pw-report<scops;json=r.json;html=nowhere/r.html>").fails();
     assert!(stderr.contains("cannot write `nowhere/r.html`"), "{stderr}");
@@ -236,8 +236,8 @@ fn one_unwritable_path_leaves_no_file() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_huge_array_is_binned_and_its_csv_refused() {
-    needs_polly!();
     let source = "char A[100000][100000];
         int main(void) {
           for (long t = 0; t < 1L << 40; t++)
@@ -254,8 +254,8 @@ fn a_huge_array_is_binned_and_its_csv_refused() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn a_deep_call_graph_is_not_unfolded() {
-    needs_polly!();
     let mut source =
         String::from("int A[9]; void f0(int n, int *v) { for (int i = 0; i < n; i++) v[i] = 0; }");
     source.extend((0..40).map(|k| {
@@ -269,8 +269,8 @@ fn a_deep_call_graph_is_not_unfolded() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn reasons_say_where_and_why() {
-    needs_polly!();
     let source = "#include <string.h>
         int filled[8], index_[8], counts[8]; void elsewhere(void);
         void f(void) {
@@ -289,8 +289,8 @@ fn reasons_say_where_and_why() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn optimized_code_is_counted_but_never_exact() {
-    needs_polly!();
     let source =
         "double A[64], x; int main(void) { for (int i = 0; i < 64; i++) x += A[i] + A[i]; }";
     assert_eq!(totals(&Compiled::text(source, &[]).report(""), "A"), json!([128, 0, true]));
@@ -301,8 +301,8 @@ fn optimized_code_is_counted_but_never_exact() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn names_and_source_lines_stay_text() {
-    needs_polly!();
     let scratch = Scratch::new();
     let source = "\u{feff}int A[4] __asm__(\"<b>,\\\"\");\r
         void f(int min) { for (int i = 0; i < min; i++) A[i] = 1; /* <script> */ }\r
@@ -324,8 +324,8 @@ fn names_and_source_lines_stay_text() {
 
 /// Csmith's nests of `goto`, `return` and loops that are not affine are hard on Polly.
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn tangled_control_flow_gets_a_report() {
-    needs_polly!();
     if !std::path::Path::new("/usr/include/csmith/csmith.h").exists() {
         return eprintln!("skipped: Csmith is not installed");
     }

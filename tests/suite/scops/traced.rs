@@ -75,8 +75,8 @@ fn check(source: &Path, flags: &[&str], real: &BTreeMap<String, Elements>) -> Ve
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn programs_match_their_runs() {
-    needs_polly!();
     for name in ["loops.c", "calls.c", "doubts.c", "jumps.c", "endings.c", "classes.cpp"] {
         let source = Path::new(PROGRAMS).join(name);
         let real = trace(&source);
@@ -90,8 +90,8 @@ fn programs_match_their_runs() {
 }
 
 #[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
 fn random_programs_match_their_runs() {
-    needs_polly!();
     let (mut touched, mut exact) = (0, 0);
     for seed in 0..super::cases(16) {
         let scratch = Scratch::new();
