@@ -468,7 +468,8 @@ namespace {
 
 struct SessionDiagnostics : DiagnosticHandler {
   PwSession &Session;
-  explicit SessionDiagnostics(PwSession &Session) : Session(Session) {}
+  bool Remarks;
+  SessionDiagnostics(PwSession &Session, bool Remarks) : Session(Session), Remarks(Remarks) {}
   bool handleDiagnostics(const DiagnosticInfo &Info) override {
     raw_string_ostream OS(Info.getSeverity() == DS_Error ? Session.Errors : Session.Others);
     DiagnosticPrinterRawOStream Printer(OS);
@@ -476,19 +477,24 @@ struct SessionDiagnostics : DiagnosticHandler {
     OS << '\n';
     return true;
   }
-  bool isAnalysisRemarkEnabled(StringRef Pass) const override { return Pass != "size-info"; }
-  bool isMissedOptRemarkEnabled(StringRef) const override { return true; }
-  bool isPassedOptRemarkEnabled(StringRef) const override { return true; }
-  bool isAnyRemarkEnabled() const override { return true; }
+  bool isAnalysisRemarkEnabled(StringRef Pass) const override {
+    return Remarks && Pass != "size-info";
+  }
+  bool isMissedOptRemarkEnabled(StringRef) const override { return Remarks; }
+  bool isPassedOptRemarkEnabled(StringRef) const override { return Remarks; }
+  bool isAnyRemarkEnabled() const override { return Remarks; }
 };
 
 } // namespace
 
-PwSession *pw_session_new(PwStr Input, PwTextSink Problem) {
+void pw_initialize_native_target(void) {
   static std::once_flag Initialized;
   std::call_once(Initialized, InitializeNativeTarget);
+}
+
+PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
   auto Session = std::make_unique<PwSession>();
-  Session->Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session));
+  Session->Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session, LikeATool));
   SinkStream OS(Problem);
   SMDiagnostic Error;
   Session->IR =
@@ -499,11 +505,11 @@ PwSession *pw_session_new(PwStr Input, PwTextSink Problem) {
     return nullptr;
   std::string Unknown;
   auto Triple = Session->IR->getTargetTriple();
-  if (const Target *Found = TargetRegistry::lookupTarget(Triple, Unknown))
+  if (const Target *Found = LikeATool ? TargetRegistry::lookupTarget(Triple, Unknown) : nullptr)
     Session->Target.reset(Found->createTargetMachine(Triple, "", "", {}, std::nullopt));
   Session->SkipOptNone.registerCallbacks(Session->Callbacks);
   Session->Builder.emplace(Session->Target.get(), PipelineTuningOptions(), std::nullopt,
-                           &Session->Callbacks);
+                           LikeATool ? &Session->Callbacks : nullptr);
   return Session.release();
 }
 
@@ -527,7 +533,7 @@ void pw_session_take_diagnostics(PwSession *Session, bool Errors, PwTextSink Out
   SinkStream(Out) << std::exchange(Errors ? Session->Errors : Session->Others, "");
 }
 
-void pw_session_write_bitcode(PwSession *Session, PwTextSink Out) {
+void pw_module_write_bitcode(LLVMModuleRef M, PwTextSink Out) {
   SinkStream OS(Out);
-  WriteBitcodeToFile(*Session->IR, OS);
+  WriteBitcodeToFile(*unwrap(M), OS);
 }

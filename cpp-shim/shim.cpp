@@ -6,6 +6,7 @@
 #endif
 
 #include "analysis.cpp"
+#include "clone.cpp"
 #include "edit.cpp"
 #include "host.cpp"
 #include "ir.cpp"

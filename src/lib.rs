@@ -16,6 +16,7 @@ mod keeper;
 mod pass;
 mod plugin;
 pub mod scop;
+mod session;
 mod source;
 pub mod stock;
 pub mod testing;
@@ -24,8 +25,8 @@ pub mod testing;
 pub use analysis::{FunctionView, LoopView, ModuleView, View};
 pub use anyhow;
 pub use edit::{
-    Attribute, Attributed, Builder, Edit, FunctionCx, IfElse, Inkwell, MemoryAccessKind,
-    ModuleEditor, Setup, ToInkwell,
+    Attribute, Attributed, Builder, ClonedFunction, Edit, FunctionCx, IfElse, Inkwell,
+    MemoryAccessKind, ModuleEditor, Setup, ToInkwell,
 };
 pub use error::{Error, Result};
 #[doc(no_inline)]

@@ -13,25 +13,16 @@
 //! A crate that uses [`plugin!`](crate::plugin!) can do this in its unit tests as it is. Any other
 //! test needs [`link_llvm!`](crate::link_llvm!) once.
 
-use std::{fmt, rc::Rc};
+use std::fmt;
 
 use crate::{
     Error, ModuleView, Plugin, Result,
     analysis::{PreservedAnalyses, Source, Target, scope::Run},
     ffi::{self, *},
     ir::Module,
-    pass::{Manager, host::Host},
-    plugin::attach,
+    pass::Manager,
+    session::Session,
 };
-
-struct Session(*mut PwSession);
-
-impl Drop for Session {
-    fn drop(&mut self) {
-        // SAFETY: the session is ours.
-        unsafe { pw_session_free(self.0) }
-    }
-}
 
 /// A module with a pass builder and analysis managers of its own. It prints as LLVM's text.
 ///
@@ -39,35 +30,22 @@ impl Drop for Session {
 /// the module can only be printed.
 pub struct TestModule {
     session: Session,
-    host: Rc<Host>,
 }
 
 impl TestModule {
     /// Parses and verifies LLVM's text or bitcode, and loads the plugin.
     pub fn parse(plugin: Plugin, input: impl AsRef<[u8]>) -> Result<Self> {
-        let mut raw: *mut PwSession = std::ptr::null_mut();
-        // SAFETY: the input outlives the call.
-        let problem = ffi::text(|out| raw = unsafe { pw_session_new(PwStr::new(&input), out) });
-        if raw.is_null() {
-            return Err(Error::Parse(problem.trim_end().to_owned()));
-        }
-        let session = Session(raw);
-        // SAFETY: the builder is the session's, which stays on this thread.
-        unsafe {
-            let attached = guard(|| attach(&plugin, pw_session_builder(raw), true));
-            let host = attached.map_err(|error| Error::Pipeline(format!("{error:#}")))?;
-            pw_session_register_analyses(raw);
-            Ok(Self { session, host })
-        }
+        // SAFETY: it has no preconditions.
+        unsafe { pw_initialize_native_target() };
+        Ok(Self { session: Session::open(plugin, input.as_ref(), true)? })
     }
 
     fn raw(&self) -> LLVMModuleRef {
-        // SAFETY: the session is alive.
-        unsafe { pw_session_module(self.session.0) }
+        self.session.module()
     }
 
     fn require_usable(&self) -> Result<()> {
-        if self.host.has_failed() {
+        if self.session.host.has_failed() {
             Err(Error::Pass("an earlier pass has failed".into()))
         } else {
             Ok(())
@@ -78,12 +56,17 @@ impl TestModule {
     pub fn run(&mut self, pipeline: &str) -> Result<bool> {
         self.require_usable()?;
         let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
-        self.host.add_pipeline(manager.0, pipeline)?;
+        self.session.host.add_pipeline(manager.0, pipeline)?;
         // SAFETY: the module is valid, and `&mut self` rules out handles and borrowed results.
         let outcome = unsafe {
-            pw_pipeline_run(manager.0, self.host.managers(), self.raw().cast(), preserved.raw())
+            pw_pipeline_run(
+                manager.0,
+                self.session.host.managers(),
+                self.raw().cast(),
+                preserved.raw(),
+            )
         };
-        match self.diagnostics(true).trim_end() {
+        match self.session.diagnostics(true).trim_end() {
             "" => Ok(outcome == PW_CHANGED),
             errors => Err(Error::Pass(errors.to_owned())),
         }
@@ -99,25 +82,22 @@ impl TestModule {
         self.run("function(no-op-function)")?;
         let target = Target::Module(self.raw());
         // SAFETY: the managers and the module are the session's.
-        let run = unsafe { Run::new(&self.host.shared, *self.host.managers(), target, "test") };
+        let run = unsafe {
+            Run::new(&self.session.host.shared, *self.session.host.managers(), target, "test")
+        };
         run.scope(|scope| read(&ModuleView::new(Source { scope, target })))
     }
 
     /// The remarks and warnings since the last call, of every pass, one on each line.
     pub fn take_remarks(&mut self) -> String {
-        self.diagnostics(false)
-    }
-
-    fn diagnostics(&mut self, errors: bool) -> String {
-        // SAFETY: the session is alive.
-        ffi::text(|out| unsafe { pw_session_take_diagnostics(self.session.0, errors, out) })
+        self.session.diagnostics(false)
     }
 
     /// The module as bitcode.
     pub fn bitcode(&self) -> Result<Vec<u8>> {
         self.require_usable()?;
         // SAFETY: the session is alive, and its module is valid.
-        Ok(ffi::bytes(|out| unsafe { pw_session_write_bitcode(self.session.0, out) }))
+        Ok(ffi::bytes(|out| unsafe { pw_module_write_bitcode(self.raw(), out) }))
     }
 }
 

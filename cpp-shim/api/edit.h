@@ -68,6 +68,8 @@ typedef enum PwAttributeAction {
 // False if LLVM has no attribute of this name and form.
 bool pw_attribute_edit(LLVMValueRef value, uint32_t index, PwAttributeAction action, PwStr name,
                        uint64_t number, PwStr text);
+// Adds the clone to the same module.
+LLVMValueRef pw_function_clone(LLVMValueRef function);
 typedef enum PwSymbolList { PW_LIST_CTORS, PW_LIST_DTORS, PW_LIST_USED } PwSymbolList;
 void pw_symbol_list_add(LLVMValueRef symbol, PwSymbolList list, uint16_t priority);
 // False, and nothing happens, if something other than its own body still uses the symbol.

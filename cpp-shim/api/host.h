@@ -113,9 +113,11 @@ void pw_fatal(PwStr text);
 void pw_option_register(void);
 bool pw_option_value(PwTextSink out);
 
-// A context, a module and analysis managers of our own, for tests.
+// A context, a module and analysis managers of our own.
 typedef struct PwSession PwSession;
-PwSession *pw_session_new(PwStr ir_or_bitcode, PwTextSink error);
+void pw_initialize_native_target(void);
+// Only a session that is `like_a_tool` has a target machine, remarks and pass instrumentation.
+PwSession *pw_session_new(PwStr ir_or_bitcode, bool like_a_tool, PwTextSink error);
 void pw_session_free(PwSession *session);
 LLVMModuleRef pw_session_module(PwSession *session);
 PwPassBuilder *pw_session_builder(PwSession *session);
@@ -123,4 +125,4 @@ PwPassBuilder *pw_session_builder(PwSession *session);
 void pw_session_register_analyses(PwSession *session);
 // Hands over the diagnostics so far: errors, or all others.
 void pw_session_take_diagnostics(PwSession *session, bool errors, PwTextSink out);
-void pw_session_write_bitcode(PwSession *session, PwTextSink out);
+void pw_module_write_bitcode(LLVMModuleRef module, PwTextSink out);

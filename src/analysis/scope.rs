@@ -325,7 +325,7 @@ impl<'ir> Scope<'ir> {
         self.verify(function)
     }
 
-    fn verify(&self, function: Function<'ir>) -> Result<()> {
+    pub fn verify(&self, function: Function<'ir>) -> Result<()> {
         if self.changes(function).unverified {
             self.run.verify(Some(function))?;
             self.changes(function).unverified = false;

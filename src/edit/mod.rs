@@ -3,6 +3,7 @@
 mod attribute;
 mod builder;
 mod cfg;
+mod clone;
 mod common;
 mod door;
 mod function;
@@ -14,6 +15,7 @@ mod transient;
 pub use attribute::{Attribute, Attributed, MemoryAccessKind};
 pub use builder::Builder;
 pub use cfg::IfElse;
+pub use clone::ClonedFunction;
 pub use common::{Edit, Setup};
 pub use door::{Inkwell, ToInkwell};
 pub use function::FunctionCx;

@@ -918,6 +918,7 @@ unsafe extern "C" {
         number: u64,
         text: PwStr,
     ) -> bool;
+    pub fn pw_function_clone(function: LLVMValueRef) -> LLVMValueRef;
     pub fn pw_symbol_list_add(symbol: LLVMValueRef, list: PwSymbolList, priority: u16);
     pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_list_filter(list: LLVMValueRef, kept: *const bool);
@@ -969,13 +970,18 @@ unsafe extern "C" {
     pub fn pw_fatal(text: PwStr);
     pub fn pw_option_register();
     pub fn pw_option_value(out: PwTextSink) -> bool;
-    pub fn pw_session_new(ir_or_bitcode: PwStr, error: PwTextSink) -> *mut PwSession;
+    pub fn pw_initialize_native_target();
+    pub fn pw_session_new(
+        ir_or_bitcode: PwStr,
+        like_a_tool: bool,
+        error: PwTextSink,
+    ) -> *mut PwSession;
     pub fn pw_session_free(session: *mut PwSession);
     pub fn pw_session_module(session: *mut PwSession) -> LLVMModuleRef;
     pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
     pub fn pw_session_register_analyses(session: *mut PwSession);
     pub fn pw_session_take_diagnostics(session: *mut PwSession, errors: bool, out: PwTextSink);
-    pub fn pw_session_write_bitcode(session: *mut PwSession, out: PwTextSink);
+    pub fn pw_module_write_bitcode(module: LLVMModuleRef, out: PwTextSink);
     pub fn pw_watch_new() -> *mut PwWatch;
     pub fn pw_watch_free(watch: *mut PwWatch);
     pub fn pw_watch_add(watch: *mut PwWatch, value: LLVMValueRef);

@@ -1,5 +1,7 @@
 //! Functions, their arguments, and the other symbols of a module.
 
+use inkwell::llvm_sys::LLVMUnnamedAddr;
+
 use super::{
     AttributePlace, Block, Constant, FunctionId, GlobalId, Inst, Linkage, Location, Metadata,
     Module, Type, Value, handle, walk::Insts,
@@ -60,6 +62,12 @@ impl<'ir> Symbol<'ir> {
     pub fn linkage(self) -> Linkage {
         // SAFETY: it is a symbol.
         Linkage::from_llvm(unsafe { LLVMGetLinkage(self.raw()) })
+    }
+
+    /// Whether it is `local_unnamed_addr`: nothing in this module depends on its address.
+    pub fn has_local_unnamed_address(self) -> bool {
+        // SAFETY: it is a symbol.
+        unsafe { LLVMGetUnnamedAddress(self.raw()) == LLVMUnnamedAddr::LLVMLocalUnnamedAddr }
     }
 
     /// Where in the source it is defined.

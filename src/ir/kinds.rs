@@ -37,6 +37,24 @@ spelled! {
     }
 }
 
+impl IntPredicate {
+    /// The predicate that holds exactly where this one does not.
+    pub fn inverse(self) -> Self {
+        match self {
+            Self::Eq => Self::Ne,
+            Self::Ne => Self::Eq,
+            Self::Ugt => Self::Ule,
+            Self::Uge => Self::Ult,
+            Self::Ult => Self::Uge,
+            Self::Ule => Self::Ugt,
+            Self::Sgt => Self::Sle,
+            Self::Sge => Self::Slt,
+            Self::Slt => Self::Sge,
+            Self::Sle => Self::Sgt,
+        }
+    }
+}
+
 spelled! {
     /// How `fcmp` compares.
     FloatPredicate {

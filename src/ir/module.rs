@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData};
 
-use super::{Alias, Brand, Function, Global, Metadata, Symbol, Type, Types};
+use super::{Alias, Brand, Function, Global, Metadata, Symbol, Type, Types, Value};
 use crate::ffi::{self, *};
 
 /// A module: what one run of the compiler works on.
@@ -18,6 +18,15 @@ impl<'ir> Module<'ir> {
 
     pub(crate) fn raw(self) -> LLVMModuleRef {
         self.0
+    }
+
+    /// The handle of a pointer from LLVM's C API, or `None` for null.
+    ///
+    /// # Safety
+    /// `raw` must be null, a value in this module, or a constant of its context.
+    pub unsafe fn value_from_raw(self, raw: LLVMValueRef) -> Option<Value<'ir>> {
+        // SAFETY: nothing in the module is freed while `'ir` lasts.
+        unsafe { Value::from_nullable(raw) }
     }
 
     /// Makes types and constants.

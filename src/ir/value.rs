@@ -66,6 +66,13 @@ impl<'ir> Value<'ir> {
         self.0.as_ptr()
     }
 
+    /// The pointer that LLVM's C API takes, for code that reads the IR through llvm-sys or a shim of
+    /// its own. To edit, open the [door to inkwell](crate::FunctionCx::inkwell) first.
+    /// [`Module::value_from_raw`](super::Module::value_from_raw) goes back.
+    pub fn as_raw(self) -> LLVMValueRef {
+        self.raw()
+    }
+
     /// The pointer, for calls that follow the links which erasing cuts.
     #[inline]
     #[track_caller]

@@ -230,7 +230,7 @@ impl Instance {
     }
 }
 
-fn finish_module(run: &Run<'_>, outcome: Result<()>) -> Result<()> {
+pub(crate) fn finish_module(run: &Run<'_>, outcome: Result<()>) -> Result<()> {
     let settled =
         run.hand_over().and_then(|()| run.verify_module().inspect_err(|_| run.unsound.set(true)));
     outcome.and(settled.map_err(Into::into))

@@ -24,7 +24,7 @@ pub struct ModuleCx<'m> {
 }
 
 impl<'m> ModuleCx<'m> {
-    pub(super) fn new(host: &'m Rc<Host>, run: &'m Run<'m>) -> Self {
+    pub(crate) fn new(host: &'m Rc<Host>, run: &'m Run<'m>) -> Self {
         run.owns_module.set(true);
         Self { host, run }
     }

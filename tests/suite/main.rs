@@ -1,6 +1,7 @@
 //! Every integration test, in one binary so that it links once.
 
 mod analyses;
+mod cloning;
 mod editing;
 mod facts;
 mod forward;

@@ -1,0 +1,75 @@
+//! Cloning a whole function.
+
+use rustc_hash::FxHashMap;
+
+use super::{ModuleEditor, common::check_symbol_name};
+use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+
+/// What [`ModuleEditor::clone_function`] has made: the new function, and LLVM's value map.
+#[derive(Clone, Debug)]
+pub struct ClonedFunction<'ir> {
+    function: Function<'ir>,
+    copies: FxHashMap<Value<'ir>, Value<'ir>>,
+}
+
+impl<'ir> ClonedFunction<'ir> {
+    /// The new function.
+    pub fn function(&self) -> Function<'ir> {
+        self.function
+    }
+
+    /// The copy of one of the original's arguments, blocks or instructions.
+    pub fn copy_of(&self, original: impl Into<Value<'ir>>) -> Option<Value<'ir>> {
+        self.copies.get(&original.into()).copied()
+    }
+}
+
+/// LLVM clones these one for one and in order.
+fn parts(function: Function<'_>) -> impl Iterator<Item = Value<'_>> {
+    let arguments = function.arguments().into_iter().map(Value::from);
+    let blocks = function.blocks().into_iter().map(Value::from);
+    arguments.chain(blocks).chain(function.insts().map(Value::from))
+}
+
+impl<'ir> ModuleEditor<'ir> {
+    /// Adds a copy of a function to the module, with its attributes, debug info and facts. If the
+    /// name is taken, LLVM adds a suffix. Recursive calls in the copy still call the original.
+    ///
+    /// The original must be valid. It must not have an `indirectbr` to a computed address, since
+    /// that address could lead from the copy into a block of the original.
+    #[track_caller]
+    pub fn clone_function(
+        &mut self,
+        original: Function<'ir>,
+        name: &str,
+        linkage: Linkage,
+    ) -> Result<ClonedFunction<'ir>> {
+        check_symbol_name(name)?;
+        require!(!original.is_declaration(), "function `{}` has no body", original.name());
+        let is_computed_jump = |end: Inst<'ir>| {
+            end.opcode() == Opcode::IndirectBr && end.operands().any(|to| !is_fixed_target(to))
+        };
+        require!(
+            !original.blocks().into_iter().filter_map(Block::terminator).any(is_computed_jump),
+            "cannot clone `{}`: it has an `indirectbr` to a computed address",
+            original.name()
+        );
+        self.scope.verify(original)?;
+        self.scope.facts().flush()?;
+        // SAFETY: the original is a valid definition, and neither name is one of LLVM's.
+        let function = unsafe {
+            let raw = pw_function_clone(original.raw());
+            LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
+            Function::from_raw(raw)
+        };
+        self.scope.note(Some(function), Level::Cfg);
+        self.scope.note_new_accesses(function);
+        // SAFETY: it is a symbol that nothing uses yet; the verifier checks that the linkage suits it.
+        unsafe { LLVMSetLinkage(function.raw(), linkage.to_llvm()) };
+        Ok(ClonedFunction { function, copies: parts(original).zip(parts(function)).collect() })
+    }
+}
+
+fn is_fixed_target(operand: Value<'_>) -> bool {
+    operand.as_block().is_some() || operand.as_constant().is_some()
+}

@@ -1,0 +1,99 @@
+//! A module in an LLVM context of its own, with its own pass builder and analysis managers.
+
+use std::rc::Rc;
+
+use crate::{
+    Error, ModuleCx, Plugin, Result,
+    analysis::{PreservedAnalyses, Target, scope::Run},
+    ffi::{self, *},
+    ir::Module,
+    pass::{host::Host, instance::finish_module},
+    plugin::attach,
+};
+
+struct Owner(*mut PwSession);
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        // SAFETY: the session is ours.
+        unsafe { pw_session_free(self.0) }
+    }
+}
+
+pub(crate) struct Session {
+    owner: Owner,
+    pub host: Rc<Host>,
+}
+
+impl Session {
+    /// Parses and verifies LLVM's text or bitcode, and loads the plugin. A session that is
+    /// `like_a_tool` has a target machine, remarks and pass instrumentation, as `opt` does.
+    pub fn open(plugin: Plugin, input: &[u8], like_a_tool: bool) -> Result<Self> {
+        let mut raw: *mut PwSession = std::ptr::null_mut();
+        let problem =
+            // SAFETY: the input outlives the call.
+            ffi::text(|out| raw = unsafe { pw_session_new(PwStr::new(input), like_a_tool, out) });
+        if raw.is_null() {
+            return Err(Error::Parse(problem.trim_end().to_owned()));
+        }
+        let owner = Owner(raw);
+        // SAFETY: the builder is the session's, which stays on this thread.
+        unsafe {
+            let attached = guard(|| attach(&plugin, pw_session_builder(raw), true));
+            let host = attached.map_err(|error| Error::Pipeline(format!("{error:#}")))?;
+            pw_session_register_analyses(raw);
+            Ok(Self { owner, host })
+        }
+    }
+
+    pub fn module(&self) -> LLVMModuleRef {
+        // SAFETY: the session is alive.
+        unsafe { pw_session_module(self.owner.0) }
+    }
+
+    /// Takes the errors, or else the remarks and warnings, that LLVM has reported.
+    pub fn diagnostics(&self, errors: bool) -> String {
+        // SAFETY: the session is alive.
+        ffi::text(|out| unsafe { pw_session_take_diagnostics(self.owner.0, errors, out) })
+    }
+}
+
+impl Module<'_> {
+    /// Runs `work` on a private copy of this module, and then discards the copy. An analysis can so
+    /// reshape the code and run LLVM's passes on it, and leave no trace in the real module.
+    ///
+    /// The copy has the same symbols and instructions in the same order, except that LLVM may turn
+    /// debug intrinsics into records. It has an LLVM context of its own, no target machine and no
+    /// Rust analyses. Its pipelines also run on `optnone` functions, and no keeper watches them.
+    pub fn with_copy<R>(
+        self,
+        work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        let mut valid = true;
+        // SAFETY: the verifier takes any IR that the edits can make.
+        let problems =
+            ffi::text(|out| valid = unsafe { pw_verify(self.raw(), std::ptr::null_mut(), out) });
+        if !valid {
+            return Err(Error::InvalidIr { place: "the module".into(), problems }.into());
+        }
+        // SAFETY: the module is valid, and writing only reads it.
+        let bitcode = ffi::bytes(|out| unsafe { pw_module_write_bitcode(self.raw(), out) });
+        let session = Session::open(Plugin::new("copy", |_| {}), &bitcode, false)?;
+        drop(bitcode);
+
+        let (host, target) = (&session.host, Target::Module(session.module()));
+        // SAFETY: the managers and the module are the session's, which outlives the run.
+        let run = unsafe { Run::new(&host.shared, *host.managers(), target, "copy") };
+        // This sets up the proxy through which function results are invalidated.
+        run.invalidate(target, PreservedAnalyses::all(), &[]);
+        let m = &mut ModuleCx::new(host, &run);
+        let outcome = work(m).and_then(|result| {
+            let finalized = host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(m));
+            finish_module(&run, finalized).map(|()| result)
+        });
+        match session.diagnostics(true).trim_end() {
+            "" => outcome,
+            errors => Err(Error::Pass(errors.to_owned()).into()),
+        }
+    }
+}
