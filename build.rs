@@ -55,15 +55,22 @@ fn compile_shim(llvm: &Llvm) -> Result<()> {
     let mut build = cc::Build::new();
     // LLVM's inline functions make -O0 no quicker to compile than -O1.
     let level = if matches!(&*env::var("OPT_LEVEL")?, "0" | "1") { 1 } else { 2 };
-    build.cpp(true).std("c++17").opt_level(level).debug(false).force_frame_pointer(false);
+    build.cpp(true).opt_level(level).debug(false).force_frame_pointer(false);
+    let (flags, include) = (cxx_flags(llvm)?, llvm.ask("--includedir")?);
+    // A dependent with a shim of its own finds these in `DEP_PASSWRIGHT_SHIM_*`.
+    println!("cargo::metadata=cxxflags={}", flags.join(" "));
+    println!("cargo::metadata=llvm_include={include}");
+    build.flags(&flags).flags(["-isystem", &include]);
+    // A relative path lets a compiler cache share the object between checkouts.
+    Ok(build.file("cpp-shim/shim.cpp").try_compile("passwright_shim")?)
+}
+
+fn cxx_flags(llvm: &Llvm) -> Result<Vec<String>> {
     // rustc's LLVM has no RTTI, and two plugins in one process must not share shim symbols.
-    build.flags(["-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"]);
-    let include = llvm.ask("--includedir")?;
-    build.flags(["-isystem", &include, "-isystem", &format!("{include}/polly")]);
-    build.flags(llvm.ask("--cxxflags")?.split_whitespace().filter(|flag| flag.starts_with("-D")));
-    if llvm.ask("--assertion-mode")? == "OFF" {
-        build.define("NDEBUG", None);
-    }
-    // Relative paths let a compiler cache share the objects between checkouts.
-    Ok(build.files(["cpp-shim/shim.cpp", "cpp-shim/polly.cpp"]).try_compile("passwright_shim")?)
+    let mut flags =
+        vec!["-std=c++17", "-fno-rtti", "-fno-exceptions", "-fvisibility-inlines-hidden"];
+    let llvms = llvm.ask("--cxxflags")?;
+    flags.extend(llvms.split_whitespace().filter(|flag| flag.starts_with("-D")));
+    flags.extend((llvm.ask("--assertion-mode")? == "OFF").then_some("-DNDEBUG"));
+    Ok(flags.into_iter().map(String::from).collect())
 }

@@ -8,11 +8,11 @@ usage: [LLVM=17..22] ./x COMMAND
 
   demo [FILE...]         run the ready-made plugin on Lua, or on your C and C++ files
   test [ARGS...]         run every test; ARGS go to `cargo test`
-  build                  build the ready-made plugin and print its path
+  build [EXAMPLE]        build the ready-made plugin or an example, and print its path
   llvm [--apt-llvm-org]  find or install LLVM and print its prefix
   bench [ROW...]         time the same work in C++ and in Rust, and print ratios
   lint                   check formatting, warnings, docs, scripts and bindings
-  bindings [--check]     regenerate src/ffi/shim.rs from cpp-shim/shim.h
+  bindings [--check]     regenerate the Rust declarations of the shims and of isl
 END
 }
 

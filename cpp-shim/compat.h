@@ -103,13 +103,4 @@
 #define PW_EXPANDER_LAYOUT(SE) (SE).getDataLayout(),
 #endif
 
-// Before 19, only intrinsics describe source variables.
-#if LLVM_VERSION_MAJOR >= 19
-#define PW_FOR_EACH_VARIABLE_RECORD(Inst, Visit)                                                   \
-  for (llvm::DbgVariableRecord & Record : llvm::filterDbgVars((Inst).getDbgRecordRange()))         \
-  Visit(Record)
-#else
-#define PW_FOR_EACH_VARIABLE_RECORD(Inst, Visit)
-#endif
-
 #endif

@@ -13,7 +13,6 @@ extern "C" {
 #endif
 
 #include "api/base.h"
-#include "api/polly.h"
 
 #include "api/ir.h"
 

@@ -15,10 +15,8 @@ pub mod ir;
 mod keeper;
 mod pass;
 mod plugin;
-pub mod scop;
 mod session;
 mod source;
-pub mod stock;
 pub mod testing;
 
 #[doc(no_inline)]

@@ -70,8 +70,8 @@ impl Module<'_> {
         work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
         let mut valid = true;
-        // SAFETY: the verifier takes any IR that the edits can make.
         let problems =
+            // SAFETY: the verifier takes any IR that the edits can make.
             ffi::text(|out| valid = unsafe { pw_verify(self.raw(), std::ptr::null_mut(), out) });
         if !valid {
             return Err(Error::InvalidIr { place: "the module".into(), problems }.into());

@@ -3,7 +3,7 @@
 //! ```
 //! # passwright::link_llvm!();
 //! # use passwright::testing::TestModule;
-//! # const PLUGIN: passwright::Plugin = passwright::stock::PLUGIN;
+//! # const PLUGIN: passwright::Plugin = passwright_stock::PLUGIN;
 //! let mut module = TestModule::parse(PLUGIN, "define i32 @f(ptr %p) { %v = load i32, ptr %p  ret i32 %v }")?;
 //! module.run("pw-origin")?;
 //! assert!(module.to_string().contains("!pw.origin"));

@@ -62,13 +62,13 @@ fn main() -> Result<()> {
     let names = ROWS.iter().map(|row| row.name).chain(processes::ROWS.map(|row| row.0));
     let mut names = names.chain(pipelines::ROWS.map(|row| row.0));
     ensure!(names.any(chosen), "no row's name contains any of {filters:?}");
-    let setup = Setup::new()?;
+    let setup = ROWS.iter().any(|row| chosen(row.name)).then(Setup::new).transpose()?;
     println!("LLVM {}, medians of CPU time", setup::LLVM);
     println!(
         "{:<16}{:<10}{:>10}{:>10}{:>10}  quartiles",
         "row", "program", "C++ ms", "Rust ms", "ratio"
     );
-    for row in ROWS.iter().filter(|row| chosen(row.name)) {
+    for (row, setup) in ROWS.iter().filter(|row| chosen(row.name)).zip(setup.iter().cycle()) {
         for program in PROGRAMS {
             let passes = format!("-passes={}", pipeline(row));
             let log = output(
@@ -83,7 +83,7 @@ fn main() -> Result<()> {
         }
     }
     for (name, measure) in processes::ROWS.into_iter().filter(|row| chosen(row.0)) {
-        print(name, "", &measure(&setup)?);
+        print(name, "", &measure()?);
     }
     for (_, measure) in pipelines::ROWS.into_iter().filter(|row| chosen(row.0)) {
         measure(&pipelines::Plugins::new()?)?;

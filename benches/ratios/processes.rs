@@ -1,14 +1,24 @@
 //! The rows that time whole processes.
 
-use std::{fs, mem::MaybeUninit, path::Path, process::Command};
+use std::{
+    fs,
+    mem::MaybeUninit,
+    path::{Path, PathBuf},
+    process::Command,
+};
 
 use anyhow::Result;
 
 use crate::{ROUNDS, Round, setup::*};
 
-type Measure = fn(&Setup) -> Result<Vec<Round>>;
+type Measure = fn() -> Result<Vec<Round>>;
 
-pub const ROWS: [(&str, Measure); 2] = [("empty", empty), ("rebuild", rebuild)];
+pub const ROWS: [(&str, Measure); 4] = [
+    ("empty", empty),
+    ("cold-build", cold_build),
+    ("rebuild", || rebuild("release")),
+    ("debug-rebuild", || rebuild("dev")),
+];
 
 /// The CPU time of a command and all that it starts, in nanoseconds.
 fn time(command: &mut Command) -> Result<f64> {
@@ -27,7 +37,8 @@ fn time(command: &mut Command) -> Result<f64> {
 }
 
 /// `opt` with one plugin, whose pass does nothing to 10,000 functions.
-fn empty(setup: &Setup) -> Result<Vec<Round>> {
+fn empty() -> Result<Vec<Round>> {
+    let setup = Setup::new()?;
     let work = tempfile::tempdir_in(SCRATCH)?;
     let (text, module) = (work.path().join("many.ll"), work.path().join("many.bc"));
     let define =
@@ -42,28 +53,53 @@ fn empty(setup: &Setup) -> Result<Vec<Round>> {
     (0..ROUNDS).map(round).collect()
 }
 
-/// An optimized build of the template and of `hello.cpp`, each after a change to one line.
-fn rebuild(_: &Setup) -> Result<Vec<Round>> {
-    let work = tempfile::tempdir_in(SCRATCH)?;
-    let path = |name: &str| work.path().join(name);
-    let read = |file: &str| fs::read_to_string(Path::new(ROOT).join(file));
-    let manifest = read("template/Cargo.toml")?.replace("\"..\"", &format!("{ROOT:?}"));
-    fs::write(path("Cargo.toml"), manifest + "[workspace]\n")?;
-    fs::write(path("Cargo.lock"), read("Cargo.lock")?)?;
-    fs::create_dir(path("src"))?;
-    let build_rust = |name: &str| {
-        fs::write(path("src/lib.rs"), read("template/src/lib.rs")?.replace("\"my-plugin\"", name))?;
-        time(cargo_build().arg("--manifest-path").arg(path("Cargo.toml")))
+/// Copies of the template and of `hello.cpp`, outside this workspace and its profiles.
+struct Hello(tempfile::TempDir);
+
+impl Hello {
+    fn new() -> Result<Self> {
+        let hello = Self(tempfile::tempdir_in(SCRATCH)?);
+        fs::create_dir(hello.path("src"))?;
+        hello.copy("Cargo.lock", "Cargo.lock", |text| text)?;
+        hello.copy("template/Cargo.toml", "Cargo.toml", |text| {
+            text.replace("\"..\"", &format!("{ROOT:?}")) + "[workspace]\n"
+        })?;
+        Ok(hello)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn copy(&self, from: &str, to: &str, edit: impl Fn(String) -> String) -> Result<()> {
+        Ok(fs::write(self.path(to), edit(fs::read_to_string(Path::new(ROOT).join(from))?))?)
+    }
+
+    /// Changes one line of each plugin, and builds both without a compiler cache.
+    fn build(&self, edit: u32, profile: &str, target: &Path) -> Result<Round> {
+        let rename = |text: String| text.replace("\"my-plugin\"", &format!("\"edit-{edit}\""));
+        self.copy("benches/ratios/hello.cpp", "hello.cpp", rename)?;
+        self.copy("template/src/lib.rs", "src/lib.rs", rename)?;
+        let mut cpp = cpp_build(&self.path("hello.cpp"), &self.path("hello.so"))?;
+        let mut rust = cargo_build_in(profile, target);
+        rust.arg("--manifest-path").arg(self.path("Cargo.toml"));
+        let [cpp, rust] = [&mut cpp, &mut rust].map(|it| time(it.env("CCACHE_DISABLE", "1")));
+        Ok(Round { cpp: cpp?, rust: rust? })
+    }
+}
+
+/// A newcomer's first `cargo build` of the template.
+fn cold_build() -> Result<Vec<Round>> {
+    let round = |edit: u32| {
+        let hello = Hello::new()?;
+        hello.build(edit, "dev", &hello.path("target"))
     };
-    build_rust("\"first\"")?;
-    let round = |number: u32| {
-        let name = format!("\"edit-{number}\"");
-        let source = read("benches/ratios/hello.cpp")?.replace("\"my-plugin\"", &name);
-        fs::write(path("hello.cpp"), source)?;
-        // A miss in ccache would add to the time of C++.
-        let mut compile = cpp_build(&path("hello.cpp"), &path("hello.so"))?;
-        let cpp = time(compile.env("CCACHE_DISABLE", "1"))?;
-        Ok(Round { cpp, rust: build_rust(&name)? })
-    };
-    (0..5).map(round).collect()
+    (0..3).map(round).collect()
+}
+
+/// A build of the template after a change to one line.
+fn rebuild(profile: &str) -> Result<Vec<Round>> {
+    let (hello, target) = (Hello::new()?, Path::new(SCRATCH).join("rebuild"));
+    hello.build(0, profile, &target)?;
+    (1..=5).map(|edit| hello.build(edit, profile, &target)).collect()
 }

@@ -44,9 +44,19 @@ pub fn tool(name: &str) -> Command {
 
 /// `cargo build --release`, into this workspace's target folder.
 pub fn cargo_build() -> Command {
+    cargo_build_in("release", &Path::new(SCRATCH).join(".."))
+}
+
+pub fn cargo_build_in(profile: &str, target: &Path) -> Command {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--no-default-features", &format!("--features=llvm{LLVM}")]);
-    cargo.arg("--target-dir").arg(Path::new(SCRATCH).join("..")).current_dir(ROOT);
+    cargo.args([
+        "build",
+        "--profile",
+        profile,
+        "--no-default-features",
+        &format!("--features=llvm{LLVM}"),
+    ]);
+    cargo.arg("--target-dir").arg(target).current_dir(ROOT);
     cargo
 }
 

@@ -34,7 +34,6 @@ pub enum Data {
 /// whose keys are not all text or integers becomes a list of pairs.
 impl Serialize for Data {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        let is_key = |(key, _): &(Data, Data)| matches!(key, Self::Text(_) | Self::Int(_));
         match self {
             Self::Null => out.serialize_unit(),
             Self::Bool(value) => out.serialize_bool(*value),
@@ -45,7 +44,7 @@ impl Serialize for Data {
             Self::Text(text) => out.serialize_str(text),
             Self::Bytes(bytes) => out.serialize_bytes(bytes),
             Self::List(items) => out.collect_seq(items),
-            Self::Map(pairs) if pairs.iter().all(is_key) => {
+            Self::Map(pairs) if pairs.iter().all(has_json_key) => {
                 out.collect_map(pairs.iter().map(|(key, value)| (key, value)))
             }
             Self::Map(pairs) => out.collect_seq(pairs),
@@ -53,10 +52,50 @@ impl Serialize for Data {
     }
 }
 
+/// Prints what `serialize` gives as JSON. A JSON library would add seconds to each plugin's build.
 impl fmt::Display for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+        fn joined(items: impl Iterator<Item = String>) -> String {
+            Vec::from_iter(items).join(",")
+        }
+        f.pad(&match self {
+            Self::Null => "null".into(),
+            Self::Bool(value) => value.to_string(),
+            Self::Int(value) => value.to_string(),
+            Self::Huge(value) => value.to_string(),
+            Self::Float(value) if value.is_finite() => format!("{value:?}"),
+            Self::Float(value) => quoted(&value.to_string()),
+            Self::Text(text) => quoted(text),
+            Self::Bytes(bytes) => format!("[{}]", joined(bytes.iter().map(u8::to_string))),
+            Self::List(items) => format!("[{}]", joined(items.iter().map(Self::to_string))),
+            Self::Map(pairs) if pairs.iter().all(has_json_key) => {
+                let member = |(key, value): &(Data, Data)| match key {
+                    Self::Int(key) => format!("\"{key}\":{value}"),
+                    _ => format!("{key}:{value}"),
+                };
+                format!("{{{}}}", joined(pairs.iter().map(member)))
+            }
+            Self::Map(pairs) => {
+                format!("[{}]", joined(pairs.iter().map(|(key, value)| format!("[{key},{value}]"))))
+            }
+        })
     }
+}
+
+fn has_json_key((key, _): &(Data, Data)) -> bool {
+    matches!(key, Data::Text(_) | Data::Int(_))
+}
+
+fn quoted(text: &str) -> String {
+    let mut json = String::from('"');
+    for c in text.chars() {
+        match c {
+            '"' | '\\' | '\n' | '\r' | '\t' => json.extend(c.escape_default()),
+            ..' ' => json += &format!("\\u{:04x}", u32::from(c)),
+            _ => json.push(c),
+        }
+    }
+    json + "\""
 }
 
 impl<'de> Deserialize<'de> for Data {
@@ -114,5 +153,31 @@ impl<'de> Visitor<'de> for AnyValue {
         std::iter::from_fn(|| pairs.next_entry().transpose())
             .collect::<Result<_, _>>()
             .map(Data::Map)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Data;
+
+    fn random(rng: &mut fastrand::Rng, depth: u32) -> Data {
+        let length = rng.usize(..4);
+        match rng.u8(..if depth == 0 { 6 } else { 8 }) {
+            0 => rng.choice([Data::Null, Data::Bool(true), Data::Huge(u128::MAX)]).unwrap(),
+            1 => Data::Int(rng.i128(..) >> rng.u32(..128)),
+            2 => Data::Float(rng.choice([f64::NAN, f64::INFINITY, -0.0, 1.0, 0.1, 1e-7]).unwrap()),
+            3 | 4 => Data::Text((0..length).map(|_| rng.char('\r'..'\u{100}')).collect()),
+            5 => Data::Bytes((0..length).map(|_| rng.u8(..)).collect()),
+            6 => Data::List((0..length).map(|_| random(rng, depth - 1)).collect()),
+            _ => Data::Map((0..length).map(|_| (random(rng, 0), random(rng, depth - 1))).collect()),
+        }
+    }
+
+    #[test]
+    fn data_prints_the_json_that_it_serializes_to() {
+        let rng = &mut fastrand::Rng::with_seed(0);
+        for data in (0..2000).map(|_| random(rng, 3)) {
+            assert_eq!(data.to_string(), serde_json::to_string(&data).unwrap());
+        }
     }
 }

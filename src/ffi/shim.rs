@@ -22,72 +22,6 @@ pub struct PwListSink {
         unsafe extern "C" fn(state: *mut ::core::ffi::c_void, item: *mut ::core::ffi::c_void),
     >,
 }
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPolly {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPollyScop {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPollyStatement {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPollyAccess {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPollyExpr {
-    _unused: [u8; 0],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct PwPollyOptions {
-    pub llvm_names: bool,
-    pub hoist_invariant_loads: bool,
-    pub non_affine_loops: bool,
-}
-#[repr(C)]
-pub struct PwPollyScopInfo {
-    pub entry: LLVMBasicBlockRef,
-    pub exit: LLVMBasicBlockRef,
-}
-#[repr(C)]
-pub struct PwPollyAccessInfo {
-    pub inst: LLVMValueRef,
-    pub base: LLVMValueRef,
-    pub is_array: bool,
-    pub is_write: bool,
-    pub is_affine: bool,
-}
-pub const PW_POLLY_EXPR_OTHER: _bindgen_ty_1 = 0;
-pub const PW_POLLY_EXPR_VALUE: _bindgen_ty_1 = 1;
-pub const PW_POLLY_EXPR_ADD: _bindgen_ty_1 = 2;
-pub const PW_POLLY_EXPR_MUL: _bindgen_ty_1 = 3;
-pub const PW_POLLY_EXPR_SMAX: _bindgen_ty_1 = 4;
-pub const PW_POLLY_EXPR_SMIN: _bindgen_ty_1 = 5;
-pub const PW_POLLY_EXPR_UMAX: _bindgen_ty_1 = 6;
-pub const PW_POLLY_EXPR_UMIN: _bindgen_ty_1 = 7;
-pub const PW_POLLY_EXPR_UDIV: _bindgen_ty_1 = 8;
-pub const PW_POLLY_EXPR_SEXT: _bindgen_ty_1 = 9;
-pub const PW_POLLY_EXPR_ZEXT: _bindgen_ty_1 = 10;
-pub const PW_POLLY_EXPR_TRUNC: _bindgen_ty_1 = 11;
-pub type _bindgen_ty_1 = ::core::ffi::c_uint;
-#[repr(C)]
-pub struct PwPollyExprInfo {
-    pub kind: ::core::ffi::c_uint,
-    pub bits: ::core::ffi::c_uint,
-    pub is_pointer: bool,
-    pub no_signed_wrap: bool,
-    pub value: LLVMValueRef,
-}
 pub const PW_VALUE_INST: PwValueKind = 0;
 pub const PW_VALUE_ARGUMENT: PwValueKind = 1;
 pub const PW_VALUE_BLOCK: PwValueKind = 2;
@@ -605,64 +539,6 @@ pub struct PwGep {
     pub inbounds: bool,
 }
 unsafe extern "C" {
-    pub fn pw_polly_compiled() -> bool;
-    pub fn pw_polly_available() -> bool;
-    pub fn pw_polly_run_passes(function: LLVMValueRef, pipeline: PwStr) -> bool;
-    pub fn pw_polly_clone_function(function: LLVMValueRef) -> LLVMValueRef;
-    pub fn pw_polly_inline(call: LLVMValueRef) -> bool;
-    pub fn pw_polly_drop_unwinding(function: LLVMValueRef);
-    pub fn pw_polly_split_before(inst: LLVMValueRef);
-    pub fn pw_polly_has_effects(inst: LLVMValueRef) -> bool;
-    pub fn pw_polly_name_values(function: LLVMValueRef);
-    pub fn pw_polly_create(function: LLVMValueRef, options: PwPollyOptions) -> *mut PwPolly;
-    pub fn pw_polly_dispose(polly: *mut PwPolly);
-    pub fn pw_polly_scops(polly: *mut PwPolly, scops: PwListSink);
-    pub fn pw_polly_expr(
-        polly: *mut PwPolly,
-        value: LLVMValueRef,
-        block: LLVMBasicBlockRef,
-        base: *mut LLVMValueRef,
-    ) -> *mut PwPollyExpr;
-    pub fn pw_polly_expr_info(
-        polly: *mut PwPolly,
-        expr: *mut PwPollyExpr,
-        operands: PwListSink,
-    ) -> PwPollyExprInfo;
-    pub fn pw_polly_scop_info(
-        scop: *mut PwPollyScop,
-        statements: PwListSink,
-        hoisted_accesses: PwListSink,
-        parameters: PwListSink,
-    ) -> PwPollyScopInfo;
-    pub fn pw_polly_scop_contexts(
-        scop: *mut PwPollyScop,
-        known: PwTextSink,
-        assumed: PwTextSink,
-        invalid: PwTextSink,
-    );
-    pub fn pw_polly_scop_affine(
-        scop: *mut PwPollyScop,
-        expr: *mut PwPollyExpr,
-        block: LLVMBasicBlockRef,
-        function: PwTextSink,
-        invalid: PwTextSink,
-    ) -> bool;
-    pub fn pw_polly_statement_info(
-        statement: *mut PwPollyStatement,
-        blocks: PwListSink,
-        insts: PwListSink,
-        accesses: PwListSink,
-    ) -> bool;
-    pub fn pw_polly_statement_domain(statement: *mut PwPollyStatement, domain: PwTextSink);
-    pub fn pw_polly_statement_schedule(
-        statement: *mut PwPollyStatement,
-        name: PwTextSink,
-        schedule: PwTextSink,
-    );
-    pub fn pw_polly_access_info(
-        access: *mut PwPollyAccess,
-        relation: PwTextSink,
-    ) -> PwPollyAccessInfo;
     pub static pw_value_ids: PwValueIds;
     pub fn pw_value_print(value: LLVMValueRef, as_operand: bool, out: PwTextSink);
     pub fn pw_value_uses(value: LLVMValueRef, out: PwListSink);

@@ -217,6 +217,15 @@ impl<'ir> Value<'ir> {
         unsafe { Self::from_raw(pw_strip_to_object(self.live())) }
     }
 
+    /// The type that a `getelementptr` steps over, whether it is an instruction or a constant.
+    pub fn gep_source_type(self) -> Option<Type<'ir>> {
+        let opcode =
+            self.as_inst().map(Inst::opcode).or_else(|| self.as_constant()?.expression_opcode());
+        // SAFETY: it is a `getelementptr`, and types live as long as their context.
+        (opcode == Some(super::Opcode::GetElementPtr))
+            .then(|| unsafe { Type::from_raw(LLVMGetGEPSourceElementType(self.raw())) })
+    }
+
     /// The value of an integer constant, sign-extended; `None` for anything else or anything wider.
     pub fn as_int(self) -> Option<i128> {
         self.as_constant()?.wide_int()?.to_i128()

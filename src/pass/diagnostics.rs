@@ -55,14 +55,6 @@ impl<'ir> View<'ir> {
         }
     }
 
-    /// Warns of something at `place`, which is named only if the host has no source line to show.
-    pub(crate) fn warn_of(&self, at: Inst<'ir>, place: impl Display, message: &str) {
-        match at.location().filter(|place| place.line > 0) {
-            Some(_) => self.warn(at, message),
-            None => self.warn(at, format_args!("{place}: {message}")),
-        }
-    }
-
     #[track_caller]
     fn diagnose(&self, kind: PwRemark, at: Inst<'ir>, name: &str, text: &str) {
         let (pass, function) = (PwStr::new(self.scope.run.name), at.function());

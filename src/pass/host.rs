@@ -7,7 +7,10 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::instance::Instance;
+use super::{
+    instance::Instance,
+    parameters::{HOW_TO_ESCAPE, splits_in_parameters},
+};
 use crate::{
     Error, Result,
     analysis::{manager::Analyses, scope::Shared},
@@ -102,6 +105,9 @@ impl Host {
         });
         match self.complaint.replace(outer).flatten() {
             None if parsed => Ok(()),
+            None if splits_in_parameters(text) => {
+                Err(Error::Pipeline(format!("{problem}. {HOW_TO_ESCAPE}")))
+            }
             complaint => Err(Error::Pipeline(complaint.unwrap_or(problem))),
         }
     }

@@ -30,6 +30,31 @@ pub fn parse_parameters<T: DeserializeOwned>(words: &[impl AsRef<str>]) -> Resul
     T::deserialize(Words(words)).map_err(|why| Error::Pipeline(why.to_string()))
 }
 
+/// The characters that pipeline text gives a meaning, and how a parameter spells each.
+const ESCAPES: [(&str, &str); 7] = [
+    ("%2C", ","),
+    ("%28", "("),
+    ("%29", ")"),
+    ("%3B", ";"),
+    ("%3C", "<"),
+    ("%3E", ">"),
+    ("%25", "%"),
+];
+
+pub(crate) const HOW_TO_ESCAPE: &str = "LLVM splits pipeline text at each `,`, `(` and `)`, so \
+    in a parameter write them as `%2C`, `%28` and `%29`";
+
+/// Any other `%` stands for itself.
+pub(crate) fn unescape(word: &str) -> String {
+    // `%25` comes last, so that the `%` which it gives starts no escape.
+    ESCAPES.iter().fold(word.to_owned(), |word, (escape, plain)| word.replace(escape, plain))
+}
+
+/// Whether LLVM would split `text` within a pass's parameters.
+pub(crate) fn splits_in_parameters(text: &str) -> bool {
+    text.split([',', '(', ')']).any(|piece| piece.matches('<').count() > piece.matches('>').count())
+}
+
 /// Splits at each separator that is outside `<…>` and `(…)`.
 pub(crate) fn split_outside_brackets(
     text: &str,

@@ -18,6 +18,7 @@ use crate::{
     pass::{
         host::Host,
         instance::{Body, Instance},
+        parameters::{HOW_TO_ESCAPE, splits_in_parameters, unescape},
     },
     source,
 };
@@ -106,8 +107,10 @@ impl Attached {
     }
 
     fn add(&self, offer: &Offer, words: &[&str], text: &str, into: PwPassManager) -> Result<()> {
+        let words: Vec<String> = words.iter().map(|word| unescape(word)).collect();
+        let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let body =
-            guard(|| (offer.make)(words)).with_context(|| format!("pass `{}`", offer.name))?;
+            guard(|| (offer.make)(&words)).with_context(|| format!("pass `{}`", offer.name))?;
         Instance::add(&self.host, into, &offer.name, text, body);
         Ok(())
     }
@@ -120,6 +123,14 @@ impl Attached {
         {
             let added = self.host.add_pipeline(into, &format!("function({element})"));
             return added.map_err(|error| self.host.complain(error.to_string())).is_ok();
+        }
+        let is_ours = |offer: &Offer| offer.parameters_in(&format!("{element}>")).is_some();
+        if splits_in_parameters(element)
+            && !element.ends_with('>')
+            && self.passes.iter().any(is_ours)
+        {
+            self.host.complain(format!("`{element}` has no closing `>`. {HOW_TO_ESCAPE}"));
+            return false;
         }
         let mut known =
             self.passes.iter().filter_map(|offer| Some((offer, offer.parameters_in(element)?)));

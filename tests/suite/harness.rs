@@ -27,7 +27,7 @@ pub fn logged() -> Vec<String> {
 pub fn load(ir: impl AsRef<[u8]>, register: impl FnOnce(&mut Registry) + 'static) -> TestModule {
     HOOKS.set(Some(Box::new(register)));
     let plugin = Plugin::new("test", |r| {
-        passwright::stock::register(r);
+        passwright_stock::register(r);
         HOOKS.take().unwrap()(r);
     });
     TestModule::parse(plugin, ir).unwrap()

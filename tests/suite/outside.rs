@@ -78,7 +78,10 @@ fn a_wrong_llvm_says_what_to_install() {
     let number = if LLVM_MAJOR == 17 { 170 } else { LLVM_MAJOR * 10 + 1 };
     let mut scripts: Vec<PathBuf> = (fs::read_dir(target_dir().join("debug/build")).unwrap())
         .map(|entry| entry.unwrap().path())
-        .filter(|folder| folder.file_name().unwrap().to_string_lossy().starts_with("passwright-"))
+        .filter(|folder| {
+            folder.file_name().unwrap().to_string_lossy().rsplit_once('-').unwrap().0
+                == "passwright"
+        })
         .map(|folder| folder.join("build-script-build"))
         .filter(|script| script.exists())
         .collect();

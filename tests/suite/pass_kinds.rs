@@ -259,7 +259,7 @@ fn a_bad_registration_names_its_cause() {
         parse(|r| _ = r.module_pass("m", || |_: &mut ModuleCx<'_>| Ok(())).at(Point::Peephole));
     assert_fails(misplaced, "`m` is a module pass, but the point `peephole` takes function passes");
     assert_fails(
-        parse(|r| (0..2).for_each(|_| passwright::stock::register(r))),
+        parse(|r| (0..2).for_each(|_| passwright_stock::register(r))),
         "two passes are named",
     );
 }

@@ -1,3 +1,3 @@
 //! The ready-made plugin: the `pw-*` passes and reports.
 
-passwright::plugin!("passwright", passwright::stock::register);
+passwright::plugin!("passwright", passwright_stock::register);

@@ -1,20 +1,22 @@
-#include "compat.h"
-#include "support.h"
+#include "shim.h"
+#include <cstdlib>
 
 #if __has_include("polly/ScopInfo.h")
 
 #include "polly/ScopDetection.h"
 #include "polly/ScopInfo.h"
 #include "polly/Support/SCEVValidator.h"
-#include "polly_weak.h"
+#include "weak.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/Analysis/RegionInfo.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
 #include "llvm/Transforms/Utils/Cloning.h"
 #include "llvm/Transforms/Utils/Local.h"
+#include <deque>
 #include <mutex>
 
 using namespace llvm;
@@ -80,13 +82,6 @@ polly::Scop &unwrap(PwPollyScop *S) { return *reinterpret_cast<polly::Scop *>(S)
 polly::ScopStmt &unwrap(PwPollyStatement *S) { return *reinterpret_cast<polly::ScopStmt *>(S); }
 const SCEV *unwrap(PwPollyExpr *E) { return reinterpret_cast<const SCEV *>(E); }
 
-// Takes over a string from one of isl's printers.
-void emit(PwTextSink Sink, char *Text) {
-  if (Text)
-    pw::SinkStream(Sink) << Text;
-  free(Text);
-}
-
 unsigned kindOf(const SCEV *E) {
   switch (E->getSCEVType()) {
   case scConstant:
@@ -131,6 +126,22 @@ struct PwPolly {
   OptimizationRemarkEmitter ORE{&F, nullptr};
   polly::ScopDetection Detection{DT, SE, LI, get<RegionInfoAnalysis>(), AA, ORE};
   std::optional<polly::ScopInfo> Info;
+  std::deque<std::vector<const void *>> Lists;
+  std::deque<std::string> Texts;
+
+  template <typename Range> PwPollyList list(Range &&Items) {
+    auto &List = Lists.emplace_back(Items.begin(), Items.end());
+    return {List.data(), List.size()};
+  }
+
+  const char *text(std::string Text) { return Texts.emplace_back(std::move(Text)).c_str(); }
+
+  // Takes over a string from one of isl's printers, which is null after a failure.
+  const char *printed(char *Text) {
+    const char *Kept = text(Text ? Text : "");
+    free(Text);
+    return Kept;
+  }
 
   PwPolly(Function &F, PwPollyOptions Chosen) : Options(Chosen), F(F) {
     Detection.detect(F);
@@ -163,25 +174,11 @@ bool pw_polly_compiled() { return true; }
 
 bool pw_polly_available() { return cl::getRegisteredOptions().count("polly-process-unprofitable"); }
 
-bool pw_polly_run_passes(LLVMValueRef F, PwStr Pipeline) {
-  Managers Analyses;
-  FunctionPassManager Passes;
-  if (errorToBool(Analyses.Builder.parsePassPipeline(Passes, pw::str(Pipeline))))
-    return false;
-  Passes.run(*unwrap<Function>(F), Analyses.Functions);
-  return true;
-}
-
-LLVMValueRef pw_polly_clone_function(LLVMValueRef F) {
-  ValueToValueMapTy Map;
-  return wrap(CloneFunction(unwrap<Function>(F), Map));
-}
-
-bool pw_polly_inline(LLVMValueRef Call) {
+void pw_polly_inline(LLVMValueRef Call) {
   auto &Site = *unwrap<CallBase>(Call);
   InlineFunctionInfo Info;
-  return isInlineViable(*Site.getCalledFunction()).isSuccess() &&
-         InlineFunction(Site, Info).isSuccess();
+  if (isInlineViable(*Site.getCalledFunction()).isSuccess())
+    InlineFunction(Site, Info);
 }
 
 void pw_polly_drop_unwinding(LLVMValueRef F) {
@@ -189,16 +186,6 @@ void pw_polly_drop_unwinding(LLVMValueRef F) {
     if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
       changeToCall(Invoke);
   removeUnreachableBlocks(*unwrap<Function>(F));
-}
-
-void pw_polly_split_before(LLVMValueRef Inst) {
-  auto *I = unwrap<Instruction>(Inst);
-  I->getParent()->splitBasicBlock(I);
-}
-
-bool pw_polly_has_effects(LLVMValueRef Inst) {
-  auto *I = unwrap<Instruction>(Inst);
-  return I->mayReadOrWriteMemory() || I->mayHaveSideEffects();
 }
 
 void pw_polly_name_values(LLVMValueRef F) {
@@ -213,7 +200,10 @@ void pw_polly_name_values(LLVMValueRef F) {
   };
   for (BasicBlock &Block : *unwrap<Function>(F))
     for (Instruction &I : Block) {
-      PW_FOR_EACH_VARIABLE_RECORD(I, Name);
+#if LLVM_VERSION_MAJOR >= 19
+      for (DbgVariableRecord &Record : filterDbgVars(I.getDbgRecordRange()))
+        Name(Record);
+#endif
       if (auto *Intrinsic = dyn_cast<DbgVariableIntrinsic>(&I))
         Name(*Intrinsic);
     }
@@ -225,20 +215,21 @@ PwPolly *pw_polly_create(LLVMValueRef F, PwPollyOptions Options) {
 
 void pw_polly_dispose(PwPolly *P) { delete P; }
 
-void pw_polly_scops(PwPolly *P, PwListSink Scops) {
+PwPollyList pw_polly_scops(PwPolly *P) {
   // Building a SCoP may verify its region again, which edits the list.
   SmallVector<const Region *> Regions(P->Detection.begin(), P->Detection.end());
+  SmallVector<polly::Scop *> Scops;
   for (const Region *R : Regions)
     if (polly::Scop *S = P->Info->getScop(const_cast<Region *>(R)))
-      pw::push(Scops, S);
+      Scops.push_back(S);
+  return P->list(Scops);
 }
 
-PwPollyExpr *pw_polly_expr(PwPolly *P, LLVMValueRef V, LLVMBasicBlockRef Block,
-                           LLVMValueRef *Base) {
+PwPollyExpr *pw_polly_expr(PwPolly *P, LLVMValueRef V, LLVMValueRef Block, LLVMValueRef *Base) {
   *Base = nullptr;
   if (!P->SE.isSCEVable(unwrap(V)->getType()))
     return nullptr;
-  const SCEV *E = P->SE.getSCEVAtScope(unwrap(V), P->LI.getLoopFor(unwrap(Block)));
+  const SCEV *E = P->SE.getSCEVAtScope(unwrap(V), P->LI.getLoopFor(unwrap<BasicBlock>(Block)));
   if (E->getType()->isPointerTy()) {
     auto *Start = dyn_cast<SCEVUnknown>(P->SE.getPointerBase(E));
     if (!Start)
@@ -249,89 +240,81 @@ PwPollyExpr *pw_polly_expr(PwPolly *P, LLVMValueRef V, LLVMBasicBlockRef Block,
   return reinterpret_cast<PwPollyExpr *>(const_cast<SCEV *>(E));
 }
 
-PwPollyExprInfo pw_polly_expr_info(PwPolly *P, PwPollyExpr *Expr, PwListSink Operands) {
+PwPollyExprInfo pw_polly_expr_info(PwPolly *P, PwPollyExpr *Expr) {
   const SCEV *E = unwrap(Expr);
-  PwPollyExprInfo Info{kindOf(E), unsigned(P->SE.getTypeSizeInBits(E->getType())),
-                       E->getType()->isPointerTy(), false, nullptr};
+  PwPollyExprInfo Info{kindOf(E),
+                       unsigned(P->SE.getTypeSizeInBits(E->getType())),
+                       E->getType()->isPointerTy(),
+                       false,
+                       nullptr,
+                       P->list(E->operands())};
   if (auto *Constant = dyn_cast<SCEVConstant>(E))
     Info.value = wrap(Constant->getValue());
   if (auto *Unknown = dyn_cast<SCEVUnknown>(E))
     Info.value = wrap(Unknown->getValue());
   if (auto *Operation = dyn_cast<SCEVNAryExpr>(E))
     Info.no_signed_wrap = Operation->hasNoSignedWrap();
-  for (const SCEV *Operand : E->operands())
-    pw::push(Operands, Operand);
   return Info;
 }
 
-PwPollyScopInfo pw_polly_scop_info(PwPollyScop *Scop, PwListSink Statements, PwListSink Hoisted,
-                                   PwListSink Parameters) {
+PwPollyScopInfo pw_polly_scop_info(PwPolly *P, PwPollyScop *Scop) {
   polly::Scop &S = unwrap(Scop);
-  for (polly::ScopStmt &Statement : S)
-    pw::push(Statements, &Statement);
+  SmallVector<polly::MemoryAccess *> Hoisted;
   for (polly::InvariantEquivClassTy &Class : S.getInvariantAccesses())
-    for (polly::MemoryAccess *Access : Class.InvariantAccesses)
-      pw::push(Hoisted, Access);
-  for (const SCEV *Parameter : S.parameters())
-    pw::push(Parameters, Parameter);
-  return {wrap(S.getEntry()), wrap(S.getExit())};
+    append_range(Hoisted, Class.InvariantAccesses);
+  Value *Entry = S.getEntry(), *Exit = S.getExit();
+  return {wrap(Entry), wrap(Exit), P->list(make_pointer_range(S)), P->list(Hoisted),
+          P->list(S.parameters())};
 }
 
-void pw_polly_scop_contexts(PwPollyScop *Scop, PwTextSink Known, PwTextSink Assumed,
-                            PwTextSink Invalid) {
+PwPollyContexts pw_polly_scop_contexts(PwPolly *P, PwPollyScop *Scop) {
   polly::Scop &S = unwrap(Scop);
-  emit(Known, isl_set_to_str(S.getContext().get()));
-  emit(Assumed, isl_set_to_str(S.getAssumedContext().get()));
-  emit(Invalid, isl_set_to_str(S.getInvalidContext().get()));
+  return {P->printed(isl_set_to_str(S.getContext().get())),
+          P->printed(isl_set_to_str(S.getAssumedContext().get())),
+          P->printed(isl_set_to_str(S.getInvalidContext().get()))};
 }
 
-bool pw_polly_scop_affine(PwPollyScop *Scop, PwPollyExpr *Expr, LLVMBasicBlockRef Block,
-                          PwTextSink Function, PwTextSink Invalid) {
+PwPollyAffine pw_polly_scop_affine(PwPolly *P, PwPollyScop *Scop, PwPollyExpr *Expr,
+                                   LLVMValueRef BlockRef) {
   polly::Scop &S = unwrap(Scop);
-  Loop *Scope = S.getLI()->getLoopFor(unwrap(Block));
-  if (!polly::isAffineExpr(&S.getRegion(), Scope, unwrap(Expr), *S.getSE()))
-    return false;
-  polly::PWACtx Result = S.getPwAff(unwrap(Expr), unwrap(Block));
-  emit(Function, isl_pw_aff_to_str(Result.first.get()));
-  emit(Invalid, isl_set_to_str(Result.second.get()));
-  return true;
+  auto *Block = unwrap<BasicBlock>(BlockRef);
+  if (!polly::isAffineExpr(&S.getRegion(), P->LI.getLoopFor(Block), unwrap(Expr), P->SE))
+    return {};
+  polly::PWACtx Result = S.getPwAff(unwrap(Expr), Block);
+  return {P->printed(isl_pw_aff_to_str(Result.first.get())),
+          P->printed(isl_set_to_str(Result.second.get()))};
 }
 
-bool pw_polly_statement_info(PwPollyStatement *Statement, PwListSink Blocks, PwListSink Insts,
-                             PwListSink Accesses) {
+PwPollyStatementInfo pw_polly_statement_info(PwPolly *P, PwPollyStatement *Statement) {
   polly::ScopStmt &S = unwrap(Statement);
-  BasicBlock *Entry = S.getEntryBlock();
-  pw::push(Blocks, Entry);
-  for (Instruction *I : S.getInstructions())
-    pw::push(Insts, I);
+  SmallVector<Value *> Blocks{S.getEntryBlock()}, Insts;
+  append_range(Insts, S.getInstructions());
   if (S.isRegionStmt())
-    for (BasicBlock *Block : S.getRegion()->blocks()) {
-      if (Block == Entry)
-        continue;
-      pw::push(Blocks, Block);
-      for (Instruction &I : *Block)
-        pw::push(Insts, &I);
-    }
-  for (polly::MemoryAccess *Access : S)
-    pw::push(Accesses, Access);
-  return S.isRegionStmt();
+    for (BasicBlock *Block : S.getRegion()->blocks())
+      if (Block != Blocks.front()) {
+        Blocks.push_back(Block);
+        append_range(Insts, make_pointer_range(*Block));
+      }
+  return {P->list(Blocks),
+          P->list(Insts),
+          P->list(S),
+          P->text(S.getBaseName()),
+          P->printed(isl_set_to_str(S.getDomain().get())),
+          S.isRegionStmt()};
 }
 
-void pw_polly_statement_domain(PwPollyStatement *Statement, PwTextSink Domain) {
-  emit(Domain, isl_set_to_str(unwrap(Statement).getDomain().get()));
+const char *pw_polly_statement_schedule(PwPolly *P, PwPollyStatement *Statement) {
+  return P->printed(isl_map_to_str(unwrap(Statement).getSchedule().get()));
 }
 
-void pw_polly_statement_schedule(PwPollyStatement *Statement, PwTextSink Name,
-                                 PwTextSink Schedule) {
-  pw::SinkStream(Name) << unwrap(Statement).getBaseName();
-  emit(Schedule, isl_map_to_str(unwrap(Statement).getSchedule().get()));
-}
-
-PwPollyAccessInfo pw_polly_access_info(PwPollyAccess *Access, PwTextSink Relation) {
+PwPollyAccessInfo pw_polly_access_info(PwPolly *P, PwPollyAccess *Access) {
   auto &A = *reinterpret_cast<polly::MemoryAccess *>(Access);
-  pw::SinkStream(Relation) << A.getOriginalAccessRelationStr();
-  return {wrap(A.getAccessInstruction()), wrap(A.getOriginalBaseAddr()), A.isOriginalArrayKind(),
-          A.isWrite(), A.isAffine()};
+  return {wrap(A.getAccessInstruction()),
+          wrap(A.getOriginalBaseAddr()),
+          P->text(A.getOriginalAccessRelationStr()),
+          A.isOriginalArrayKind(),
+          A.isWrite(),
+          A.isAffine()};
 }
 
 #else
@@ -340,26 +323,21 @@ bool pw_polly_compiled() { return false; }
 bool pw_polly_available() { return false; }
 
 // The rest must link, but is never called.
-bool pw_polly_run_passes(LLVMValueRef, PwStr) { abort(); }
-LLVMValueRef pw_polly_clone_function(LLVMValueRef) { abort(); }
-bool pw_polly_inline(LLVMValueRef) { abort(); }
+void pw_polly_inline(LLVMValueRef) { abort(); }
 void pw_polly_drop_unwinding(LLVMValueRef) { abort(); }
-void pw_polly_split_before(LLVMValueRef) { abort(); }
-bool pw_polly_has_effects(LLVMValueRef) { abort(); }
 void pw_polly_name_values(LLVMValueRef) { abort(); }
 PwPolly *pw_polly_create(LLVMValueRef, PwPollyOptions) { abort(); }
 void pw_polly_dispose(PwPolly *) { abort(); }
-void pw_polly_scops(PwPolly *, PwListSink) { abort(); }
-PwPollyExpr *pw_polly_expr(PwPolly *, LLVMValueRef, LLVMBasicBlockRef, LLVMValueRef *) { abort(); }
-PwPollyExprInfo pw_polly_expr_info(PwPolly *, PwPollyExpr *, PwListSink) { abort(); }
-PwPollyScopInfo pw_polly_scop_info(PwPollyScop *, PwListSink, PwListSink, PwListSink) { abort(); }
-void pw_polly_scop_contexts(PwPollyScop *, PwTextSink, PwTextSink, PwTextSink) { abort(); }
-bool pw_polly_scop_affine(PwPollyScop *, PwPollyExpr *, LLVMBasicBlockRef, PwTextSink, PwTextSink) {
+PwPollyList pw_polly_scops(PwPolly *) { abort(); }
+PwPollyExpr *pw_polly_expr(PwPolly *, LLVMValueRef, LLVMValueRef, LLVMValueRef *) { abort(); }
+PwPollyExprInfo pw_polly_expr_info(PwPolly *, PwPollyExpr *) { abort(); }
+PwPollyScopInfo pw_polly_scop_info(PwPolly *, PwPollyScop *) { abort(); }
+PwPollyContexts pw_polly_scop_contexts(PwPolly *, PwPollyScop *) { abort(); }
+PwPollyAffine pw_polly_scop_affine(PwPolly *, PwPollyScop *, PwPollyExpr *, LLVMValueRef) {
   abort();
 }
-bool pw_polly_statement_info(PwPollyStatement *, PwListSink, PwListSink, PwListSink) { abort(); }
-void pw_polly_statement_domain(PwPollyStatement *, PwTextSink) { abort(); }
-void pw_polly_statement_schedule(PwPollyStatement *, PwTextSink, PwTextSink) { abort(); }
-PwPollyAccessInfo pw_polly_access_info(PwPollyAccess *, PwTextSink) { abort(); }
+PwPollyStatementInfo pw_polly_statement_info(PwPolly *, PwPollyStatement *) { abort(); }
+const char *pw_polly_statement_schedule(PwPolly *, PwPollyStatement *) { abort(); }
+PwPollyAccessInfo pw_polly_access_info(PwPolly *, PwPollyAccess *) { abort(); }
 
 #endif

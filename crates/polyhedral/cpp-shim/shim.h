@@ -1,11 +1,29 @@
-// Polly's model of one function, and what it takes to prepare a private copy for it.
-// Sets and maps cross as isl text. Only pw_polly_available may be called where it says no.
+// Polly's model of one function, and three utilities of LLVM's that prepare a function for it.
+// `./x bindings` turns this header into src/ffi/shim.rs.
+//
+// Sets and maps cross as isl text. Every list and string lives as long as the model that gave it.
+// Where pw_polly_available is false, no function but pw_polly_compiled may be called.
+#ifndef PASSWRIGHT_POLLY_SHIM_H
+#define PASSWRIGHT_POLLY_SHIM_H
+
+#include "llvm-c/Types.h"
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 typedef struct PwPolly PwPolly;
 typedef struct PwPollyScop PwPollyScop;
 typedef struct PwPollyStatement PwPollyStatement;
 typedef struct PwPollyAccess PwPollyAccess;
 typedef struct PwPollyExpr PwPollyExpr;
+
+typedef struct PwPollyList {
+  const void *const *items;
+  size_t size;
+} PwPollyList;
 
 typedef struct PwPollyOptions {
   bool llvm_names;
@@ -14,16 +32,34 @@ typedef struct PwPollyOptions {
 } PwPollyOptions;
 
 typedef struct PwPollyScopInfo {
-  LLVMBasicBlockRef entry;
-  LLVMBasicBlockRef exit;
+  LLVMValueRef entry, exit;
+  PwPollyList statements, hoisted_accesses, parameters;
 } PwPollyScopInfo;
 
+typedef struct PwPollyContexts {
+  const char *known, *assumed, *invalid;
+} PwPollyContexts;
+
+typedef struct PwPollyAffine {
+  // It is null if the expression is not affine.
+  const char *function;
+  // The iterations at which the function is wrong.
+  const char *invalid;
+} PwPollyAffine;
+
+typedef struct PwPollyStatementInfo {
+  // The entry block comes first.
+  PwPollyList blocks;
+  PwPollyList insts, accesses;
+  const char *name, *domain;
+  // Whether the statement stands for a region with control flow of its own.
+  bool is_region;
+} PwPollyStatementInfo;
+
 typedef struct PwPollyAccessInfo {
-  LLVMValueRef inst;
-  LLVMValueRef base;
-  bool is_array;
-  bool is_write;
-  bool is_affine;
+  LLVMValueRef inst, base;
+  const char *relation;
+  bool is_array, is_write, is_affine;
 } PwPollyAccessInfo;
 
 enum {
@@ -42,51 +78,46 @@ enum {
 };
 
 typedef struct PwPollyExprInfo {
-  unsigned kind;
-  unsigned bits;
-  bool is_pointer;
-  bool no_signed_wrap;
+  unsigned kind, bits;
+  bool is_pointer, no_signed_wrap;
   LLVMValueRef value;
+  PwPollyList operands;
 } PwPollyExprInfo;
 
-// Whether the shim was built with Polly's headers, and whether the host has Polly.
+// These say whether the shim was built with Polly's headers, and whether the host has Polly.
 bool pw_polly_compiled(void);
 bool pw_polly_available(void);
 
-// Runs a function pipeline with analysis managers of its own. False if the text does not parse.
-bool pw_polly_run_passes(LLVMValueRef function, PwStr pipeline);
-LLVMValueRef pw_polly_clone_function(LLVMValueRef function);
-bool pw_polly_inline(LLVMValueRef call);
-// Turns each invoke into a call, and deletes the handlers.
+// Inlines a direct call of a defined function, if LLVM can.
+void pw_polly_inline(LLVMValueRef call);
+// Turns each invoke into a call, and deletes the blocks that are then unreachable.
 void pw_polly_drop_unwinding(LLVMValueRef function);
-// Moves `inst` and all after it to a new block.
-void pw_polly_split_before(LLVMValueRef inst);
-bool pw_polly_has_effects(LLVMValueRef inst);
 // Names the function's values after the source variables that debug info says they hold.
 void pw_polly_name_values(LLVMValueRef function);
 
 // The function must not change while the model lives.
 PwPolly *pw_polly_create(LLVMValueRef function, PwPollyOptions options);
 void pw_polly_dispose(PwPolly *polly);
-void pw_polly_scops(PwPolly *polly, PwListSink scops);
+PwPollyList pw_polly_scops(PwPolly *polly);
 
-// The scalar evolution of an integer, or of a pointer's distance from `*base`, as seen in `block`.
-PwPollyExpr *pw_polly_expr(PwPolly *polly, LLVMValueRef value, LLVMBasicBlockRef block,
+// Gives the SCEV of an integer, or of a pointer's distance from `*base`, as `block` sees it.
+PwPollyExpr *pw_polly_expr(PwPolly *polly, LLVMValueRef value, LLVMValueRef block,
                            LLVMValueRef *base);
-PwPollyExprInfo pw_polly_expr_info(PwPolly *polly, PwPollyExpr *expr, PwListSink operands);
+PwPollyExprInfo pw_polly_expr_info(PwPolly *polly, PwPollyExpr *expr);
 
-PwPollyScopInfo pw_polly_scop_info(PwPollyScop *scop, PwListSink statements,
-                                   PwListSink hoisted_accesses, PwListSink parameters);
-void pw_polly_scop_contexts(PwPollyScop *scop, PwTextSink known, PwTextSink assumed,
-                            PwTextSink invalid);
-// The expression as a function of the block's iteration, and the iterations at which that is
-// wrong. False if it is not affine. It may add parameters and assumptions to the SCoP.
-bool pw_polly_scop_affine(PwPollyScop *scop, PwPollyExpr *expr, LLVMBasicBlockRef block,
-                          PwTextSink function, PwTextSink invalid);
+PwPollyScopInfo pw_polly_scop_info(PwPolly *polly, PwPollyScop *scop);
+PwPollyContexts pw_polly_scop_contexts(PwPolly *polly, PwPollyScop *scop);
+// Gives the expression as a function of the block's iteration. This may add parameters and
+// assumptions to the SCoP.
+PwPollyAffine pw_polly_scop_affine(PwPolly *polly, PwPollyScop *scop, PwPollyExpr *expr,
+                                   LLVMValueRef block);
 
-// Lists the entry block first. True if the statement stands for a region with control of its own.
-bool pw_polly_statement_info(PwPollyStatement *statement, PwListSink blocks, PwListSink insts,
-                             PwListSink accesses);
-void pw_polly_statement_domain(PwPollyStatement *statement, PwTextSink domain);
-void pw_polly_statement_schedule(PwPollyStatement *statement, PwTextSink name, PwTextSink schedule);
-PwPollyAccessInfo pw_polly_access_info(PwPollyAccess *access, PwTextSink relation);
+PwPollyStatementInfo pw_polly_statement_info(PwPolly *polly, PwPollyStatement *statement);
+const char *pw_polly_statement_schedule(PwPolly *polly, PwPollyStatement *statement);
+PwPollyAccessInfo pw_polly_access_info(PwPolly *polly, PwPollyAccess *access);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

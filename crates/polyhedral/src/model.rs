@@ -1,18 +1,20 @@
 //! The SCoPs of a module, as Polly sees each function by itself.
 
+use passwright::{
+    Attribute, Edit, FunctionCx, FunctionView, MemoryAccessKind, ModuleCx, ModuleView,
+    analysis::{Analysis, OnModule},
+    anyhow,
+    ir::*,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::{
-    Map, Result, Set, Site,
-    draft::{self, Builder, Draft, FUNCTION, Flow, Library, Opcode, TypeKind, Val, identifier},
-    polly::{Options, Part, Polly, Region},
-};
 use crate::{
-    ModuleView,
-    analysis::{Analysis, OnModule},
-    ffi::PwPollyAccess,
-    ir::Module,
+    copy::{self, Flow, Id, InspectValue, Library, Origins},
+    error::Result,
+    isl::{Map, Set, identifier},
+    polly::{MemoryAccess, Options, Polly, Region},
+    site::Site,
 };
 
 /// Every static control part (SCoP) of a module, in the order of its functions.
@@ -99,125 +101,155 @@ impl Analysis for Scops {
 impl Scops {
     /// Runs Polly on a copy of `module`. In a pass, `m.get::<Scops>()` also caches the result.
     pub fn of(module: Module<'_>) -> Result<Self> {
-        let draft = Draft::of(module)?;
-        draft.settle_names();
-        draft.functions().into_iter().filter(|&f| is_math(f)).for_each(|function| {
-            // They may set `errno`, and Polly accepts no call that writes memory.
-            function.add_attribute(FUNCTION, "memory");
-        });
-        let mut reader = Reader { draft: &draft, names: FxHashMap::default() };
-        draft.variables().into_iter().for_each(|variable| reader.rename(variable));
-        let mut scops = Vec::new();
-        for function in draft.definitions() {
-            reader.prepare(function);
-            let (mut found, covered) = reader.read(function, false)?;
-            let flow = Flow::of(function);
-            let missed = |&inst: &Val| {
-                inst.address().is_some() && flow.repeats(inst.block()) && !covered.contains(&inst)
-            };
-            // Hoisting takes reads out of their statements, so it has to gain something.
-            if function.insts().iter().any(missed) {
-                let (hoisted, more) = reader.read(function, true)?;
-                if more.len() > covered.len() {
-                    found = hoisted;
-                }
+        copy::with_copy(module, |m, origins| {
+            copy::settle_names(m)?;
+            let reader = Reader { origins, names: rename_globals(m)? };
+            let mut scops: Vec<Scop> = Vec::new();
+            for function in m.functions() {
+                prepare(m, &function)?;
+                scops.extend(m.function(&function, |f| reader.best(f))?);
+                m.release(&function);
             }
-            scops.extend(found);
-        }
-        Ok(Self(scops))
+            Ok(Self(scops))
+        })
     }
 }
 
-fn is_math(function: Val) -> bool {
-    use TypeKind::*;
-    let params = function.params();
-    let result = function.return_type().kind();
-    matches!(result, LLVMFloatTypeKind | LLVMDoubleTypeKind | LLVMX86_FP80TypeKind)
-        && !function.is_defined()
-        && !params.is_empty()
-        && !params.iter().any(|param| param.ty().is_pointer())
+/// The name that isl can read back, unless the value needs none.
+fn readable_name(value: Value<'_>) -> Option<String> {
+    let name = value.name();
+    (!name.is_empty() && !name.starts_with("llvm.")).then(|| identifier(&name))
+}
+
+/// Returns what each global was called before.
+fn rename_globals(m: &mut ModuleCx<'_>) -> anyhow::Result<FxHashMap<Id, String>> {
+    m.edit(|m| {
+        let mut names: FxHashMap<Id, String> = FxHashMap::default();
+        for global in m.module().globals() {
+            if let Some(name) = readable_name(global.into()) {
+                names.insert(global.into(), global.name());
+                m.rename(global, &name)?;
+            }
+        }
+        Ok(names)
+    })
+}
+
+fn is_math(function: Function<'_>) -> bool {
+    let (arguments, result) = (function.arguments(), function.return_type());
+    function.is_declaration()
+        && result.is_float()
+        && !arguments.is_empty()
+        && !arguments.iter().any(|argument| argument.ty().is_pointer())
         && Library::of(function) == Library::Plain
 }
 
-struct Reader<'d, 'ir> {
-    draft: &'d Draft<'ir>,
-    /// What globals were called before they got names that isl can read back.
-    names: FxHashMap<Val, String>,
+fn prepare(m: &mut ModuleCx<'_>, function: &FunctionId) -> anyhow::Result<()> {
+    let was_volatile = m.function(function, |f| {
+        let calls = f.insts().filter_map(Inst::as_call);
+        for call in calls.filter(|call| call.direct_callee().is_some_and(is_math)) {
+            // It may set `errno`, and Polly accepts no call that writes memory.
+            let pure = Attribute::Memory(MemoryAccessKind::None);
+            f.add_attribute(call, AttributePlace::Function, pure)?;
+        }
+        copy::pin_accesses(f)
+    })?;
+    copy::tidy(m, function)?;
+    copy::run_passes(m, function, "loop-simplify")?;
+    m.function(function, |f| {
+        for inst in f.insts() {
+            if inst.accessed().is_some() {
+                let volatile = was_volatile.get(&copy::tag(inst)) == Some(&true);
+                f.set_flag(inst, Flag::Volatile, volatile)?;
+            } else if inst.is(Opcode::Ret) {
+                // A SCoP can have neither the function's last block nor its first.
+                copy::split_before(f, inst)?;
+            }
+        }
+        split_entry(f)?;
+        rename_locals(f)
+    })
 }
 
-impl Reader<'_, '_> {
-    fn rename(&mut self, value: Val) {
-        let name = value.name();
-        if !name.is_empty() && !name.starts_with("llvm.") {
-            value.set_name(&identifier(&name));
-            if value.is_global() {
-                self.names.insert(value, name);
-            }
+/// Leaves the static `alloca`s and the first calls in the entry block, and nothing after those.
+fn split_entry(f: &mut FunctionCx<'_>) -> anyhow::Result<()> {
+    let entry = f.function().entry().expect("the function has a body");
+    let is_static =
+        |inst: &Inst<'_>| inst.as_alloca().is_some_and(|it| it.count().as_constant().is_some());
+    let start = entry.insts().find(|inst| !is_static(inst)).expect("a block has a terminator");
+    entry.insts().filter(is_static).try_for_each(|alloca| f.move_before(alloca, start))?;
+    // Polly rejects a region as a whole, so a call should not share a block with its entry.
+    let last_call = (entry.insts())
+        .rfind(|inst| inst.is(Opcode::Call) && (inst.reads_memory() || inst.has_side_effects()));
+    copy::split_before(f, last_call.and_then(Inst::next).unwrap_or(start))
+}
+
+fn rename_locals(f: &mut FunctionCx<'_>) -> anyhow::Result<()> {
+    let blocks = f.blocks();
+    // Polly names a statement after its blocks, and would call an unnamed one `%7`.
+    for (at, &block) in blocks.iter().enumerate().filter(|(_, block)| block.name().is_empty()) {
+        f.set_name(block, format!("bb{at}"))?;
+    }
+    let arguments = f.function().arguments().into_iter().map(Value::from);
+    let blocks = blocks.into_iter().map(Value::from);
+    for value in blocks.chain(arguments).chain(f.insts().map(Value::from)) {
+        readable_name(value).map(|name| f.set_name(value, name)).transpose()?;
+    }
+    Ok(())
+}
+
+struct Reader<'user> {
+    origins: Origins<'user>,
+    /// What each global is called in the user's module.
+    names: FxHashMap<Id, String>,
+}
+
+impl Reader<'_> {
+    /// Invariant load hoisting takes reads out of their statements, so it is used only if more
+    /// accesses are then in a SCoP.
+    fn best<'ir>(&self, f: &FunctionView<'ir>) -> anyhow::Result<Vec<Scop>> {
+        let ((found, covered), flow) = (self.read(f, false)?, Flow::of(f.function()));
+        let missed = |inst: Inst<'ir>| {
+            inst.accessed().is_some() && flow.repeats(inst.block()) && !covered.contains(&inst)
+        };
+        if !f.insts().any(missed) {
+            return Ok(found);
         }
+        let (hoisted, more) = self.read(f, true)?;
+        Ok(if more.len() > covered.len() { hoisted } else { found })
     }
 
-    fn prepare(&mut self, function: Val) {
-        let was_volatile = self.draft.pin_accesses(function);
-        draft::tidy(function);
-        function.run_passes("loop-simplify");
-        for inst in function.insts() {
-            if inst.address().is_some() {
-                inst.set_volatile(was_volatile.get(&self.draft.tag(inst)) == Some(&true));
-            } else if inst.is(Opcode::LLVMRet) {
-                // A SCoP can have neither the function's last block nor its first.
-                inst.split_before();
-            }
-        }
-        let first = function.blocks()[0].insts();
-        let is_setup = |inst: &Val| inst.is(Opcode::LLVMAlloca) && inst.operand(0).is_constant();
-        let start = *first.iter().find(|inst| !is_setup(inst)).expect("a block has a terminator");
-        first.into_iter().filter(is_setup).for_each(|it| Builder::before(start).move_here(it));
-        // Polly rejects a region as a whole, so a call should not share a block with its entry.
-        let last_call = start
-            .block()
-            .insts()
-            .into_iter()
-            .rposition(|inst| inst.is(Opcode::LLVMCall) && inst.has_effects());
-        last_call.map_or(start, |at| start.block().insts()[at + 1]).split_before();
-        let blocks = Vec::from_iter(function.blocks().into_iter().map(|block| block.as_value()));
-        // Polly names a statement after its blocks, and would call an unnamed one `%7`.
-        for (at, block) in blocks.iter().enumerate().filter(|(_, block)| block.name().is_empty()) {
-            block.set_name(&format!("bb{at}"));
-        }
-        blocks
-            .into_iter()
-            .chain(function.params())
-            .chain(function.insts())
-            .for_each(|value| self.rename(value));
-    }
-
-    /// The SCoPs of `function`, and the instructions whose accesses they have.
-    fn read(&self, function: Val, hoist: bool) -> Result<(Vec<Scop>, FxHashSet<Val>)> {
+    /// The SCoPs of the function, and the instructions whose accesses they have.
+    fn read<'ir>(
+        &self,
+        f: &FunctionView<'ir>,
+        hoist: bool,
+    ) -> anyhow::Result<(Vec<Scop>, FxHashSet<Inst<'ir>>)> {
         let options =
             Options { llvm_names: true, hoist_invariant_loads: hoist, non_affine_loops: false };
-        let polly = Polly::new(function, options);
-        let (blocks, mut regions) = (function.blocks(), polly.regions());
-        let order: FxHashMap<_, _> = blocks.into_iter().zip(0..).collect();
+        let polly = Polly::new(f, options)?;
+        let mut regions = polly.regions();
+        let order: FxHashMap<Block<'ir>, usize> = f.blocks().into_iter().zip(0..).collect();
         regions.sort_by_cached_key(|region| order[&region.parts().entry]);
         let mut covered = FxHashSet::default();
-        let scops = regions.into_iter().map(|region| self.scop(function, region, &mut covered));
+        let scops = regions.into_iter().map(|region| self.scop(f.name(), region, &mut covered));
         Ok((scops.collect::<Result<_>>()?, covered))
     }
 
-    fn scop(
+    fn scop<'ir>(
         &self,
-        function: Val,
-        region: Region<'_>,
-        covered: &mut FxHashSet<Val>,
+        function: String,
+        region: Region<'_, 'ir>,
+        covered: &mut FxHashSet<Inst<'ir>>,
     ) -> Result<Scop> {
         let parts = region.parts();
-        let mut statements = Vec::new();
+        let mut statements: Vec<Statement> = Vec::new();
         for statement in parts.statements {
-            let ((name, schedule), parts) = (statement.name_and_schedule(), statement.parts());
+            let parts = statement.parts();
             statements.push(Statement {
-                name,
+                name: parts.name,
                 domain: parts.domain.parse()?,
-                schedule: schedule.parse()?,
+                schedule: statement.schedule().parse()?,
                 conditional: parts.is_region,
                 accesses: self.accesses(&parts.accesses, covered)?,
                 sites: parts.insts.iter().filter_map(|&inst| self.site(inst)).collect(),
@@ -226,7 +258,7 @@ impl Reader<'_, '_> {
         let [context, assumed, invalid] = region.contexts().map(|text| text.parse::<Set>());
         let context = context?;
         Ok(Scop {
-            function: function.name(),
+            function,
             valid_for: assumed?.subtract(&invalid?)?.gist(&context)?.coalesce()?,
             context,
             statements,
@@ -234,33 +266,28 @@ impl Reader<'_, '_> {
         })
     }
 
-    fn accesses(
+    fn accesses<'ir>(
         &self,
-        accesses: &[Part<'_, PwPollyAccess>],
-        covered: &mut FxHashSet<Val>,
+        accesses: &[MemoryAccess<'_, 'ir>],
+        covered: &mut FxHashSet<Inst<'ir>>,
     ) -> Result<Vec<Access>> {
-        let mut found = Vec::new();
-        for (info, relation) in accesses.iter().map(|access| access.info_and_relation()) {
-            // Polly also models SSA values that cross statements, as if they were in memory.
-            if !info.is_array {
-                continue;
-            }
-            let (inst, base) = (Val(info.inst), Val(info.base));
-            covered.insert(inst);
+        let mut found: Vec<Access> = Vec::new();
+        for access in accesses.iter().filter_map(|access| access.to_array()) {
+            covered.insert(access.inst);
             found.push(Access {
-                kind: if info.is_write { AccessKind::Write } else { AccessKind::Read },
-                array: self.array_name(base),
-                relation: relation.parse()?,
-                affine: info.is_affine,
-                site: self.site(inst),
+                kind: if access.is_write { AccessKind::Write } else { AccessKind::Read },
+                array: self.array_name(access.base),
+                relation: access.relation.parse()?,
+                affine: access.is_affine,
+                site: self.site(access.inst),
             });
         }
         Ok(found)
     }
 
-    fn array_name(&self, base: Val) -> String {
-        let loaded_from = base.address().and_then(|address| self.names.get(&address));
-        match (self.names.get(&base), loaded_from, base.name()) {
+    fn array_name(&self, base: Value<'_>) -> String {
+        let loaded_from = base.accessed().and_then(|address| self.names.get(&address.into()));
+        match (self.names.get(&base.into()), loaded_from, base.name()) {
             (Some(global), _, _) => global.clone(),
             (_, Some(pointer), _) => format!("*{pointer}"),
             (_, _, name) if name.is_empty() => "(unnamed)".into(),
@@ -268,7 +295,7 @@ impl Reader<'_, '_> {
         }
     }
 
-    fn site(&self, inst: Val) -> Option<Site> {
-        self.draft.site(self.draft.tag(inst))
+    fn site(&self, inst: Inst<'_>) -> Option<Site> {
+        self.origins.site(copy::tag(inst))
     }
 }

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Bound, BoundSource, prelude::*};
+use passwright::{Bound, BoundSource, prelude::*};
 
 /// What LLVM may have inferred of a function, and what a check that prints and aborts makes untrue.
 const NO_LONGER_TRUE: [&str; 5] = ["memory", "willreturn", "nosync", "nofree", "speculatable"];
@@ -24,7 +24,10 @@ pub(super) fn check(f: &mut FunctionCx<'_>) -> Result<()> {
                 checked.push(Checked { of, bound, latches });
             }
             (Some(_), Some(end)) => {
-                f.warn_of(end, place(f, of)?, "the loop's bound is stale, so it is not checked")
+                // Where the instruction has a source line, the host names the place itself.
+                let has_line = end.location().is_some_and(|at| at.line > 0);
+                let place = if has_line { String::new() } else { place(f, of)? + ": " };
+                f.warn(end, format_args!("{place}the loop's bound is stale, so it is not checked"))
             }
             _ => {}
         }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::{OriginClobber, positions::Positions};
-use crate::prelude::*;
+use passwright::prelude::*;
 
 #[derive(Serialize)]
 pub(super) struct Row {

@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::positions::Positions;
-use crate::{
+use passwright::{
     fact::{Carrier, Data},
     prelude::*,
 };

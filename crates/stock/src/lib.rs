@@ -1,8 +1,8 @@
-//! The passes of the ready-made plugin. They use only the public API.
+//! The passes of the ready-made plugin. They use only passwright's public API.
 //!
 //! Call [`register`] to have them in a plugin of your own.
 
-#![forbid(unsafe_code)]
+#![cfg_attr(not(test), forbid(unsafe_code))]
 
 mod bounds;
 mod clobbers;
@@ -10,6 +10,7 @@ mod facts;
 mod forward;
 mod listing;
 mod origin;
+mod output;
 mod positions;
 mod report;
 mod scops;
@@ -18,9 +19,9 @@ mod survival;
 pub use forward::ScevWalker;
 pub use origin::{Origin, OriginClobber};
 
-use crate::{Plugin, prelude::*};
+use passwright::{Plugin, prelude::*};
 
-/// The ready-made plugin, for [in-process tests](crate::testing).
+/// The ready-made plugin, for [in-process tests](passwright::testing).
 pub const PLUGIN: Plugin = Plugin::new("passwright", register);
 
 /// Registers every `pw-*` pass and report.
@@ -39,7 +40,10 @@ pub fn register(r: &mut Registry) {
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);
     r.module_pass_with("print<pw-scops>", scops::printer);
-    r.analysis::<crate::scop::Scops>("pw-scops");
-    r.analysis::<crate::scop::AccessCounts>("pw-access-counts");
+    r.analysis::<passwright_polyhedral::Scops>("pw-scops");
+    r.analysis::<passwright_polyhedral::AccessCounts>("pw-access-counts");
     r.module_pass_with("pw-report", report::writer);
 }
+
+#[cfg(test)]
+passwright::link_llvm!();

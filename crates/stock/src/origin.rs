@@ -6,7 +6,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::{listing::Listing, positions::Positions};
-use crate::prelude::*;
+use passwright::prelude::*;
 
 /// Where a load, store or call stood when `pw-origin` ran.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

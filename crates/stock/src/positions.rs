@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::prelude::*;
+use passwright::prelude::*;
 
 /// Each instruction's and block's number within its function, from 0, in the order of printing.
 pub(super) struct Positions<'ir>(FxHashMap<Value<'ir>, u32>);

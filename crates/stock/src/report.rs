@@ -1,20 +1,16 @@
-//! `pw-report<NAME;…>`, and how reports reach their files.
+//! `pw-report<NAME;…>`, which writes a report for programs.
 
-use std::{
-    fs::{self, File, Permissions},
-    io::{self, BufWriter, Write},
-    os::unix::fs::PermissionsExt,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
+use passwright::{parse_parameters, prelude::*};
 use serde::{Deserialize, Serialize};
-use tempfile::NamedTempFile;
 
-use super::{clobbers, facts, survival};
-use crate::{parse_parameters, prelude::*};
-
-pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
+use super::{
+    clobbers, facts,
+    output::{Staged, Writer},
+    survival,
+};
 
 type Make = fn(&[String]) -> Result<Writer>;
 
@@ -53,45 +49,4 @@ fn json_writer<T: Serialize + 'static>(
         });
         staged?.commit()
     }))
-}
-
-/// A whole report beside its path. Unless it is committed, the path stays as it was.
-pub(super) struct Staged(Option<(NamedTempFile, PathBuf)>);
-
-impl Staged {
-    /// `-` is standard output. That, a device or a pipe is written at once.
-    pub fn new(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<Self> {
-        let write = |file: &mut dyn Write| -> Result<()> {
-            let mut out = BufWriter::new(file);
-            fill(&mut out)?;
-            Ok(out.flush()?)
-        };
-        let attempt = || -> Result<Self> {
-            if path == Path::new("-") {
-                return write(&mut io::stdout()).map(|()| Self(None));
-            }
-            // Renaming would replace a device, a pipe or a link, rather than write to it.
-            if fs::metadata(path).is_ok_and(|existing| !existing.is_file()) {
-                return write(&mut File::create(path)?).map(|()| Self(None));
-            }
-            let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-            let folder = path.parent().context("it is no file")?;
-            fs::metadata(folder)?;
-            let mut file = tempfile::Builder::new()
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder)?;
-            write(&mut file)?;
-            Ok(Self(Some((file, path))))
-        };
-        attempt().with_context(|| cannot_write(path))
-    }
-
-    pub fn commit(self) -> Result<()> {
-        let Some((file, path)) = self.0 else { return Ok(()) };
-        file.persist(&path).map(drop).with_context(|| cannot_write(&path))
-    }
-}
-
-fn cannot_write(path: &Path) -> String {
-    format!("cannot write `{}`", path.display())
 }

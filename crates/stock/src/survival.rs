@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use crate::prelude::*;
+use passwright::prelude::*;
 
 pub(super) fn keep(kinds: Vec<String>) -> Result<impl ModulePass> {
     ensure!(!kinds.is_empty(), "name the metadata to keep, as in `pw-keep<KIND>`");
@@ -24,7 +24,7 @@ pub(super) struct Row {
 }
 
 pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
-    let row = |(fact, tally): (String, crate::Tally)| {
+    let row = |(fact, tally): (String, passwright::Tally)| {
         (
             fact.clone(),
             Row {

@@ -1,6 +1,6 @@
 use std::cell::Cell;
 
-use passwright::stock::ScevWalker;
+use passwright_stock::ScevWalker;
 
 use super::*;
 

@@ -8,7 +8,8 @@ mod values;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use passwright::{prelude::*, stock::PLUGIN, testing::TestModule};
+use passwright::{prelude::*, testing::TestModule};
+use passwright_stock::PLUGIN;
 
 use crate::support::*;
 

@@ -9,7 +9,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use passwright::{analysis::*, stock::ScevWalker};
+use passwright::analysis::*;
+use passwright_stock::ScevWalker;
 
 use crate::{harness::*, support::*};
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use fastrand::Rng;
-use passwright::scop::{BigInt, Error, Map, Set};
+use passwright_polyhedral::{BigInt, Error, Map, Set};
 
 const SIDE: i128 = 9;
 

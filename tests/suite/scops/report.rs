@@ -2,11 +2,9 @@
 
 use std::fs;
 
-use passwright::{
-    scop::{AccessKind, Scops, Set, require_polly},
-    stock::PLUGIN,
-    testing::TestModule,
-};
+use passwright::testing::TestModule;
+use passwright_polyhedral::{AccessKind, Scops, Set, require_polly};
+use passwright_stock::PLUGIN;
 use serde_json::{Value, json};
 
 use super::{Compiled, array};

@@ -1,5 +1,6 @@
 //! A function's control flow graph, which can outlive the function.
 
+use passwright::ir::{Block, Function, Opcode};
 use petgraph::{
     algo::{dominators, kosaraju_scc},
     graph::{DiGraph, NodeIndex},
@@ -7,25 +8,26 @@ use petgraph::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Blk, Opcode, Val};
+use super::inspect::Id;
 
 /// Unlike LLVM's `LoopInfo`, this sees irreducible cycles.
 pub struct Flow {
-    graph: DiGraph<Blk, ()>,
-    nodes: FxHashMap<Blk, NodeIndex>,
+    graph: DiGraph<Id, ()>,
+    nodes: FxHashMap<Id, NodeIndex>,
     /// The strongly connected component of each block that is on a cycle.
-    cycles: FxHashMap<Blk, usize>,
-    unavoidable: FxHashSet<Blk>,
+    cycles: FxHashMap<Id, usize>,
+    unavoidable: FxHashSet<Id>,
     tree: dominators::Dominators<NodeIndex>,
 }
 
 impl Flow {
-    pub fn of(function: Val) -> Self {
+    pub fn of(function: Function<'_>) -> Self {
         let (blocks, mut graph) = (function.blocks(), DiGraph::new());
-        let nodes: FxHashMap<_, _> = blocks.iter().map(|&b| (b, graph.add_node(b))).collect();
-        for block in &blocks {
+        let nodes: FxHashMap<Id, NodeIndex> =
+            blocks.iter().map(|&b| (b.into(), graph.add_node(b.into()))).collect();
+        for &block in &blocks {
             for to in block.successors() {
-                graph.add_edge(nodes[block], nodes[&to], ());
+                graph.add_edge(nodes[&block.into()], nodes[&to.into()], ());
             }
         }
         let mut cycles = FxHashMap::default();
@@ -34,39 +36,42 @@ impl Flow {
                 cycles.extend(members.into_iter().map(|node| (graph[node], number)));
             }
         }
-        let tree = dominators::simple_fast(&graph, nodes[&blocks[0]]);
+        let tree = dominators::simple_fast(&graph, nodes[&blocks[0].into()]);
         let mut unavoidable = FxHashSet::default();
-        let returns = blocks.iter().filter(|block| block.terminator().is(Opcode::LLVMRet));
+        let ends = blocks.into_iter().filter_map(Block::terminator);
+        let returns =
+            ends.filter(|end| end.opcode() == Opcode::Ret).map(|end| Id::from(end.block()));
         if let [last] = returns.collect::<Vec<_>>()[..] {
             unavoidable
-                .extend(tree.dominators(nodes[last]).into_iter().flatten().map(|n| graph[n]));
+                .extend(tree.dominators(nodes[&last]).into_iter().flatten().map(|n| graph[n]));
         }
         Self { graph, nodes, cycles, unavoidable, tree }
     }
 
-    pub fn dominates(&self, above: Blk, below: Blk) -> bool {
+    pub fn dominates(&self, above: Id, below: Id) -> bool {
         self.tree
             .dominators(self.nodes[&below])
             .is_some_and(|mut all| all.any(|it| self.graph[it] == above))
     }
 
-    pub fn repeats(&self, block: Blk) -> bool {
-        self.cycles.contains_key(&block)
+    pub fn repeats(&self, block: impl Into<Id>) -> bool {
+        self.cycles.contains_key(&block.into())
     }
 
     /// Whether each call that reaches the function's only `ret` runs `block` exactly once.
-    pub fn runs_once(&self, block: Blk) -> bool {
+    pub fn runs_once(&self, block: impl Into<Id>) -> bool {
+        let block = block.into();
         self.unavoidable.contains(&block) && !self.repeats(block)
     }
 
-    /// The same for the region from `entry` up to `exit`.
-    pub fn enters_once(&self, entry: Blk, exit: Blk) -> bool {
+    /// Whether each such call enters the region from `entry` up to `exit` exactly once.
+    pub fn enters_once(&self, entry: Id, exit: Id) -> bool {
         self.unavoidable.contains(&entry)
             && (!self.repeats(entry) || self.cycles.get(&entry) != self.cycles.get(&exit))
     }
 
     /// The blocks of the region from `entry` up to `exit`.
-    pub fn between(&self, entry: Blk, exit: Blk) -> Vec<Blk> {
+    pub fn between(&self, entry: Id, exit: Id) -> Vec<Id> {
         let (mut blocks, mut seen) = (vec![entry], FxHashSet::from_iter([entry, exit]));
         for at in 0.. {
             let Some(block) = blocks.get(at) else { break };
@@ -77,7 +82,7 @@ impl Flow {
     }
 
     /// The blocks that can start after one of `blocks` has ended.
-    pub fn after(&self, blocks: impl Iterator<Item = Blk>) -> FxHashSet<Blk> {
+    pub fn after(&self, blocks: impl Iterator<Item = Id>) -> FxHashSet<Id> {
         let mut search = Dfs::empty(&self.graph);
         search.stack.extend(blocks.flat_map(|block| self.graph.neighbors(self.nodes[&block])));
         std::iter::from_fn(|| search.next(&self.graph)).map(|node| self.graph[node]).collect()

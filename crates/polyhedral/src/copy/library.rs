@@ -1,42 +1,43 @@
 //! What a function that the module only declares can do.
 
-use std::ffi::{CStr, CString};
+use std::ffi::CString;
 
-use super::{FUNCTION, Val};
+use passwright::ir::{Function, Value};
 
-/// Stands in for an allocator that returns its memory through a pointer.
-pub const ALLOCATE: &CStr = c"pw.allocate";
+use super::inspect::InspectValue;
+
+/// This function stands in for an allocator that returns its memory through a pointer.
+pub const ALLOCATE: &str = "pw.allocate";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Library {
-    /// Returns fresh memory.
+    /// It returns fresh memory.
     Allocates,
-    /// Takes pointers, but neither accesses what they point to nor keeps them.
+    /// It takes pointers, but neither accesses what they point to nor keeps them.
     Inert,
-    /// Reaches the program's memory only through the pointers that it is given.
+    /// It reaches the program's memory only through the pointers that it is given.
     Plain,
-    /// May end the program in the normal way.
+    /// It may end the program in the normal way.
     Exits,
     Aborts,
     Throws,
-    /// May return twice, or to another place.
+    /// It may return twice, or to another place.
     Jumps,
-    /// Is no part of the C or C++ library, and so may do anything.
+    /// It is no part of the C or C++ library, and so may do anything.
     Unknown,
 }
 
 impl Library {
-    pub fn of_call(inst: Val) -> Option<Self> {
-        let called = inst.is_call().then(|| inst.called())?;
-        (called.is_function() && !called.is_defined()).then(|| Self::of(called))
+    pub fn of_call(value: Value<'_>) -> Option<Self> {
+        value.call()?.called_function().filter(|callee| callee.is_declaration()).map(Self::of)
     }
 
-    pub fn of(function: Val) -> Self {
+    pub fn of(function: Function<'_>) -> Self {
         let name = function.name();
         let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
         match &*name {
             "malloc" | "calloc" | "realloc" | "aligned_alloc" | "memalign" | "valloc"
-            | "pw.allocate" => Self::Allocates,
+            | ALLOCATE => Self::Allocates,
             "_Znwm" | "_Znam" | "_ZnwmSt11align_val_t" | "_ZnamSt11align_val_t" => Self::Allocates,
             "free" | "llvm.assume" => Self::Inert,
             "abort" | "__assert_fail" | "__stack_chk_fail" | "llvm.trap" | "llvm.ubsantrap"
@@ -60,10 +61,7 @@ impl Library {
             }
             _ if starts(&["__cxa_throw", "__cxa_rethrow"]) => Self::Throws,
             _ if starts(&["_ZSt"]) && name.contains("__throw_") => Self::Throws,
-            _ if ["noreturn", "returns_twice"]
-                .iter()
-                .any(|a| function.has_attribute(FUNCTION, a)) =>
-            {
+            _ if ["noreturn", "returns_twice"].iter().any(|a| function.has_attribute(a)) => {
                 Self::Jumps
             }
             _ if starts(&["llvm.", "__cxa_", "__gxx_", "_ZSt", "_ZNS", "_ZNKS"]) => Self::Plain,

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, rc::Rc};
 
 use num_integer::Integer;
 
-use crate::scop::{Error, Result};
+use crate::error::{Error, Result};
 
 /// isl solves an equality for its last variable, so the order here says which it keeps.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -14,7 +14,10 @@ use num_bigint::BigInt;
 use polynomial::Polynomial;
 use sum::{Guard, Sum};
 
-use super::{Error, Map, Result, Set, isl};
+use crate::{
+    error::{Error, Result},
+    isl::{self, Map, Set},
+};
 
 const MAX_TERMS: usize = 20_000;
 /// Adding more terms than this into disjoint pieces takes isl long, and helps no reader.
@@ -45,11 +48,11 @@ impl Map {
 }
 
 impl Count {
-    pub(super) fn zero(dims: usize) -> Self {
+    pub(crate) fn zero(dims: usize) -> Self {
         Self { dims, terms: BTreeMap::new() }
     }
 
-    pub(super) fn one() -> Self {
+    pub(crate) fn one() -> Self {
         Self { dims: 0, terms: [(Guard::default(), Polynomial::constant(1))].into() }
     }
 
@@ -59,7 +62,7 @@ impl Count {
     }
 
     /// A measure of what it costs to work with this count. Floors cost the most.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         let is_floor = |var: &&Var| matches!(var, Var::Floor(_));
         let floors = self
             .terms
@@ -198,7 +201,7 @@ impl fmt::Display for Count {
         let params = Vec::from_iter(self.parameters()).join(", ");
         let tuple = match self.dims {
             0 => String::new(),
-            dims => format!("[{}] -> ", super::variables("i", 0..dims)),
+            dims => format!("[{}] -> ", isl::variables("i", 0..dims)),
         };
         let term = |(guard, weight): (&Guard, &Polynomial)| {
             let zero = guard.zero.iter().map(|row| format!(" and {row} = 0"));

@@ -6,7 +6,7 @@ use num_bigint::{BigInt, Sign};
 use num_integer::Integer;
 
 use super::linear::{Linear, Var};
-use crate::scop::{Error, Result};
+use crate::error::{Error, Result};
 
 const MAX_MONOMIALS: usize = 5_000;
 

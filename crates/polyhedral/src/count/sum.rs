@@ -11,7 +11,10 @@ use super::{
     linear::{Linear, Var},
     polynomial::Polynomial,
 };
-use crate::scop::{Error, Result, isl::Polyhedron};
+use crate::{
+    error::{Error, Result},
+    isl::Polyhedron,
+};
 
 /// The most pieces that one sum may go through.
 const MAX_STEPS: usize = 20_000;

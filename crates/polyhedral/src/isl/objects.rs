@@ -1,23 +1,22 @@
-//! Integer sets and maps: safe wrappers of the isl that comes with Polly.
+//! isl's sets and maps.
 
-mod constraints;
-mod sys;
+use std::{
+    ffi::{CString, c_void},
+    fmt,
+    rc::Rc,
+    str::FromStr,
+};
 
-use std::{ffi::CString, fmt, rc::Rc, str::FromStr};
-
-pub(super) use constraints::{Polyhedron, add_quasi_polynomials};
-use sys::{IN, Isl, OUT, Owned, PARAM, Raw};
-
-use super::{Error, Result};
+use super::sys::{self, IN, Isl, OUT, Owned, PARAM};
+use crate::{
+    error::{Error, Result},
+    ffi::isl::{isl_ctx, isl_map, isl_point, isl_set},
+};
 
 /// How deeply brackets may nest in text, since isl's parser recurses.
 const MAX_NESTING: usize = 200;
 
-pub(super) fn is_present() -> bool {
-    sys::isl().is_ok()
-}
-
-fn c_text(text: &str) -> Result<CString> {
+pub(super) fn c_text(text: &str) -> Result<CString> {
     let mut depth = 0usize;
     for byte in text.bytes() {
         match byte {
@@ -37,22 +36,22 @@ fn index(position: usize) -> Result<u32> {
 }
 
 macro_rules! object {
-    ($(#[$doc:meta])* $type:ident: $read:ident $print:ident $copy:ident $free:ident) => {
+    ($(#[$doc:meta])* $type:ident($raw:ident): $read:ident $print:ident $copy:ident $free:ident) => {
         $(#[$doc])*
         #[derive(Clone)]
-        pub struct $type(Rc<Owned>);
+        pub struct $type(Rc<Owned<$raw>>);
 
         impl $type {
             /// # Safety
             /// `make` returns null, or a new reference to an object of this type.
-            unsafe fn make(make: impl FnOnce(&'static Isl, Raw) -> Raw) -> Result<Self> {
+            unsafe fn make(make: impl FnOnce(&'static Isl, *mut isl_ctx) -> *mut $raw) -> Result<Self> {
                 let (isl, context) = sys::start()?;
                 // SAFETY: the caller vouches for the type.
                 unsafe { Owned::new(isl, make(isl, context), isl.$free) }.map(|o| Self(Rc::new(o)))
             }
 
             /// A new reference, for a function that consumes its argument.
-            fn give(&self, isl: &Isl) -> Raw {
+            pub(super) fn give(&self, isl: &Isl) -> *mut $raw {
                 // SAFETY: the object is alive.
                 unsafe { (isl.$copy)(self.0.raw()) }
             }
@@ -108,14 +107,14 @@ object! {
     /// A set of integer tuples, parsed from and printed as isl text: `[n] -> { [i] : 0 <= i < n }`.
     ///
     /// An operation fails if the spaces of its operands differ, or if it takes too much work.
-    Set: set_read_from_str set_to_str set_copy set_free
+    Set(isl_set): isl_set_read_from_str isl_set_to_str isl_set_copy isl_set_free
 }
 
 object! {
     /// A relation between integer tuples, parsed from and printed as isl text: `{ S[i] -> A[2i] }`.
     ///
     /// An operation fails if the spaces of its operands differ, or if it takes too much work.
-    Map: map_read_from_str map_to_str map_copy map_free
+    Map(isl_map): isl_map_read_from_str isl_map_to_str isl_map_copy isl_map_free
 }
 
 macro_rules! operations {
@@ -143,53 +142,53 @@ macro_rules! predicates {
 impl Set {
     operations! {
         /// The points of either set.
-        pub fn union(other: Set) -> Set = set_union;
+        pub fn union(other: Set) -> Set = isl_set_union;
         /// The points of both sets.
-        pub fn intersect(other: Set) -> Set = set_intersect;
+        pub fn intersect(other: Set) -> Set = isl_set_intersect;
         /// The points that are not in `other`.
-        pub fn subtract(other: Set) -> Set = set_subtract;
+        pub fn subtract(other: Set) -> Set = isl_set_subtract;
         /// The points of the same space that are not in this set.
-        pub fn complement() -> Set = set_complement;
+        pub fn complement() -> Set = isl_set_complement;
         /// Restricts the parameters to `values`, such as `[n] -> { : n = 100 }`.
-        pub fn intersect_params(values: Set) -> Set = set_intersect_params;
+        pub fn intersect_params(values: Set) -> Set = isl_set_intersect_params;
         /// The values of the parameters for which the set has points.
-        pub fn params() -> Set = set_params;
+        pub fn params() -> Set = isl_set_params;
         /// Drops the constraints that `context` implies.
-        pub fn gist(context: Set) -> Set = set_gist;
+        pub fn gist(context: Set) -> Set = isl_set_gist;
         /// The image under `map`.
-        pub fn apply(map: Map) -> Set = set_apply;
-        fn coalesce_unchecked() -> Set = set_coalesce;
+        pub fn apply(map: Map) -> Set = isl_set_apply;
+        fn coalesce_unchecked() -> Set = isl_set_coalesce;
         /// The lexicographically first point.
-        pub fn lexmin() -> Set = set_lexmin;
+        pub fn lexmin() -> Set = isl_set_lexmin;
         /// The lexicographically last point.
-        pub fn lexmax() -> Set = set_lexmax;
+        pub fn lexmax() -> Set = isl_set_lexmax;
         /// The same set without the parameters that it does not constrain.
-        pub fn drop_unused_params() -> Set = set_drop_unused_params;
+        pub fn drop_unused_params() -> Set = isl_set_drop_unused_params;
         /// The map from each point to itself.
-        pub fn identity() -> Map = set_identity;
+        pub fn identity() -> Map = isl_set_identity;
         /// The map from each point to the empty tuple.
-        pub fn to_unit() -> Map = map_from_domain;
+        pub fn to_unit() -> Map = isl_map_from_domain;
     }
 
     predicates! {
         /// Whether there are no points, whatever the parameters.
-        fn is_empty() = set_is_empty;
+        fn is_empty() = isl_set_is_empty;
         /// Whether both sets have the same points.
-        fn is_equal(other) = set_is_equal;
+        fn is_equal(other) = isl_set_is_equal;
         /// Whether every point is in `other`.
-        fn is_subset(other) = set_is_subset;
+        fn is_subset(other) = isl_set_is_subset;
     }
 
     /// The length of the tuples.
     pub fn dims(&self) -> usize {
         // SAFETY: the set is alive, so isl is loaded and the query cannot fail.
-        sys::isl().map_or(0, |isl| unsafe { (isl.set_dim)(self.0.raw(), OUT) } as usize)
+        sys::isl().map_or(0, |isl| unsafe { (isl.isl_set_dim)(self.0.raw(), OUT) } as usize)
     }
 
     /// The number of convex pieces.
-    pub(super) fn pieces(&self) -> usize {
+    pub(crate) fn pieces(&self) -> usize {
         // SAFETY: the set is alive, so isl is loaded and the query cannot fail.
-        sys::isl().map_or(0, |isl| unsafe { (isl.set_n_basic_set)(self.0.raw()) } as usize)
+        sys::isl().map_or(0, |isl| unsafe { (isl.isl_set_n_basic_set)(self.0.raw()) } as usize)
     }
 
     /// The names of the parameters.
@@ -197,9 +196,9 @@ impl Set {
         let (isl, _) = sys::start()?;
         // SAFETY: the set is alive and owns the names, which are copied at once.
         unsafe {
-            let count = sys::size(isl, (isl.set_dim)(self.0.raw(), PARAM))?;
+            let count = sys::size(isl, (isl.isl_set_dim)(self.0.raw(), PARAM))?;
             let name = |at| {
-                let name = (isl.set_get_dim_name)(self.0.raw(), PARAM, at as u32).as_ref();
+                let name = (isl.isl_set_get_dim_name)(self.0.raw(), PARAM, at as u32).as_ref();
                 let name = name.ok_or_else(|| sys::failure(isl))?;
                 Ok(std::ffi::CStr::from_ptr(name).to_string_lossy().into_owned())
             };
@@ -211,14 +210,14 @@ impl Set {
     pub fn project_out(&self, first: usize, count: usize) -> Result<Set> {
         let (first, count) = (index(first)?, index(count)?);
         // SAFETY: isl checks the range, consumes the reference and returns a new one.
-        unsafe { Set::make(|isl, _| (isl.set_project_out)(self.give(isl), OUT, first, count)) }
+        unsafe { Set::make(|isl, _| (isl.isl_set_project_out)(self.give(isl), OUT, first, count)) }
     }
 
     /// Appends `count` unconstrained dimensions.
-    pub(super) fn add_dims(&self, count: usize) -> Result<Set> {
+    pub(crate) fn add_dims(&self, count: usize) -> Result<Set> {
         let count = index(count)?;
         // SAFETY: isl consumes the reference and returns a new one.
-        unsafe { Set::make(|isl, _| (isl.set_add_dims)(self.give(isl), OUT, count)) }
+        unsafe { Set::make(|isl, _| (isl.isl_set_add_dims)(self.give(isl), OUT, count)) }
     }
 
     /// The least and greatest value of a dimension, if the set has points and is bounded in it.
@@ -229,8 +228,10 @@ impl Set {
         let (isl, _) = sys::start()?;
         // SAFETY: the position is in range; each call consumes a reference and returns a value.
         unsafe {
-            let least = sys::take_integer(isl, (isl.set_dim_min_val)(self.give(isl), dim as i32))?;
-            let most = sys::take_integer(isl, (isl.set_dim_max_val)(self.give(isl), dim as i32))?;
+            let least =
+                sys::take_integer(isl, (isl.isl_set_dim_min_val)(self.give(isl), dim as i32))?;
+            let most =
+                sys::take_integer(isl, (isl.isl_set_dim_max_val)(self.give(isl), dim as i32))?;
             Ok(least.zip(most))
         }
     }
@@ -240,16 +241,16 @@ impl Set {
     /// This takes time and memory for each point: [`Set::count`] tells how many there are.
     pub fn points(&self) -> Result<Vec<Vec<i128>>> {
         struct Found(usize, Vec<Vec<i128>>);
-        unsafe extern "C" fn push(point: Raw, found: Raw) -> i32 {
+        unsafe extern "C" fn push(point: *mut isl_point, found: *mut c_void) -> i32 {
             // SAFETY: isl hands over the point, and `found` is the value below.
             unsafe {
                 let (Found(dims, points), Ok((isl, _))) = (&mut *found.cast(), sys::start()) else {
                     return -1;
                 };
-                let value = |at| (isl.point_get_coordinate_val)(point, OUT, at as i32);
+                let value = |at| (isl.isl_point_get_coordinate_val)(point, OUT, at as i32);
                 let read = |at| sys::take_integer(isl, value(at)).ok().flatten();
                 let coordinates: Option<_> = (0..*dims).map(read).collect();
-                (isl.point_free)(point);
+                (isl.isl_point_free)(point);
                 coordinates.map(|it| points.push(it)).map_or(-1, |()| 0)
             }
         }
@@ -259,35 +260,38 @@ impl Set {
         let (mut found, (isl, _)) = (Found(self.dims(), Vec::new()), sys::start()?);
         // SAFETY: both functions only borrow the set, and `found` outlives the scan.
         unsafe {
-            if sys::size(isl, (isl.set_is_bounded)(self.0.raw()))? == 0 {
+            if sys::size(isl, (isl.isl_set_is_bounded)(self.0.raw()))? == 0 {
                 return Err(Error::Infinite);
             }
-            sys::size(isl, (isl.set_foreach_point)(self.0.raw(), push, (&raw mut found).cast()))?;
+            sys::size(
+                isl,
+                (isl.isl_set_foreach_point)(self.0.raw(), Some(push), (&raw mut found).cast()),
+            )?;
         }
         found.1.sort_unstable();
         Ok(found.1)
     }
 
-    pub(super) fn involves(&self, dim: usize) -> Result<bool> {
+    pub(crate) fn involves(&self, dim: usize) -> Result<bool> {
         let (isl, _) = sys::start()?;
         // SAFETY: isl checks the range and only borrows the set.
-        let answer = unsafe { (isl.set_involves_dims)(self.0.raw(), OUT, index(dim)?, 1) };
+        let answer = unsafe { (isl.isl_set_involves_dims)(self.0.raw(), OUT, index(dim)?, 1) };
         Ok(sys::size(isl, answer)? != 0)
     }
 
     /// Turns the parameters of `model` into the leading dimensions of an unnamed tuple.
-    pub(super) fn params_to_dims(&self, model: &Set) -> Result<Set> {
+    pub(crate) fn params_to_dims(&self, model: &Set) -> Result<Set> {
         let count = index(model.parameters()?.len())?;
         // SAFETY: each step consumes the one before, and passes a failure on.
         unsafe {
             Set::make(|isl, _| {
-                let space = (isl.set_get_space)(model.0.raw());
+                let space = (isl.isl_set_get_space)(model.0.raw());
                 let mut set = self.give(isl);
-                if (isl.set_is_params)(set) == 1 {
-                    set = (isl.set_from_params)(set);
+                if (isl.isl_set_is_params)(set) == 1 {
+                    set = (isl.isl_set_from_params)(set);
                 }
-                let set = (isl.set_align_params)(set, space);
-                (isl.set_reset_tuple_id)((isl.set_move_dims)(set, OUT, 0, PARAM, 0, count))
+                let set = (isl.isl_set_align_params)(set, space);
+                (isl.isl_set_reset_tuple_id)((isl.isl_set_move_dims)(set, OUT, 0, PARAM, 0, count))
             })
         }
     }
@@ -296,80 +300,87 @@ impl Set {
 impl Map {
     operations! {
         /// The pairs of either map.
-        pub fn union(other: Map) -> Map = map_union;
+        pub fn union(other: Map) -> Map = isl_map_union;
         /// The pairs of both maps.
-        pub fn intersect(other: Map) -> Map = map_intersect;
+        pub fn intersect(other: Map) -> Map = isl_map_intersect;
         /// The pairs that are not in `other`.
-        pub fn subtract(other: Map) -> Map = map_subtract;
+        pub fn subtract(other: Map) -> Map = isl_map_subtract;
         /// The pairs that start in `set`.
-        pub fn intersect_domain(set: Set) -> Map = map_intersect_domain;
+        pub fn intersect_domain(set: Set) -> Map = isl_map_intersect_domain;
         /// The pairs that end in `set`.
-        pub fn intersect_range(set: Set) -> Map = map_intersect_range;
+        pub fn intersect_range(set: Set) -> Map = isl_map_intersect_range;
         /// Drops the constraints that `context` implies.
-        pub fn gist(context: Map) -> Map = map_gist;
+        pub fn gist(context: Map) -> Map = isl_map_gist;
         /// This map, followed by `next`.
-        pub fn apply_range(next: Map) -> Map = map_apply_range;
+        pub fn apply_range(next: Map) -> Map = isl_map_apply_range;
         /// This map, with its inputs replaced by their images under `map`.
-        pub fn apply_domain(map: Map) -> Map = map_apply_domain;
+        pub fn apply_domain(map: Map) -> Map = isl_map_apply_domain;
         /// Maps each input to the sum of its outputs under the two maps.
-        pub fn sum(other: Map) -> Map = map_sum;
+        pub fn sum(other: Map) -> Map = isl_map_sum;
         /// Maps each input to its outputs under the two maps, joined into one tuple.
-        pub fn flat_range_product(other: Map) -> Map = map_flat_range_product;
+        pub fn flat_range_product(other: Map) -> Map = isl_map_flat_range_product;
         /// Swaps inputs and outputs.
-        pub fn reverse() -> Map = map_reverse;
+        pub fn reverse() -> Map = isl_map_reverse;
         /// The inputs.
-        pub fn domain() -> Set = map_domain;
+        pub fn domain() -> Set = isl_map_domain;
         /// The outputs.
-        pub fn range() -> Set = map_range;
+        pub fn range() -> Set = isl_map_range;
         /// The differences of each output and its input.
-        pub fn deltas() -> Set = map_deltas;
+        pub fn deltas() -> Set = isl_map_deltas;
         /// The pairs, as a set.
-        pub fn wrap() -> Set = map_wrap;
-        fn coalesce_unchecked() -> Map = map_coalesce;
+        pub fn wrap() -> Set = isl_map_wrap;
+        fn coalesce_unchecked() -> Map = isl_map_coalesce;
         /// The lexicographically first output of each input.
-        pub fn lexmin() -> Map = map_lexmin;
+        pub fn lexmin() -> Map = isl_map_lexmin;
         /// The lexicographically last output of each input.
-        pub fn lexmax() -> Map = map_lexmax;
+        pub fn lexmax() -> Map = isl_map_lexmax;
     }
 
     predicates! {
         /// Whether there are no pairs, whatever the parameters.
-        fn is_empty() = map_is_empty;
+        fn is_empty() = isl_map_is_empty;
         /// Whether both maps have the same pairs.
-        fn is_equal(other) = map_is_equal;
+        fn is_equal(other) = isl_map_is_equal;
         /// Whether every pair is in `other`.
-        fn is_subset(other) = map_is_subset;
+        fn is_subset(other) = isl_map_is_subset;
         /// Whether no input has two outputs.
-        fn is_single_valued() = map_is_single_valued;
+        fn is_single_valued() = isl_map_is_single_valued;
         /// Whether no output has two inputs.
-        fn is_injective() = map_is_injective;
+        fn is_injective() = isl_map_is_injective;
     }
 
     /// The lengths of the input and output tuples.
     pub fn dims(&self) -> (usize, usize) {
         // SAFETY: the map is alive, so isl is loaded and the query cannot fail.
-        let dim = |kind| sys::isl().map_or(0, |isl| unsafe { (isl.map_dim)(self.0.raw(), kind) });
+        let dim =
+            |kind| sys::isl().map_or(0, |isl| unsafe { (isl.isl_map_dim)(self.0.raw(), kind) });
         (dim(IN) as usize, dim(OUT) as usize)
     }
 
     /// Parses a piecewise affine function, and turns the parameters of `model` into its leading
     /// inputs.
-    pub(super) fn from_function(text: &str, model: &Set) -> Result<Map> {
+    pub(crate) fn from_function(text: &str, model: &Set) -> Result<Map> {
         let (text, count) = (c_text(text)?, index(model.parameters()?.len())?);
         // SAFETY: each step consumes the one before, and passes a failure on.
         unsafe {
             Map::make(|isl, context| {
-                let map = (isl.map_from_pw_aff)((isl.pw_aff_read_from_str)(context, text.as_ptr()));
-                let map = (isl.map_align_params)(map, (isl.set_get_space)(model.0.raw()));
-                (isl.map_reset_tuple_id)((isl.map_move_dims)(map, IN, 0, PARAM, 0, count), IN)
+                let map = (isl.isl_map_from_pw_aff)((isl.isl_pw_aff_read_from_str)(
+                    context,
+                    text.as_ptr(),
+                ));
+                let map = (isl.isl_map_align_params)(map, (isl.isl_set_get_space)(model.0.raw()));
+                (isl.isl_map_reset_tuple_id)(
+                    (isl.isl_map_move_dims)(map, IN, 0, PARAM, 0, count),
+                    IN,
+                )
             })
         }
     }
 
-    pub(super) fn involves_input(&self, dim: usize) -> Result<bool> {
+    pub(crate) fn involves_input(&self, dim: usize) -> Result<bool> {
         let (isl, _) = sys::start()?;
         // SAFETY: isl checks the range and only borrows the map.
-        let answer = unsafe { (isl.map_involves_dims)(self.0.raw(), IN, index(dim)?, 1) };
+        let answer = unsafe { (isl.isl_map_involves_dims)(self.0.raw(), IN, index(dim)?, 1) };
         Ok(sys::size(isl, answer)? != 0)
     }
 }

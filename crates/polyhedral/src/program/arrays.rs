@@ -5,19 +5,21 @@ use std::{
     rc::Rc,
 };
 
-use inkwell::llvm_sys::LLVMLinkage;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    AccessCounts, Array, Storage, Tally, Unmodelled,
-    events::{self, Root},
+    counts::{AccessCounts, Array, Storage, Tally, Unmodelled},
     layout::Layout,
+    objects::Object,
+    pointers::Root,
     prepare::Program,
 };
-use crate::scop::{
-    AccessKind, Count, Map, Result, Set,
-    draft::{Library, Opcode, Ty, Val},
-    variables,
+use crate::{
+    copy::Origins,
+    count::Count,
+    error::Result,
+    isl::{Map, Set, variables},
+    model::AccessKind,
 };
 
 pub type ObjectId = usize;
@@ -35,21 +37,13 @@ pub struct Stream {
     pub assumed: Option<Set>,
 }
 
-struct Object {
-    name: String,
-    storage: Storage,
-    /// Scalars and string literals are followed, but neither counted nor listed.
-    is_array: bool,
-    is_reached: bool,
-    layout: Option<Layout>,
-    extent: Option<u64>,
-    streams: Vec<Stream>,
-}
-
-pub struct Ledger<'p, 'ir> {
-    program: &'p Program<'ir>,
+/// The accesses to each object, and the reasons to doubt that they are complete.
+pub struct Ledger<'p> {
+    program: &'p Program,
     objects: Vec<Object>,
     roots: FxHashMap<Root, ObjectId>,
+    reached: FxHashSet<ObjectId>,
+    streams: FxHashMap<ObjectId, Vec<Stream>>,
     /// The arrays that each reason at each tag concerns. `None` means all.
     doubts: BTreeMap<(Option<usize>, String), Option<BTreeSet<ObjectId>>>,
     /// The arrays and directions that are in doubt.
@@ -57,70 +51,34 @@ pub struct Ledger<'p, 'ir> {
     has_stray_pointers: bool,
 }
 
-impl<'p, 'ir> Ledger<'p, 'ir> {
-    pub fn new(program: &'p Program<'ir>) -> Self {
-        let (objects, roots, doubts, doubted) = Default::default();
+impl<'p> Ledger<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        let objects = program.objects.clone();
+        let mut roots = FxHashMap::from_iter(objects.iter().map(|object| object.root).zip(0..));
+        roots.remove(&Root::Unknown);
+        let (reached, streams, doubts, doubted, has_stray_pointers) = Default::default();
         let mut ledger =
-            Self { program, objects, roots, doubts, doubted, has_stray_pointers: false };
-        for global in program.draft.variables() {
-            let (name, ty) = (global.name(), global.value_type());
-            let id = ledger.add(name.clone(), Storage::Global, Some(ty));
-            let is_literal =
-                global.is_read_only() && global.linkage() == LLVMLinkage::LLVMPrivateLinkage;
-            ledger.objects[id].is_array &= !is_literal && !name.starts_with("llvm.");
-            ledger.objects[id].is_reached = true;
-            ledger.roots.insert(Root::Global(global), id);
-            if events::is_held_by_constant(global) {
-                ledger.doubt(
-                    &[id],
-                    None,
-                    "a pointer is part of a constant or of a global's initializer",
-                );
+            Self { program, objects, roots, reached, streams, doubts, doubted, has_stray_pointers };
+        for (id, object) in program.objects.iter().enumerate() {
+            ledger.reached.extend((object.storage == Storage::Global).then_some(id));
+            if object.is_held_by_constant {
+                let reason = "a pointer is part of a constant or of a global's initializer";
+                ledger.doubt(&[id], None, reason);
             }
         }
-        for &function in &program.order {
-            for inst in function.insts() {
-                let name = || format!("{}.{}", function.name(), inst.name());
-                let id = if Library::of_call(inst) == Some(Library::Allocates) {
-                    ledger.add(name(), Storage::Heap, None)
-                } else if !inst.is(Opcode::LLVMAlloca) {
-                    continue;
-                } else if inst.operand(0).as_integer() == Some(1) {
-                    ledger.add(name(), Storage::Local, Some(inst.allocated_type()))
-                } else {
-                    ledger.add(name(), Storage::Local, None)
-                };
-                ledger.roots.insert(events::root_of(program, &[], inst), id);
-            }
-        }
-        ledger.roots.remove(&Root::Unknown);
         ledger
     }
 
-    fn add(&mut self, name: String, storage: Storage, ty: Option<Ty>) -> ObjectId {
-        let array = ty.filter(|ty| ty.array_length().is_some());
-        self.objects.push(Object {
-            name,
-            storage,
-            is_array: ty.is_none_or(Ty::contains_array),
-            is_reached: false,
-            layout: array.and_then(|ty| Layout::of_rows(&self.program.draft, ty.element())),
-            extent: array.and_then(Ty::array_length).filter(|&length| length > 0),
-            streams: Vec::new(),
-        });
+    pub fn entry_argument(&mut self, name: &str) -> ObjectId {
+        let object = Object::untyped(Root::Unknown, name.into(), Storage::Argument);
+        self.reached.insert(self.objects.len());
+        self.objects.push(Object { is_array: !self.program.scenario.is_whole, ..object });
         self.objects.len() - 1
-    }
-
-    pub fn entry_argument(&mut self, param: Val) -> ObjectId {
-        let id = self.add(param.name(), Storage::Argument, None);
-        self.objects[id].is_array = !self.program.is_whole;
-        self.objects[id].is_reached = true;
-        id
     }
 
     pub fn object(&mut self, root: Root) -> Option<ObjectId> {
         let id = *self.roots.get(&root)?;
-        self.objects[id].is_reached = true;
+        self.reached.insert(id);
         Some(id)
     }
 
@@ -132,7 +90,7 @@ impl<'p, 'ir> Ledger<'p, 'ir> {
         if let Some(assumed) = &stream.assumed {
             self.doubt(&[id], stream.tag, &format!("the formulas hold only for {assumed}"));
         }
-        self.objects[id].streams.push(stream);
+        self.streams.entry(id).or_default().push(stream);
     }
 
     pub fn doubt(&mut self, objects: &[ObjectId], tag: Option<usize>, reason: &str) {
@@ -172,16 +130,16 @@ impl<'p, 'ir> Ledger<'p, 'ir> {
         self.doubts.entry((tag, reason.into())).or_insert(Some(BTreeSet::new()));
     }
 
-    pub fn close(mut self) -> Result<AccessCounts> {
+    pub fn close(mut self, origins: &Origins<'_>) -> Result<AccessCounts> {
         if self.program.is_optimized {
             let reason = "the module is optimized, and its accesses are not those of the source";
             self.doubt_all(None, reason.into());
         }
-        if self.has_stray_pointers && !self.program.is_whole {
+        if self.has_stray_pointers && !self.program.scenario.is_whole {
             let is_shared = |id: &usize| {
                 let object = &self.objects[*id];
                 matches!(object.storage, Storage::Global | Storage::Argument)
-                    || (self.program.trusts_open_globals && object.is_reached)
+                    || (self.program.trusts_open_globals && self.reached.contains(id))
             };
             let shared = Vec::from_iter((0..self.objects.len()).filter(is_shared));
             self.doubt(
@@ -192,7 +150,7 @@ impl<'p, 'ir> Ledger<'p, 'ir> {
         }
         let (mut arrays, mut names) = (BTreeMap::new(), FxHashSet::default());
         for id in 0..self.objects.len() {
-            if self.objects[id].is_array && self.objects[id].is_reached {
+            if self.objects[id].is_array && self.reached.contains(&id) {
                 let mut array = self.add_up(id)?;
                 while !names.insert(array.name.clone()) {
                     array.name.push('\'');
@@ -212,18 +170,14 @@ impl<'p, 'ir> Ledger<'p, 'ir> {
                     !is_general && !self.doubted.contains(&(id, AccessKind::Write));
                 names.push(array.name.clone());
             }
-            unmodelled.push(Unmodelled {
-                site: self.program.draft.site(tag),
-                reason,
-                arrays: names,
-            });
+            unmodelled.push(Unmodelled { site: origins.site(tag), reason, arrays: names });
         }
         Ok(AccessCounts { arrays: arrays.into_values().collect(), unmodelled })
     }
 
     fn add_up(&mut self, id: ObjectId) -> Result<Array> {
-        let object = &mut self.objects[id];
-        let streams = std::mem::take(&mut object.streams);
+        let object = &self.objects[id];
+        let streams = self.streams.remove(&id).unwrap_or_default();
         let hint = streams.iter().filter_map(|it| it.hint.clone()).max_by_key(Layout::row_bytes);
         let layout = object.layout.clone().or(hint).unwrap_or_else(Layout::bytes);
         let dims = layout.inner.len() + 1;

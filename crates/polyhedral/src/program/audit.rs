@@ -4,14 +4,14 @@
 //! `if (i <= 1 || i % 2 == 0)` run at every `i`. Right domains satisfy a simple equation: a block
 //! runs exactly where the edges into it are taken.
 
-use inkwell::llvm_sys::LLVMIntPredicate as Predicate;
+use passwright::ir::*;
 use rustc_hash::FxHashMap;
 
-use crate::scop::{
-    Map, Result, Set,
-    draft::{Blk, Flow, Opcode, Val},
+use crate::{
+    copy::{Flow, Id, InspectValue},
+    error::Result,
+    isl::{Map, Set, variables},
     polly::{Polly, Region},
-    variables,
 };
 
 const MAX_DEPTH: usize = 12;
@@ -55,51 +55,60 @@ impl Condition {
     }
 }
 
-/// Reads the branch that ends a block, which is a statement of its own.
-pub struct Branch<'a> {
-    pub polly: &'a Polly,
-    pub region: Region<'a>,
-    pub block: Blk,
+/// This reads the terminator of a block that is a statement of its own.
+pub struct Terminator<'p, 'ir> {
+    pub polly: &'p Polly<'p, 'ir>,
+    pub region: Region<'p, 'ir>,
+    pub block: Block<'ir>,
 }
 
-impl Branch<'_> {
+impl<'ir> Terminator<'_, 'ir> {
     /// Each successor, with its condition if that can be stated.
-    pub fn edges(&self) -> Vec<(Blk, Option<Condition>)> {
-        let (last, successors) = (self.block.terminator(), self.block.successors());
-        let conditions = match successors.len() {
-            1 => Some(vec![Condition::Always]),
-            _ if last.is(Opcode::LLVMSwitch) => {
-                let case = |value| self.compare(Predicate::LLVMIntEQ, last.operand(0), value);
-                let cases: Option<Vec<_>> = last.case_values().into_iter().map(case).collect();
+    pub fn edges(&self) -> Vec<(Block<'ir>, Option<Condition>)> {
+        let last = self.block.terminator().expect("the function is valid");
+        let successors = last.successors();
+        let conditions = match (successors.len(), last.as_switch()) {
+            (0, _) => None,
+            (1, _) => Some(vec![Condition::Always]),
+            (_, Some(switch)) => {
+                let case = |(value, _): (Constant<'ir>, _)| {
+                    self.compare(IntPredicate::Eq, switch.condition(), *value)
+                };
+                let cases: Option<Vec<Condition>> = switch.cases().into_iter().map(case).collect();
                 cases.map(|cases| [vec![Condition::any(cases.clone()).not()], cases].concat())
             }
-            _ => self.condition(last.operand(0), MAX_DEPTH).map(|it| vec![it.clone(), it.not()]),
+            _ => self.condition(last.input(0), MAX_DEPTH).map(|it| vec![it.clone(), it.not()]),
         };
         let condition = |at: usize| conditions.as_ref()?.get(at).cloned();
         successors.into_iter().enumerate().map(|(at, to)| (to, condition(at))).collect()
     }
 
-    fn condition(&self, value: Val, depth: usize) -> Option<Condition> {
-        let part = |at| self.condition(value.operand(at), depth.checked_sub(1)?);
-        match value.opcode().filter(|_| value.is_inst())? {
-            Opcode::LLVMAnd => Some(Condition::All(vec![part(0)?, part(1)?])),
-            Opcode::LLVMOr => Some(Condition::any([part(0)?, part(1)?])),
-            Opcode::LLVMICmp => self.compare(value.predicate(), value.operand(0), value.operand(1)),
-            _ => None,
+    fn condition(&self, value: Value<'ir>, depth: usize) -> Option<Condition> {
+        let part = |at| self.condition(value.input(at), depth.checked_sub(1)?);
+        let inst = value.as_inst()?;
+        match inst.opcode() {
+            Opcode::And => Some(Condition::All(vec![part(0)?, part(1)?])),
+            Opcode::Or => Some(Condition::any([part(0)?, part(1)?])),
+            _ => self.compare(inst.as_compare()?.int_predicate()?, inst.input(0), inst.input(1)),
         }
     }
 
-    fn compare(&self, predicate: Predicate, left: Val, right: Val) -> Option<Condition> {
-        use Predicate::*;
+    fn compare(
+        &self,
+        predicate: IntPredicate,
+        left: Value<'ir>,
+        right: Value<'ir>,
+    ) -> Option<Condition> {
+        use IntPredicate::*;
         let (left, base) = self.polly.expr(left, self.block)?;
         let (right, _) = self.polly.expr(right, self.block).filter(|it| it.1 == base)?;
         let (operator, is_unsigned) = match predicate {
-            LLVMIntEQ => ("=", false),
-            LLVMIntNE => ("!=", false),
-            LLVMIntSLT | LLVMIntULT => ("<", predicate == LLVMIntULT),
-            LLVMIntSLE | LLVMIntULE => ("<=", predicate == LLVMIntULE),
-            LLVMIntSGT | LLVMIntUGT => (">", predicate == LLVMIntUGT),
-            LLVMIntSGE | LLVMIntUGE => (">=", predicate == LLVMIntUGE),
+            Eq => ("=", false),
+            Ne => ("!=", false),
+            Slt | Ult => ("<", predicate == Ult),
+            Sle | Ule => ("<=", predicate == Ule),
+            Sgt | Ugt => (">", predicate == Ugt),
+            Sge | Uge => (">=", predicate == Uge),
         };
         // Between a negative number and one that is not, the unsigned order is the reverse.
         let constraint = match is_unsigned && base.is_none() {
@@ -118,10 +127,10 @@ impl Branch<'_> {
 pub struct Audit<'a> {
     pub flow: &'a Flow,
     pub model: &'a Set,
-    pub entry: Blk,
-    pub exit: Blk,
-    pub domains: &'a FxHashMap<Blk, Set>,
-    pub edges: &'a [(Blk, Blk, Option<Condition>)],
+    pub entry: Id,
+    pub exit: Id,
+    pub domains: &'a FxHashMap<Id, Set>,
+    pub edges: &'a [(Id, Id, Option<Condition>)],
 }
 
 impl Audit<'_> {

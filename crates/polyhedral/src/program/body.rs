@@ -1,22 +1,24 @@
 //! What one call of a function does, in terms of its arguments.
 
+use passwright::{
+    FunctionCx, ModuleCx, anyhow,
+    ir::{self, Block},
+};
 use rustc_hash::FxHashMap;
 
 use super::{
-    audit::{Audit, Branch, Condition},
-    events::{self, Action, Event, Operand, Root},
+    audit::{Audit, Condition, Terminator},
+    events::{Action, Event, Operand, Scanned},
     formula::{Formula, Translator},
+    pointers::Root,
     prepare::Program,
-    skeleton::Skeleton,
+    skeleton::{self, Skeleton},
 };
 use crate::{
-    ffi::PW_POLLY_EXPR_VALUE,
-    scop::{
-        Map, Result, Set,
-        draft::{Blk, Flow, Val, non_null},
-        polly::{Expr, Options, Polly, Region},
-        variables,
-    },
+    copy::{Flow, Id, InspectType},
+    error::Result,
+    isl::{Map, Set, variables},
+    polly::{Expr, Options, Polly, Region},
 };
 
 /// The sets and maps of a nest have its parameters as their leading dimensions.
@@ -30,7 +32,7 @@ pub struct Nest {
 
 pub struct Parameter {
     pub formula: Option<Formula>,
-    /// Set if the parameter is the address of an object.
+    /// This is set if the parameter is the address of an object.
     pub address: Option<Root>,
     pub bits: u32,
 }
@@ -62,27 +64,35 @@ pub enum Value {
 pub struct Body {
     pub flow: Flow,
     pub nests: Vec<Nest>,
-    places: FxHashMap<Blk, Place>,
-    /// Each event with the values of its operands. Only the addresses of their handles are left.
+    places: FxHashMap<Id, Place>,
+    /// Each event with the values of its operands.
     pub events: Vec<(Event, Vec<Value>)>,
 }
 
 impl Body {
+    /// Models `function` with the arguments that are `constants` fixed.
     pub fn new(
-        program: &Program<'_>,
-        function: Val,
+        m: &mut ModuleCx<'_>,
+        program: &Program,
+        function: Id,
         constants: &[Option<i64>],
         is_entry: bool,
-    ) -> Self {
-        let skeleton = Skeleton::new(program, function, constants, is_entry);
+    ) -> anyhow::Result<Self> {
+        let clone = skeleton::specialize(m, &program.functions[&function].handle, constants)?;
+        let body = m.function(&clone, |f| Self::read(f, program, is_entry))?;
+        // A `blockaddress` can keep the clone in use. It then stays, and nothing looks at it again.
+        m.erase_function(&clone).ok();
+        Ok(body)
+    }
+
+    fn read(f: &mut FunctionCx<'_>, program: &Program, is_entry: bool) -> anyhow::Result<Self> {
+        let skeleton = Skeleton::new(f, program, is_entry)?;
         let options =
             Options { llvm_names: false, hoist_invariant_loads: false, non_affine_loops: true };
-        let polly = Polly::new(skeleton.function, options);
-        let params = skeleton.function.params();
+        let polly = Polly::new(f, options)?;
         let mut reader = Reader {
-            program,
             skeleton: &skeleton,
-            translator: Translator { polly: &polly, params: &params, sizes: &skeleton.sizes },
+            translator: Translator { polly: &polly, sizes: &skeleton.sizes },
             nests: Vec::new(),
             places: FxHashMap::default(),
             values: skeleton.events.iter().map(|_| Vec::new()).collect(),
@@ -97,49 +107,43 @@ impl Body {
         }
         reader.read_straight_code();
         let Reader { nests, places, values, .. } = reader;
-        drop(polly);
-        skeleton.function.delete_function();
-        Self {
-            flow: skeleton.flow,
-            nests,
-            places,
-            events: skeleton.events.into_iter().zip(values).collect(),
-        }
+        let events = skeleton.events.into_iter().map(|scanned| scanned.event).zip(values).collect();
+        Ok(Self { flow: skeleton.flow, nests, places, events })
     }
 
-    pub fn place(&self, block: Blk) -> &Place {
+    pub fn place(&self, block: Id) -> &Place {
         self.places.get(&block).unwrap_or(&Place::Outside)
     }
 }
 
 struct Reader<'a, 'ir> {
-    program: &'a Program<'ir>,
-    skeleton: &'a Skeleton,
-    translator: Translator<'a>,
+    skeleton: &'a Skeleton<'ir>,
+    translator: Translator<'a, 'ir>,
     nests: Vec<Nest>,
-    places: FxHashMap<Blk, Place>,
+    places: FxHashMap<Id, Place>,
     values: Vec<Vec<Value>>,
-    events_in: FxHashMap<Blk, Vec<usize>>,
+    events_in: FxHashMap<Block<'ir>, Vec<usize>>,
 }
 
-impl<'a> Reader<'a, '_> {
-    fn root(&self, base: Val) -> Root {
-        let allocation = self.skeleton.allocations.get(&base).copied();
-        allocation.unwrap_or_else(|| events::root_of(self.program, self.translator.params, base))
+impl<'a, 'ir> Reader<'a, 'ir> {
+    fn root(&self, base: ir::Value<'ir>) -> Root {
+        self.skeleton.allocations.get(&base).copied().unwrap_or_else(|| Root::of(base))
     }
 
-    fn exprs(&self, event: &Event) -> Vec<Option<Expr<'a>>> {
-        let expr = |operand: &Operand| {
+    fn exprs(&self, Scanned { event, block, values }: &Scanned<'ir>) -> Vec<Option<Expr<'a, 'ir>>> {
+        let expr = |(operand, &value): (&Operand, &ir::Value<'ir>)| {
             if !operand.is_pointer {
-                operand.value.ty().int_bits()?;
+                value.ty().machine_bits()?;
             }
-            let (expr, base) = self.translator.polly.expr(operand.value, event.block)?;
+            let (expr, base) = self.translator.polly.expr(value, *block)?;
             let root = base.map(|base| self.root(base));
             (root != Some(Root::Unknown) && operand.roots.iter().all(|&it| Some(it) == root))
                 .then_some(expr)
         };
         match event.action {
-            Action::Access { .. } | Action::Call(_) => event.operands.iter().map(expr).collect(),
+            Action::Access { .. } | Action::Call(_) => {
+                event.operands.iter().zip(values).map(expr).collect()
+            }
             _ => Vec::new(),
         }
     }
@@ -151,36 +155,43 @@ impl<'a> Reader<'a, '_> {
                 let formulas = self.exprs(event).into_iter().map(formula);
                 self.values[at] =
                     formulas.map(|it| it.map_or(Value::Unknown, Value::Invariant)).collect();
-                self.places.insert(event.block, Place::Once);
+                self.places.insert(event.block.into(), Place::Once);
             }
         }
     }
 
-    fn read_nest(&mut self, region: Region<'a>) -> Result<()> {
+    fn read_nest(&mut self, region: Region<'a, 'ir>) -> Result<()> {
         let parts = region.parts();
-        if !self.skeleton.flow.enters_once(parts.entry, parts.exit) {
+        let (flow, entry, exit) = (&self.skeleton.flow, parts.entry.into(), parts.exit.into());
+        if !flow.enters_once(entry, exit) {
             return Ok(());
         }
         // Polly may split a block into several statements, which share its domain.
-        let statements = parts.statements.iter().map(|it| it.parts()).map(|it| (it.blocks[0], it));
+        let statements =
+            parts.statements.iter().map(|it| it.parts()).map(|it| (Id::from(it.blocks[0]), it));
         let statements: FxHashMap<_, _> = statements.collect();
-        let blocks = self.skeleton.flow.between(parts.entry, parts.exit);
+        let blocks = flow.between(entry, exit);
         let (mut owners, mut edges, mut texts) = (FxHashMap::default(), Vec::new(), Vec::new());
-        for (&entry, statement) in blocks.iter().filter_map(|block| statements.get_key_value(block))
-        {
+        for statement in blocks.iter().filter_map(|block| statements.get(block)) {
+            let entry = statement.blocks[0];
             let targets =
                 Vec::from_iter(statement.blocks.iter().flat_map(|block| block.successors()));
             let entry_is_sure = !statement.is_region || !targets.contains(&entry);
             owners.extend(
-                statement.blocks.iter().map(|&it| (it, (entry, it == entry && entry_is_sure))),
+                statement
+                    .blocks
+                    .iter()
+                    .map(|&it| (Id::from(it), (Id::from(entry), it == entry && entry_is_sure))),
             );
             let leaving = if statement.is_region {
                 let exit = targets.into_iter().find(|target| !statement.blocks.contains(target));
                 Vec::from_iter(exit.map(|exit| (exit, Some(Condition::Always))))
             } else {
-                Branch { polly: self.translator.polly, region, block: entry }.edges()
+                Terminator { polly: self.translator.polly, region, block: entry }.edges()
             };
-            edges.extend(leaving.into_iter().map(|(to, condition)| (entry, to, condition)));
+            edges.extend(
+                leaving.into_iter().map(|(to, condition)| (entry.into(), to.into(), condition)),
+            );
             for &at in self.events_in.get(&entry).filter(|_| entry_is_sure).into_iter().flatten() {
                 let exprs = self.exprs(&self.skeleton.events[at]).into_iter();
                 texts.push((at, Vec::from_iter(exprs.map(|expr| region.affine(expr?, entry)))));
@@ -194,7 +205,6 @@ impl<'a> Reader<'a, '_> {
         let set = |text: &str| text.parse::<Set>()?.params_to_dims(&model);
         let domains = statements.iter().map(|(&entry, it)| Ok((entry, set(&it.domain)?)));
         let domains: FxHashMap<_, _> = domains.collect::<Result<_>>()?;
-        let (flow, entry, exit) = (&self.skeleton.flow, parts.entry, parts.exit);
         let audit = Audit { flow, model: &model, entry, exit, domains: &domains, edges: &edges };
         let [known, assumed, invalid] = region.contexts();
         let mistakes = audit.mistakes()?.intersect(&set(&known)?)?;
@@ -222,11 +232,9 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn parameter(&self, expr: Expr<'a>) -> Parameter {
-        let (info, _) = self.translator.polly.open(expr);
-        let pointer =
-            non_null(info.value).filter(|_| info.is_pointer && info.kind == PW_POLLY_EXPR_VALUE);
-        let address = pointer.map(|pointer| self.root(pointer));
+    fn parameter(&self, expr: Expr<'a, 'ir>) -> Parameter {
+        let info = expr.parts();
+        let address = info.value.filter(|_| info.is_pointer).map(|pointer| self.root(pointer));
         Parameter { formula: self.translator.formula(expr), address, bits: info.bits }
     }
 }

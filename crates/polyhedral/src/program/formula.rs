@@ -4,14 +4,13 @@
 
 use std::collections::BTreeMap;
 
+use passwright::ir::{Opcode, Value};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    ffi::*,
-    scop::{
-        draft::{Opcode, Val, non_null},
-        polly::{Expr, Polly},
-    },
+    copy::{InspectType, InspectValue},
+    ffi::shim::*,
+    polly::{Expr, Polly},
 };
 
 /// Text repeats what an expression shares, so its size needs a bound.
@@ -33,30 +32,30 @@ pub struct Formula {
     pub sizes: BTreeMap<String, u32>,
 }
 
-pub struct Translator<'a> {
-    pub polly: &'a Polly,
-    pub params: &'a [Val],
+pub struct Translator<'a, 'ir> {
+    pub polly: &'a Polly<'a, 'ir>,
     /// The values that stand for the program's unknown sizes.
-    pub sizes: &'a FxHashMap<Val, String>,
+    pub sizes: &'a FxHashMap<Value<'ir>, String>,
 }
 
-impl<'a> Translator<'a> {
-    pub fn formula(&self, expr: Expr<'a>) -> Option<Formula> {
+impl<'a, 'ir> Translator<'a, 'ir> {
+    pub fn formula(&self, expr: Expr<'a, 'ir>) -> Option<Formula> {
         let (mut formula, mut budget) = (Formula::default(), MAX_NODES);
         formula.text = self.text(expr, &mut formula, &mut budget)?;
         Some(formula)
     }
 
-    fn text(&self, expr: Expr<'a>, out: &mut Formula, budget: &mut usize) -> Option<String> {
+    fn text(&self, expr: Expr<'a, 'ir>, out: &mut Formula, budget: &mut usize) -> Option<String> {
         *budget = budget.checked_sub(1)?;
-        let (info, operands) = self.polly.open(expr);
+        let info = expr.parts();
+        let operands = &info.operands;
         if info.is_pointer || info.bits > 64 {
             return None;
         }
-        if let Some(value) = non_null(info.value) {
+        if let Some(value) = info.value {
             return self.value(value, out, budget);
         }
-        let constant = |at: usize| non_null(self.polly.open(operands[at]).0.value)?.as_integer();
+        let constant = |at: usize| operands[at].parts().value?.as_i64();
         let parts: Vec<_> =
             operands.iter().map(|&e| self.text(e, out, budget)).collect::<Option<_>>()?;
         let mut not_negative =
@@ -79,7 +78,7 @@ impl<'a> Translator<'a> {
             }
             PW_POLLY_EXPR_SEXT => (parts[0].clone(), false),
             // Masks and remainders become a truncation to a few bits, and wrap on purpose.
-            PW_POLLY_EXPR_ZEXT => match self.polly.open(operands[0]).0.bits {
+            PW_POLLY_EXPR_ZEXT => match operands[0].parts().bits {
                 bits @ ..=16 => (format!("{} mod {}", parts[0], 1 << bits), false),
                 _ => {
                     not_negative();
@@ -97,28 +96,26 @@ impl<'a> Translator<'a> {
         Some(format!("({text})"))
     }
 
-    fn value(&self, value: Val, out: &mut Formula, budget: &mut usize) -> Option<String> {
-        if let Some(constant) = value.as_integer() {
+    fn value(&self, value: Value<'ir>, out: &mut Formula, budget: &mut usize) -> Option<String> {
+        if let Some(constant) = value.as_i64() {
             return Some(format!("({constant})"));
         }
         if let Some(name) = self.sizes.get(&value) {
-            out.sizes.insert(name.clone(), value.ty().int_bits()?);
+            out.sizes.insert(name.clone(), value.ty().machine_bits()?);
             return Some(format!("({name})"));
         }
-        if let Some(at) = self.params.iter().position(|&param| param == value) {
+        if let Some(at) = value.as_argument().map(|argument| argument.index() as usize) {
             out.arguments.push(at);
             return Some(format!("(a{at})"));
         }
         // ScalarEvolution has no signed division.
-        if !value.is_inst() || !(value.is(Opcode::LLVMSDiv) || value.is(Opcode::LLVMSRem)) {
-            return None;
-        }
-        let by = value.operand(1).as_integer().filter(|&by| by > 0)?;
-        let dividend =
-            self.text(self.polly.expr(value.operand(0), value.block())?.0, out, budget)?;
+        let value =
+            value.as_inst().filter(|it| matches!(it.opcode(), Opcode::SDiv | Opcode::SRem))?;
+        let by = value.input(1).as_i64().filter(|&by| by > 0)?;
+        let dividend = self.text(self.polly.expr(value.input(0), value.block())?.0, out, budget)?;
         *budget /= 3;
         let quotient = format!("(floor(max({dividend}, 0)/{by}) + ceil(min({dividend}, 0)/{by}))");
-        Some(if value.is(Opcode::LLVMSDiv) {
+        Some(if value.is(Opcode::SDiv) {
             quotient
         } else {
             format!("({dividend} - {by} * {quotient})")

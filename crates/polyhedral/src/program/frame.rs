@@ -7,10 +7,14 @@ use std::{collections::BTreeMap, rc::Rc};
 use super::{
     arrays::ObjectId,
     body::{Body, Nest, Place, Value},
-    events::Root,
     formula::{Formula, fits},
+    pointers::Root,
 };
-use crate::scop::{Count, Error, Map, Set, variables};
+use crate::{
+    count::Count,
+    error::Error,
+    isl::{Map, Set, variables},
+};
 
 /// What is known of one argument.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -80,7 +84,7 @@ pub struct Frame<'a> {
 }
 
 impl Frame<'_> {
-    /// `None` means never.
+    /// Returns `None` if the block never runs.
     pub fn runs(&self, place: &Place) -> Result<Option<Runs>, Doubt> {
         let mut runs = Runs {
             points: self.calls.arguments.clone(),

@@ -1,9 +1,11 @@
 //! How the bytes of an array divide into elements.
 
-use crate::scop::{
-    Map, Result,
-    draft::{Draft, Opcode, Ty, TypeKind, Val},
-    variables,
+use passwright::{analysis::DataLayout, ir::*};
+
+use crate::{
+    copy::{InspectType, InspectValue},
+    error::Result,
+    isl::{Map, variables},
 };
 
 #[derive(Clone)]
@@ -18,28 +20,33 @@ impl Layout {
         Self { inner: Vec::new(), element_bytes: 1 }
     }
 
-    /// Of an array whose first index selects a `row`.
-    pub fn of_rows(draft: &Draft<'_>, row: Ty) -> Option<Self> {
+    /// The layout of an array whose first index selects a `row`.
+    pub fn of_rows<'ir>(data: DataLayout<'ir>, row: Type<'ir>) -> Option<Self> {
         let (mut inner, mut element) = (Vec::new(), row);
-        while let Some(length) = element.array_length() {
+        while let Some((next, length)) = element.as_array() {
             inner.push(length);
-            element = element.element();
+            element = next;
         }
-        Some(Self { inner, element_bytes: draft.sizes(element)?.0 }).filter(|it| it.row_bytes() > 0)
+        let element_bytes = data.type_layout(element)?.alloc_size;
+        Some(Self { inner, element_bytes }).filter(|it| it.row_bytes() > 0)
     }
 
-    /// For memory without a type: the widest rows that the address of an access steps through.
-    pub fn suggested_by(draft: &Draft<'_>, mut address: Val, accessed: Ty) -> Option<Self> {
+    /// Memory without a type takes the widest rows that the address of an access steps through.
+    pub fn suggested_by<'ir>(
+        data: DataLayout<'ir>,
+        mut address: Value<'ir>,
+        accessed: Type<'ir>,
+    ) -> Option<Self> {
         let mut rows = vec![accessed];
-        while address.is(Opcode::LLVMGetElementPtr) {
-            rows.push(address.gep_source_type());
-            address = address.operand(0);
+        while let Some(row) = address.gep_source_type() {
+            rows.push(row);
+            address = address.input(0);
         }
-        let layout = |row: Ty| match row.kind() {
-            TypeKind::LLVMVectorTypeKind => Self::of_rows(draft, row.element()),
+        let layout = |row: Type<'ir>| match row.kind() {
+            TypeKind::Vector { element, scalable: false, .. } => Self::of_rows(data, element),
             // A struct around an array would make all of that array one element.
-            TypeKind::LLVMStructTypeKind if row.contains_array() => None,
-            _ => Self::of_rows(draft, row),
+            TypeKind::Struct { .. } if row.contains_array() => None,
+            _ => Self::of_rows(data, row),
         };
         rows.into_iter().filter_map(layout).max_by_key(Self::row_bytes)
     }

@@ -3,159 +3,195 @@
 //! Polly rejects a region for a call, an allocation or a pointer that it cannot follow. Without
 //! them it models the loops around calls too, and says how often each of them runs.
 
+use passwright::{anyhow::Result, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::{
-    events::{self, Event, Root},
-    prepare::Program,
+    events::{self, Scanned},
+    pointers::Root,
+    prepare::{Program, probe},
 };
-use crate::scop::draft::{Builder, Flow, Opcode, TypeKind, Val, identifier};
+use crate::{
+    copy::{self, Flow, InspectType, InspectValue},
+    isl::identifier,
+};
 
-pub struct Skeleton {
-    pub function: Val,
-    pub flow: Flow,
-    /// What was taken out. Their operands are values of the skeleton.
-    pub events: Vec<Event>,
-    /// The values that stand for allocations.
-    pub allocations: FxHashMap<Val, Root>,
-    /// The values that stand for the program's unknown sizes.
-    pub sizes: FxHashMap<Val, String>,
-}
-
-impl Skeleton {
-    /// With `is_entry`, the function runs once, so what it gets from outside is a size of the program.
-    pub fn new(
-        program: &Program<'_>,
-        function: Val,
-        constants: &[Option<i64>],
-        is_entry: bool,
-    ) -> Self {
-        let function = Program::specialize(function, constants);
-        function.insts().into_iter().for_each(spell_as_division);
-        isolate_straight_code(function);
-        let (flow, events) = (Flow::of(function), events::scan(program, function));
-        let (allocations, sizes) = Default::default();
-        let mut skeleton = Self { function, flow, events, allocations, sizes };
-        skeleton.remove_effects(program, is_entry);
-        let barrier = program.draft.declare(c"pw.barrier", program.draft.byte());
-        for block in function.blocks() {
-            let builder = Builder::before(block.terminator());
-            if skeleton.flow.runs_once(block) && block.successors().len() < 2 {
-                // Each loop nest becomes a SCoP of its own, so that one failure does not spread.
-                builder.call(barrier);
-            } else {
-                // Polly drops a statement that writes nothing.
-                builder.store(program.draft.byte().integer(0), program.probe);
+/// Clones a function, fixes some of its arguments, and leaves it one `ret`.
+pub fn specialize(
+    m: &mut ModuleCx<'_>,
+    original: &FunctionId,
+    constants: &[Option<i64>],
+) -> Result<FunctionId> {
+    let clone = m.edit(|m| {
+        let original = original.get(m.module()).expect("only clones are erased");
+        let clone = m.clone_function(original, "pw.skeleton", Linkage::Internal)?.function();
+        for (argument, &constant) in clone.arguments().into_iter().zip(constants) {
+            if let Some(value) = constant {
+                copy::replace_uses(m, *argument, *argument.ty().const_int(value))?;
             }
         }
-        skeleton
+        Ok(clone.id())
+    })?;
+    copy::tidy(m, &clone)?;
+    m.function(&clone, |f| {
+        f.insts().try_for_each(|inst| spell_as_division(f, inst))?;
+        // This follows a call such as `exit`, which callers learn of from its event.
+        for last in f.insts().filter(|inst| inst.is(Opcode::Unreachable)) {
+            let (block, result) = (last.block(), f.function().return_type());
+            f.erase(last)?;
+            match result.is_void() {
+                true => f.at_end(block).ret_void()?,
+                false => f.at_end(block).ret(result.poison())?,
+            };
+        }
+        Ok(())
+    })?;
+    copy::run_passes(m, &clone, "mergereturn,loop-simplify")?;
+    Ok(clone)
+}
+
+pub struct Skeleton<'ir> {
+    pub flow: Flow,
+    /// What was taken out. The operands of these events are values of the skeleton.
+    pub events: Vec<Scanned<'ir>>,
+    /// The values that stand for allocations.
+    pub allocations: FxHashMap<Value<'ir>, Root>,
+    /// The values that stand for the program's unknown sizes.
+    pub sizes: FxHashMap<Value<'ir>, String>,
+}
+
+impl<'ir> Skeleton<'ir> {
+    /// Reduces a clone that [`specialize`] has made. With `is_entry`, the function runs once, so
+    /// what it gets from outside is a size of the program.
+    pub fn new(f: &mut FunctionCx<'ir>, program: &Program, is_entry: bool) -> Result<Self> {
+        isolate_straight_code(f)?;
+        let (flow, events) = (Flow::of(f.function()), events::scan(program.scenario, f.function()));
+        let (allocations, sizes) = Default::default();
+        let mut skeleton = Self { flow, events, allocations, sizes };
+        skeleton.remove_effects(f, program, is_entry)?;
+        let byte = f.types().i8();
+        let (barrier, probe) = (f.declare_function("pw.barrier", byte.function(&[]))?, probe(f)?);
+        for block in f.blocks() {
+            if skeleton.flow.runs_once(block) && block.successors().len() < 2 {
+                // Each loop nest becomes a SCoP of its own, so that one failure does not spread.
+                f.at_end(block).call(barrier, &[])?;
+            } else {
+                // Polly drops a statement that writes nothing.
+                f.at_end(block).store(byte.zero(), probe)?;
+            }
+        }
+        Ok(skeleton)
     }
 
-    fn remove_effects(&mut self, program: &Program<'_>, is_entry: bool) {
-        let is_effect = |inst: &Val| {
-            (inst.has_effects()
-                || inst.is_call() && !is_integer_intrinsic(*inst)
-                || inst.is(Opcode::LLVMAlloca))
-                && *inst != inst.block().terminator()
-                && inst.ty().kind() != TypeKind::LLVMTokenTypeKind
-        };
-        let effects: Vec<Val> = self.function.insts().into_iter().filter(is_effect).collect();
-        let mut stand_ins = FxHashMap::default();
-        let mut globals = FxHashMap::default();
-        let at_start = |ty| Builder::before(self.function.first_inst()).opaque(ty);
+    fn remove_effects(
+        &mut self,
+        f: &mut FunctionCx<'ir>,
+        program: &Program,
+        is_entry: bool,
+    ) -> Result<()> {
+        let effects: Vec<Inst<'ir>> = f.insts().filter(|&inst| is_effect(inst)).collect();
+        let mut stand_ins: FxHashMap<Value<'ir>, Value<'ir>> = FxHashMap::default();
+        let mut globals: FxHashMap<&str, Value<'ir>> = FxHashMap::default();
         // A local size must not take the name of a global one.
-        let local_name = |value: Val| {
+        let local_name = |value: Value<'ir>| {
             let name = identifier(&value.name());
-            let is_taken = program.unknown_globals.iter().any(|it| identifier(&it.name()) == name);
+            let is_taken = program.unknown_globals.values().any(|taken| *taken == name);
             if is_taken { name + "_local" } else { name }
         };
         if is_entry {
-            let integers =
-                self.function.params().into_iter().filter(|p| p.ty().int_bits().is_some());
-            self.sizes.extend(integers.map(|param| (param, local_name(param))));
+            let arguments = f.function().arguments().into_iter();
+            let integers = arguments.filter(|argument| argument.ty().machine_bits().is_some());
+            self.sizes.extend(integers.map(|argument| (*argument, local_name(*argument))));
         }
-        for &inst in effects.iter().filter(|inst| inst.ty().kind() != TypeKind::LLVMVoidTypeKind) {
-            let global = inst.address().filter(|address| program.unknown_globals.contains(address));
+        for &inst in effects.iter().filter(|inst| !inst.ty().is_void()) {
+            let global = inst.accessed().and_then(|it| program.unknown_globals.get(&it.into()));
             let is_size = is_entry
-                && inst.is_call()
-                && inst.ty().int_bits().is_some()
+                && inst.as_call().is_some()
+                && inst.ty().machine_bits().is_some()
                 && !inst.name().is_empty()
                 && !self.flow.repeats(inst.block());
-            let stand_in = match global {
-                Some(global) => *globals.entry(global).or_insert_with(|| at_start(inst.ty())),
-                None if is_size => at_start(inst.ty()),
-                None => Builder::before(inst).opaque(inst.ty()),
+            let stand_in = match global.and_then(|name| globals.get(&**name)) {
+                Some(&earlier) => earlier,
+                None => {
+                    let entry = f.function().entry().expect("the function has a body");
+                    let is_invariant = global.is_some() || is_size;
+                    let mut place = if is_invariant { f.at_start(entry) } else { f.before(inst) };
+                    // No analysis knows anything about frozen poison.
+                    *place.freeze(inst.ty().poison())?
+                }
             };
-            let name = global.map(|global| identifier(&global.name()));
-            self.sizes
-                .extend(name.or(is_size.then(|| local_name(inst))).map(|name| (stand_in, name)));
-            if let root @ Root::Allocation(_) = events::root_of(program, &[], inst) {
+            globals.extend(global.map(|name| (&**name, stand_in)));
+            let name = global.cloned().or_else(|| is_size.then(|| local_name(*inst)));
+            self.sizes.extend(name.map(|name| (stand_in, name)));
+            if let root @ Root::Allocation(_) = Root::of(*inst) {
                 self.allocations.insert(stand_in, root);
             }
-            inst.replace_with(stand_in);
-            stand_ins.insert(inst, stand_in);
+            f.replace_uses(inst, stand_in)?;
+            stand_ins.insert(*inst, stand_in);
         }
-        for operand in self.events.iter_mut().flat_map(|event| &mut event.operands) {
-            operand.value = stand_ins.get(&operand.value).copied().unwrap_or(operand.value);
+        for value in self.events.iter_mut().flat_map(|scanned| &mut scanned.values) {
+            *value = stand_ins.get(value).copied().unwrap_or(*value);
         }
-        effects.into_iter().for_each(Val::erase);
+        Ok(f.erase_all(&effects)?)
     }
 }
 
-/// ScalarEvolution understands some of these.
-fn is_integer_intrinsic(call: Val) -> bool {
-    call.ty().int_bits().is_some()
-        && call.callee_name().is_some_and(|name| name.starts_with("llvm."))
+fn is_effect(inst: Inst<'_>) -> bool {
+    // ScalarEvolution understands some of the intrinsics that give an integer.
+    let is_arithmetic =
+        |call: Call<'_>| call.ty().machine_bits().is_some() && call.intrinsic().is_some();
+    (inst.reads_memory()
+        || inst.has_side_effects()
+        || inst.as_call().is_some_and(|call| !is_arithmetic(call))
+        || inst.is(Opcode::Alloca))
+        && !inst.is_terminator()
+        && inst.ty().kind() != TypeKind::Token
 }
 
 /// Polly follows a division for all values. It does not follow an arithmetic shift, and assumes
 /// that a wide mask or a remainder by a large power of two changes nothing.
-fn spell_as_division(inst: Val) {
-    use Opcode::*;
-    let Some(opcode @ (LLVMAnd | LLVMAShr | LLVMSRem | LLVMURem)) = inst.opcode() else { return };
+fn spell_as_division<'ir>(f: &mut FunctionCx<'ir>, inst: Inst<'ir>) -> Result<()> {
+    use Opcode::{AShr, And, SDiv, SRem, UDiv, URem};
+    let opcode @ (And | AShr | SRem | URem) = inst.opcode() else { return Ok(()) };
     let (Some(32 | 64), Some(operand @ 1..0x4000_0000)) =
-        (inst.ty().int_bits(), inst.operand(1).as_integer())
+        (inst.ty().int_bits(), inst.input(1).as_i64())
     else {
-        return;
+        return Ok(());
     };
     let is_wide_power = |number: i64| number >= 256 && number.count_ones() == 1;
-    let modulus = match opcode {
-        LLVMAShr if operand < 30 => 1 << operand,
-        LLVMAnd if is_wide_power(operand + 1) => operand + 1,
-        LLVMSRem | LLVMURem if is_wide_power(operand) => operand,
-        _ => return,
+    let modulus: i64 = match opcode {
+        AShr if operand < 30 => 1 << operand,
+        And if is_wide_power(operand + 1) => operand + 1,
+        SRem | URem if is_wide_power(operand) => operand,
+        _ => return Ok(()),
     };
-    let (build, value, modulus) =
-        (Builder::before(inst), inst.operand(0), inst.ty().integer(modulus));
-    let remainder = |division, value| {
-        let multiple = build.binary(LLVMMul, build.binary(division, value, modulus), modulus);
-        build.binary(LLVMSub, value, multiple)
+    let (b, value, modulus) = (&mut f.before(inst), inst.input(0), inst.ty().const_int(modulus));
+    let remainder = |b: &mut passwright::Builder<'_, 'ir>, division: Opcode, value: Value<'ir>| {
+        let quotient = b.binary(division, value, modulus)?;
+        let multiple = b.mul(quotient, modulus)?;
+        b.sub(value, multiple)
     };
-    let low_bits =
-        || remainder(LLVMSDiv, build.binary(LLVMAdd, remainder(LLVMSDiv, value), modulus));
-    inst.replace_with(match opcode {
-        LLVMSRem => remainder(LLVMSDiv, value),
-        LLVMURem => remainder(LLVMUDiv, value),
-        LLVMAnd => low_bits(),
-        _ => build.binary(LLVMSDiv, build.binary(LLVMSub, value, low_bits()), modulus),
-    });
-    inst.erase();
+    let mut spelled = remainder(b, if opcode == URem { UDiv } else { SDiv }, value)?;
+    if matches!(opcode, And | AShr) {
+        // The low bits are the remainder that is not negative.
+        let positive = b.add(spelled, modulus)?;
+        spelled = remainder(b, SDiv, *positive)?;
+    }
+    if opcode == AShr {
+        let rounded = b.sub(value, spelled)?;
+        spelled = b.sdiv(rounded, modulus)?;
+    }
+    f.replace_uses(inst, spelled)?;
+    Ok(f.erase(inst)?)
 }
 
-/// Leaves one `ret`, and separates the code that always runs once from the branches after it.
-fn isolate_straight_code(function: Val) {
-    for last in function.blocks().into_iter().map(|block| block.terminator()) {
-        // This follows a call such as `exit`, which callers learn of from its event.
-        if last.is(Opcode::LLVMUnreachable) {
-            Builder::before(last).return_poison(function.return_type());
-            last.erase();
+/// Separates the code that always runs once from the branches after it.
+fn isolate_straight_code(f: &mut FunctionCx<'_>) -> Result<()> {
+    let flow = Flow::of(f.function());
+    for last in f.blocks().into_iter().filter_map(Block::terminator) {
+        if flow.runs_once(last.block()) && last.successors().len() > 1 {
+            copy::split_before(f, last)?;
         }
     }
-    function.run_passes("mergereturn,loop-simplify");
-    let flow = Flow::of(function);
-    for block in function.blocks() {
-        if flow.runs_once(block) && block.successors().len() > 1 {
-            block.terminator().split_before();
-        }
-    }
+    Ok(())
 }

@@ -1,81 +1,90 @@
 //! Finds all that may read or write an integer variable, by its name or through a pointer.
 
+use passwright::ir::*;
 use rustc_hash::FxHashSet;
 
-use super::events::{has_address_taken, is_library_pointer, sources};
-use crate::scop::draft::{Draft, Library, Opcode, Val, is_in_c_library};
+use super::pointers::{
+    allocates, has_address_taken, is_library_pointer, is_library_variable, sources,
+};
+use crate::copy::{InspectValue, Library};
 
 /// An instruction that may do both is in both sets.
 #[derive(Default)]
-pub struct Touches {
-    pub reads: FxHashSet<Val>,
-    pub writes: FxHashSet<Val>,
+pub struct Touches<'ir> {
+    pub reads: FxHashSet<Inst<'ir>>,
+    pub writes: FxHashSet<Inst<'ir>>,
     /// The values that may point into the variable.
-    pointers: FxHashSet<Val>,
+    pointers: FxHashSet<Value<'ir>>,
+    /// Pointers whose users are yet to be visited.
+    pending: Vec<Value<'ir>>,
     has_escaped: bool,
 }
 
-impl Touches {
-    pub fn of(draft: &Draft<'_>, variable: Val) -> Self {
+impl<'ir> Touches<'ir> {
+    pub fn of(module: Module<'ir>, variable: Value<'ir>) -> Self {
         let mut touches = Self::default();
         touches.follow(vec![variable]);
         if touches.has_escaped {
-            touches.follow(draft.definitions().into_iter().flat_map(strays).collect());
+            touches.follow(module.definitions().into_iter().flat_map(strays).collect());
         }
-        // The C library writes its own variables, such as `optind`.
-        if variable.is_variable() && !variable.is_defined() && is_in_c_library(&variable.name()) {
-            let insts = draft.definitions().into_iter().flat_map(Val::insts);
-            let is_outside = |call: &Val| !call.callee().is_some_and(Val::is_defined);
-            touches.writes.extend(insts.filter(|inst| inst.is_call()).filter(is_outside));
+        // The C library writes its own variables.
+        if is_library_variable(variable) {
+            let insts = module.definitions().into_iter().flat_map(Function::insts);
+            let is_outside = |inst: &Inst<'ir>| {
+                inst.as_call().is_some()
+                    && inst.direct_callee().is_none_or(|it| it.is_declaration())
+            };
+            touches.writes.extend(insts.filter(is_outside));
         }
         touches
     }
 
-    fn follow(&mut self, mut pending: Vec<Val>) {
-        while let Some(pointer) = pending.pop() {
+    fn follow(&mut self, starts: Vec<Value<'ir>>) {
+        self.pending = starts;
+        while let Some(pointer) = self.pending.pop() {
             if self.pointers.insert(pointer) {
-                pointer.users().into_iter().for_each(|it| self.visit(pointer, it, &mut pending));
+                pointer.users().into_iter().for_each(|user| self.visit(pointer, user));
             }
         }
     }
 
-    fn visit(&mut self, pointer: Val, user: Val, pending: &mut Vec<Val>) {
-        match user.opcode() {
-            _ if sources(user).is_some() => pending.push(user),
-            Some(Opcode::LLVMICmp) => {}
-            Some(Opcode::LLVMLoad) => _ = self.reads.insert(user),
-            Some(Opcode::LLVMStore) => {
-                self.has_escaped |= user.operand(0) == pointer;
-                self.writes.extend((user.operand(1) == pointer).then_some(user));
+    fn visit(&mut self, pointer: Value<'ir>, user: Value<'ir>) {
+        if let Some(call) = user.call() {
+            let places = call.arguments().into_iter().enumerate();
+            return places.filter(|it| it.1 == pointer).for_each(|(at, _)| self.pass(call, at));
+        }
+        match (user.operator(), user.as_inst()) {
+            _ if sources(user).is_some() => self.pending.push(user),
+            (Some(Opcode::ICmp), _) => {}
+            (Some(Opcode::Load), Some(load)) => _ = self.reads.insert(load),
+            (Some(Opcode::Store), Some(store)) => {
+                self.has_escaped |= store.input(0) == pointer;
+                self.writes.extend((store.input(1) == pointer).then_some(store));
             }
-            Some(Opcode::LLVMAtomicRMW | Opcode::LLVMAtomicCmpXchg) => self.anything(user),
-            _ if user.is_call() => {
-                let places = user.arguments().into_iter().enumerate();
-                places.filter(|it| it.1 == pointer).for_each(|it| self.pass(user, it.0, pending));
-            }
+            (Some(Opcode::AtomicRmw | Opcode::CmpXchg), Some(atomic)) => self.anything(atomic),
             _ => {
                 self.has_escaped = true;
-                let is_alias = user.is_global() && !user.is_variable() && !user.is_function();
-                pending.extend(is_alias.then_some(user));
+                let is_alias = matches!(user.kind(), ValueKind::Alias(_) | ValueKind::IFunc(_));
+                self.pending.extend(is_alias.then_some(user));
             }
         }
     }
 
-    fn pass(&mut self, call: Val, at: usize, pending: &mut Vec<Val>) {
-        let defined = call.callee().filter(|callee| callee.is_defined());
-        let (library, name) = (Library::of_call(call), call.called().name());
-        match defined.and_then(|callee| callee.params().get(at).copied()) {
-            Some(param) => pending.push(param),
+    fn pass(&mut self, call: Call<'ir>, at: usize) {
+        let defined = call.direct_callee().filter(|callee| !callee.is_declaration());
+        let (library, name) = (Library::of_call(**call), call.callee().name());
+        match defined.and_then(|callee| callee.arguments().get(at).copied()) {
+            Some(argument) => self.pending.push(*argument),
             None if library == Some(Library::Inert) => {}
             None if library.is_some() && name.starts_with("llvm.mem") && at > 0 => {
-                self.reads.insert(call);
+                self.reads.insert(*call);
             }
-            None if library.is_some() && only_fills(&name) => _ = self.writes.insert(call),
-            None => self.anything(call),
+            None if library.is_some() && only_fills(&name) => _ = self.writes.insert(*call),
+            None => self.anything(*call),
         }
     }
 
-    fn anything(&mut self, inst: Val) {
+    fn anything(&mut self, inst: Inst<'ir>) {
         self.has_escaped = true;
         self.reads.insert(inst);
         self.writes.insert(inst);
@@ -92,14 +101,11 @@ fn only_fills(name: &str) -> bool {
 }
 
 /// The pointers in `function` that may lead to any variable whose address has escaped.
-fn strays(function: Val) -> Vec<Val> {
-    let is_stray = |inst: &Val| {
-        sources(*inst).is_none()
-            && !inst.is(Opcode::LLVMAlloca)
-            && Library::of_call(*inst) != Some(Library::Allocates)
-            && !is_library_pointer(*inst)
+fn strays<'ir>(function: Function<'ir>) -> Vec<Value<'ir>> {
+    let is_stray = |&inst: &Inst<'ir>| {
+        sources(*inst).is_none() && !allocates(inst) && !is_library_pointer(*inst)
     };
-    let params = if has_address_taken(function) { function.params() } else { Vec::new() };
-    let values = function.insts().into_iter().filter(is_stray).chain(params);
-    values.filter(|value| value.ty().is_pointer()).collect()
+    let arguments = if has_address_taken(function) { function.arguments() } else { Vec::new() };
+    let insts = function.insts().filter(is_stray).map(Value::from);
+    insts.chain(arguments.into_iter().map(Value::from)).filter(|it| it.ty().is_pointer()).collect()
 }

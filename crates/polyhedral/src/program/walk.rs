@@ -1,18 +1,23 @@
 //! Follows the calls from the entry, callers first, so that each function is visited once for each
 //! way in which its arguments are bound, however many paths lead to it.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::{
+    collections::{BTreeMap, hash_map::Entry},
+    rc::Rc,
+};
 
+use passwright::{ModuleCx, anyhow};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     arrays::{Ledger, ObjectId, Stream},
     body::{Body, Value},
-    events::{self, Action, Event, Operand, Root, has_address_taken},
+    events::{Action, Event, Operand},
     frame::{Binding, Calls, Doubt, Frame, Runs, both},
-    prepare::Program,
+    pointers::Root,
+    prepare::{Behaviour, Program},
 };
-use crate::scop::{Count, Result, Set, draft::Val};
+use crate::{copy::Id, count::Count, isl::Set};
 
 /// Polly runs again for each tuple of constant arguments, up to this many for one function.
 const MAX_SPECIALIZATIONS: usize = 16;
@@ -28,9 +33,9 @@ const MAX_PIECES: usize = 32;
 const TOO_MANY: &str = "the function is called in too many different ways";
 const AFTER_EXIT: &str = "the program may have ended before this";
 
-type Bodies = FxHashMap<(Val, Vec<Option<i64>>), Rc<Body>>;
+type Bodies = FxHashMap<(Id, Vec<Option<i64>>), Rc<Body>>;
 
-pub fn walk<'p, 'ir>(program: &'p Program<'ir>) -> Result<Ledger<'p, 'ir>> {
+pub fn walk<'p>(m: &mut ModuleCx<'_>, program: &'p Program) -> anyhow::Result<Ledger<'p>> {
     let (mut bodies, mut exiting) = (Bodies::default(), FxHashSet::default());
     // Whether a callee may exit is known only after its callers, which then need another look.
     loop {
@@ -45,7 +50,7 @@ pub fn walk<'p, 'ir>(program: &'p Program<'ir>) -> Result<Ledger<'p, 'ir>> {
             found_exiting: Vec::new(),
             work: 0,
         };
-        let callbacks = walk.run()?;
+        walk.run(m)?;
         let Walk { mut ledger, callers, found_exiting: mut stack, .. } = walk;
         let (before, mut seen) = (exiting.len(), FxHashSet::default());
         while let Some(function) = stack.pop() {
@@ -55,8 +60,8 @@ pub fn walk<'p, 'ir>(program: &'p Program<'ir>) -> Result<Ledger<'p, 'ir>> {
         }
         exiting.extend(seen);
         if exiting.len() == before {
-            if let Some(function) = callbacks.into_iter().find(|it| exiting.contains(it)) {
-                let name = function.name();
+            if let Some(&function) = program.callbacks.iter().find(|it| exiting.contains(it)) {
+                let name = program.name(function);
                 ledger.doubt_all(
                     None,
                     format!("`{name}` may end the program, through a pointer to it"),
@@ -67,34 +72,32 @@ pub fn walk<'p, 'ir>(program: &'p Program<'ir>) -> Result<Ledger<'p, 'ir>> {
     }
 }
 
-struct Walk<'w, 'p, 'ir> {
-    program: &'p Program<'ir>,
+struct Walk<'w, 'p> {
+    program: &'p Program,
     bodies: &'w mut Bodies,
-    ledger: Ledger<'p, 'ir>,
-    pending: FxHashMap<Val, BTreeMap<Vec<Binding>, Vec<Calls>>>,
+    ledger: Ledger<'p>,
+    pending: FxHashMap<Id, BTreeMap<Vec<Binding>, Vec<Calls>>>,
     /// The functions that also run an unknown number of times.
-    uncounted: FxHashSet<Val>,
-    callers: FxHashMap<Val, Vec<Val>>,
-    exiting: &'w FxHashSet<Val>,
-    found_exiting: Vec<Val>,
+    uncounted: FxHashSet<Id>,
+    callers: FxHashMap<Id, Vec<Id>>,
+    exiting: &'w FxHashSet<Id>,
+    found_exiting: Vec<Id>,
     work: usize,
 }
 
-impl Walk<'_, '_, '_> {
-    /// Returns the functions that may be called through a pointer.
-    fn run(&mut self) -> Result<Vec<Val>> {
-        let program = self.program;
-        let (entry, params) = (program.entry, program.entry.params());
-        let bindings = Vec::from_iter(params.iter().map(|&param| match param.ty().is_pointer() {
-            true => Binding::Into(self.ledger.entry_argument(param)),
-            false => Binding::Unknown,
+impl Walk<'_, '_> {
+    fn run(&mut self, m: &mut ModuleCx<'_>) -> anyhow::Result<()> {
+        let (program, entry) = (self.program, self.program.entry);
+        let bindings = Vec::from_iter(program.entry_pointers.iter().map(|pointer| match pointer {
+            Some(name) => Binding::Into(self.ledger.entry_argument(name)),
+            None => Binding::Unknown,
         }));
         if program.recursive.contains(&entry) {
-            self.ledger.doubt_all(None, format!("`{}` is recursive", entry.name()));
+            self.ledger.doubt_all(None, format!("`{}` is recursive", program.name(entry)));
         }
-        let arguments: Set = format!("{{ [{}] }}", vec!["0"; params.len()].join(", ")).parse()?;
+        let arguments: Set = format!("{{ [{}] }}", vec!["0"; bindings.len()].join(", ")).parse()?;
         let times = Rc::new(Count::one().through(&arguments.to_unit()?.reverse()?)?);
-        let body = Body::new(program, entry, &[], true);
+        let body = Body::new(m, program, entry, &[], true)?;
         self.visit(
             entry,
             &Frame {
@@ -107,32 +110,39 @@ impl Walk<'_, '_, '_> {
         for &function in &program.order {
             for (bindings, calls) in self.pending.remove(&function).unwrap_or_default() {
                 let key = (function, constants(&bindings));
-                let build = || Rc::new(Body::new(program, function, &constants(&bindings), false));
-                let body = self.bodies.entry(key).or_insert_with(build).clone();
+                let body = match self.bodies.entry(key) {
+                    Entry::Occupied(known) => known.get().clone(),
+                    Entry::Vacant(new) => {
+                        let body = Body::new(m, program, function, &new.key().1, false)?;
+                        new.insert(Rc::new(body)).clone()
+                    }
+                };
                 for calls in &calls {
                     self.visit(function, &Frame { body: &body, bindings: &bindings, calls });
                 }
             }
         }
 
-        let callbacks =
-            Vec::from_iter(program.draft.functions().into_iter().filter(|&f| has_address_taken(f)));
-        for &function in &callbacks {
-            if function.is_defined() {
-                let reason = format!("`{}` may be called through a pointer", function.name());
-                self.visit_uncounted(function, &reason);
-            } else {
-                match events::library_action(program, function) {
-                    Some(Action::Anything(reason)) => self.ledger.doubt_all(None, reason),
-                    Some(_) => self.found_exiting.push(function),
-                    None => {}
+        for &function in &program.callbacks {
+            match &program.functions[&function].behaviour {
+                Behaviour::Defined(_) => {
+                    let name = program.name(function);
+                    self.visit_uncounted(
+                        function,
+                        &format!("`{name}` may be called through a pointer"),
+                    );
                 }
+                Behaviour::Declared(Some(Action::Anything(reason))) => {
+                    self.ledger.doubt_all(None, reason.clone());
+                }
+                Behaviour::Declared(Some(_)) => self.found_exiting.push(function),
+                Behaviour::Declared(None) => {}
             }
         }
-        Ok(callbacks)
+        Ok(())
     }
 
-    fn visit(&mut self, function: Val, frame: &Frame<'_>) {
+    fn visit(&mut self, function: Id, frame: &Frame<'_>) {
         let body = frame.body;
         let mut runs_of = FxHashMap::default();
         let mut runs =
@@ -158,7 +168,8 @@ impl Walk<'_, '_, '_> {
             if let Err(Doubt(reason)) = outcome
                 && let Some(callee) = self.give_up(frame.bindings, event, &reason)
             {
-                let reason = format!("a call of `{}` is not counted: {reason}", callee.name());
+                let name = self.program.name(callee);
+                let reason = format!("a call of `{name}` is not counted: {reason}");
                 self.visit_uncounted(callee, &reason);
             }
             late.extend(exits.then_some(event.block));
@@ -167,13 +178,15 @@ impl Walk<'_, '_, '_> {
 
     /// Casts doubt on all that `function` and its callees touch by themselves. The caller does the
     /// same for the arrays that it passes.
-    fn visit_uncounted(&mut self, function: Val, reason: &str) {
+    fn visit_uncounted(&mut self, function: Id, reason: &str) {
         let mut stack = vec![function];
         while let Some(function) = stack.pop() {
-            if self.uncounted.insert(function) {
-                for event in events::scan(self.program, function) {
-                    self.note(function, &[], &event);
-                    stack.extend(self.give_up(&[], &event, reason));
+            if self.uncounted.insert(function)
+                && let Behaviour::Defined(events) = &self.program.functions[&function].behaviour
+            {
+                for event in events {
+                    self.note(function, &[], event);
+                    stack.extend(self.give_up(&[], event, reason));
                 }
             }
         }
@@ -195,7 +208,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// Records what follows from an event however often it happens.
-    fn note(&mut self, function: Val, bindings: &[Binding], event: &Event) {
+    fn note(&mut self, function: Id, bindings: &[Binding], event: &Event) {
         match &event.action {
             Action::Access { .. } if event.operands[0].roots.contains(&Root::Unknown) => {
                 self.ledger.stray_access(event.tag);
@@ -219,7 +232,7 @@ impl Walk<'_, '_, '_> {
     }
 
     /// Records that an event cannot be counted. Returns the function that it calls.
-    fn give_up(&mut self, bindings: &[Binding], event: &Event, reason: &str) -> Option<Val> {
+    fn give_up(&mut self, bindings: &[Binding], event: &Event, reason: &str) -> Option<Id> {
         let objects = self.objects(bindings, &event.operands);
         match event.action {
             Action::Access { kind, .. } => {
@@ -266,7 +279,7 @@ impl Walk<'_, '_, '_> {
                 Ok(())
             }
             Action::Call(callee) if self.program.recursive.contains(callee) => {
-                Err(Doubt(format!("`{}` is recursive", callee.name())))
+                Err(Doubt(format!("`{}` is recursive", self.program.name(*callee))))
             }
             Action::Call(_) if self.work > MAX_WORK => {
                 Err("the calls are too many and too varied to follow".into())
@@ -282,7 +295,7 @@ impl Walk<'_, '_, '_> {
         event: &Event,
         values: &[Value],
         mut runs: Runs,
-        callee: Val,
+        callee: Id,
     ) -> Result<(), Doubt> {
         let (mut bindings, mut passed) = (Vec::new(), runs.points.to_unit()?);
         for (operand, value) in event.operands.iter().zip(values) {

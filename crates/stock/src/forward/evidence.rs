@@ -3,11 +3,11 @@
 //! Each method only adds to the model, so one that gives up halfway has done no harm.
 
 use super::{
+    analyses::Analyses,
     linear::Linear,
     model::{Model, Moment, Sign},
-    walker::Analyses,
 };
-use crate::{
+use passwright::{
     analysis::{Count, GepOffset, ScevKind},
     ir::{Block, Flag, Inst, IntPredicate, Opcode, Phi, Store, Value},
 };

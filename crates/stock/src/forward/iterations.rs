@@ -7,7 +7,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::{
+use passwright::{
     analysis::*,
     ir::{Block, Opcode, Value},
 };

@@ -1,5 +1,6 @@
 //! `pw-forward`: replaces a load by the stored value that the [`ScevWalker`] proves it reads.
 
+mod analyses;
 mod evidence;
 mod iterations;
 mod linear;
@@ -12,7 +13,7 @@ use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use walker::ScevWalker;
 
-use crate::prelude::*;
+use passwright::prelude::*;
 
 pub(super) struct Forward;
 

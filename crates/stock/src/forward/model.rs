@@ -7,11 +7,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    analyses::Analyses,
     linear::{Linear, Variable},
     solver::System,
-    walker::Analyses,
 };
-use crate::{
+use passwright::{
     analysis::{Count, Scev, ScevKind},
     ir::{Block, Loop, Value},
 };

@@ -1,11 +1,11 @@
 //! Proves that one write never touches a location.
 
 use super::{
+    analyses::Analyses,
     linear::Linear,
     model::{Model, Moment, Sign},
-    walker::Analyses,
 };
-use crate::{
+use passwright::{
     analysis::MemoryLocation,
     ir::{Block, Inst, Value},
 };

@@ -3,13 +3,14 @@
 use rustc_hash::FxHashSet;
 
 use super::{
+    analyses::Analyses,
     iterations::{is_fixed, sound_clobber},
     overlap::{Read, Write},
 };
-use crate::{
+use passwright::{
     Result,
     analysis::*,
-    ir::{Block, Inst, Type, TypeKind},
+    ir::{Block, Inst},
 };
 
 /// The most accesses that one query visits.
@@ -18,27 +19,6 @@ const MAX_ACCESSES: usize = 128;
 const MAX_PROOFS: usize = 32;
 /// The most inequalities that one query derives.
 const MAX_FUEL: usize = 60_000;
-
-#[derive(Clone, Copy)]
-pub(super) struct Analyses<'a, 'ir> {
-    pub alias: AliasAnalysis<'a, 'ir>,
-    pub dominators: DominatorTree<'a, 'ir>,
-    pub evolution: ScalarEvolution<'a, 'ir>,
-    pub layout: DataLayout<'ir>,
-    pub loops: LoopInfo<'a, 'ir>,
-}
-
-impl<'ir> Analyses<'_, 'ir> {
-    /// Whether ScalarEvolution models every bit of the type.
-    pub fn is_plain(self, ty: Type<'ir>) -> bool {
-        match ty.kind() {
-            TypeKind::Pointer { address_space } => {
-                self.layout.pointer_bits(address_space) == self.layout.index_bits(address_space)
-            }
-            _ => ty.is_int(),
-        }
-    }
-}
 
 /// Steps over stores, memory intrinsics and whole loops whose addresses cannot overlap the location.
 ///

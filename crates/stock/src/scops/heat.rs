@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 
-use crate::scop::{Array, BigInt, Count, Map};
+use passwright_polyhedral::{Array, BigInt, Count, Map};
 
 const MAX_CELLS_PER_SIDE: i128 = 48;
 const MAX_CELLS_IN_STRIP: i128 = 128;

@@ -1,5 +1,6 @@
 //! The report `scops`.
 
+mod findings;
 mod heat;
 mod page;
 mod tables;
@@ -7,21 +8,12 @@ mod tables;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
+use findings::Findings;
 use serde::Deserialize;
 
-use super::report::{Staged, Writer};
-use crate::{
-    parse_parameters,
-    prelude::*,
-    scop::{AccessCounts, CountOptions, Error, Scops},
-};
-
-struct Findings<'a> {
-    scops: &'a Scops,
-    counts: &'a AccessCounts,
-    /// Says which run was counted.
-    caption: String,
-}
+use crate::output::{Staged, Writer};
+use passwright::{parse_parameters, prelude::*};
+use passwright_polyhedral::{AccessCounts, CountOptions, Error, Scops};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -10,14 +10,12 @@ use anyhow::Result;
 use html_escape::encode_text as escape;
 
 use super::{
-    Findings,
+    findings::Findings,
     heat::Grid,
     tables::{reasons, shape, total, verb},
 };
-use crate::{
-    scop::{Array, Scop, Statement},
-    stock::listing::Listing,
-};
+use crate::listing::Listing;
+use passwright_polyhedral::{Array, Scop, Statement};
 
 pub fn html(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let mut out = format!(

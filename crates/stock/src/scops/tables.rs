@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::Findings;
-use crate::scop::{AccessKind, Array, BigInt, Count, Scop, Storage, Unmodelled};
+use super::findings::Findings;
+use passwright_polyhedral::{AccessKind, Array, BigInt, Count, Scop, Storage, Unmodelled};
 
 const MAX_CSV_ROWS: u32 = 5_000_000;
 const MAX_PRINTED_REASONS: usize = 50;
@@ -110,7 +110,7 @@ struct Json<'a> {
 #[derive(Serialize)]
 struct JsonArray<'a> {
     name: &'a str,
-    /// Raw, since a count may need more than 64 bits.
+    /// This is raw JSON, since a count may need more than 64 bits.
     reads: Option<Box<RawValue>>,
     writes: Option<Box<RawValue>>,
     exact: bool,
@@ -156,7 +156,13 @@ pub fn json<'a>(findings: &Findings<'a>) -> Result<Vec<u8>> {
     Ok((serde_json::to_string(&report)? + "\n").into_bytes())
 }
 
-/// Has no rows for an array whose counts depend on an unknown size.
+/// A spreadsheet runs a cell as a formula if it starts with one of these, unless `'` comes first.
+fn as_text(cell: &str) -> String {
+    let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
+    format!("{}{cell}", if is_formula { "'" } else { "" })
+}
+
+/// The CSV has no rows for an array whose counts depend on an unknown size.
 pub fn csv(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let arrays = findings.counts.arrays.iter().filter(|array| array.parameters().is_empty());
     let mut rows = BigInt::ZERO;
@@ -172,11 +178,12 @@ pub fn csv(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let mut out = csv::Writer::from_writer(Vec::new());
     out.write_record(["array", "element", "reads", "writes"])?;
     for array in arrays {
+        let name = as_text(&array.name);
         for point in array.touched.points()? {
             let element: String = point.iter().map(|index| format!("[{index}]")).collect();
             let (reads, writes) =
                 (array.reads.per_element.at(&point)?, array.writes.per_element.at(&point)?);
-            out.write_record([&array.name, &element, &reads.to_string(), &writes.to_string()])?;
+            out.write_record([&name, &element, &reads.to_string(), &writes.to_string()])?;
         }
     }
     Ok(out.into_inner()?)

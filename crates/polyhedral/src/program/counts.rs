@@ -1,0 +1,101 @@
+//! What counting is asked for, and what it finds.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use crate::{count::Count, isl::Set, site::Site};
+
+/// Which run to count.
+#[derive(Clone, Debug)]
+pub struct CountOptions {
+    /// The function whose one call is counted. The default is `main`.
+    pub entry: String,
+    /// Values for sizes that the program gets from outside.
+    pub sizes: BTreeMap<String, i64>,
+}
+
+impl Default for CountOptions {
+    fn default() -> Self {
+        Self { entry: "main".into(), sizes: BTreeMap::new() }
+    }
+}
+
+/// How often a run reads and writes each array.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct AccessCounts {
+    /// Every global array, and the others that the run may reach.
+    pub arrays: Vec<Array>,
+    /// Why arrays are not exact.
+    pub unmodelled: Vec<Unmodelled>,
+}
+
+/// A global, an argument of the entry, or all the memory from one place that allocates.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Array {
+    /// The name of the global or argument, or else `function.variable`. No two are the same.
+    pub name: String,
+    /// Where it lives.
+    pub storage: Storage,
+    /// The extent of each dimension. The first may be unknown.
+    pub shape: Vec<Option<u64>>,
+    /// The size of one element.
+    pub element_bytes: u64,
+    /// The reads that could be counted.
+    pub reads: Tally,
+    /// The writes that could be counted.
+    pub writes: Tally,
+    /// The elements that have a counted access.
+    pub touched: Set,
+    /// Whether the counts are numbers, and equal those of a real run of the unoptimized program.
+    pub exact: bool,
+}
+
+/// Where an array lives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Storage {
+    /// In a global variable.
+    Global,
+    /// On the stack.
+    Local,
+    /// In memory from an allocator.
+    Heap,
+    /// Behind a pointer that the entry is given.
+    Argument,
+}
+
+/// The reads or the writes of an array.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Over all elements.
+    pub total: Count,
+    /// As a function of the element's indices.
+    pub per_element: Count,
+    /// Like [`Array::exact`], for these alone.
+    pub exact: bool,
+}
+
+/// Something that the counts leave out, or may have wrong.
+#[derive(Debug, Serialize)]
+#[non_exhaustive]
+pub struct Unmodelled {
+    /// Where, if at one instruction.
+    #[serde(flatten)]
+    pub site: Option<Site>,
+    /// Why, for people.
+    pub reason: String,
+    /// The arrays that it makes inexact.
+    pub arrays: Vec<String>,
+}
+
+impl Array {
+    /// The unknown sizes on which the counts depend.
+    pub fn parameters(&self) -> BTreeSet<String> {
+        let counts = [&self.reads, &self.writes].map(|it| [&it.total, &it.per_element]);
+        counts.as_flattened().iter().flat_map(|count| count.parameters()).collect()
+    }
+}
