@@ -227,6 +227,11 @@ pub trait Edit<'ir>: Editor<'ir> {
     unsafe fn skip_verification(&mut self) {
         self.view().scope.run.verifies.set(false);
     }
+
+    /// Ends [`skip_verification`](Self::skip_verification).
+    fn resume_verification(&mut self) {
+        self.view().scope.run.verifies.set(true);
+    }
 }
 
 #[track_caller]

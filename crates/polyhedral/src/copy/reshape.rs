@@ -18,7 +18,14 @@ pub fn with_copy<'user, R>(
 ) -> Result<R, Error> {
     require_polly()?;
     let outcome = user.with_copy(|m| {
-        let origins = m.edit(|copy| Origins::tag_all(user, copy))?;
+        let origins = m.edit(|copy| {
+            // LLVM's verifier walks most of the module's debug info for each function that it
+            // checks, so it waits until `settle_names` has stripped that.
+            // SAFETY: the copy is valid. The edits until then set tags, names and attributes, put in
+            // values of the same type, add a call and a store, or are LLVM's own utilities.
+            unsafe { copy.skip_verification() };
+            Origins::tag_all(user, copy)
+        })?;
         for function in m.functions() {
             m.function(&function, prepare_promotion)?;
             run_passes(m, &function, "mem2reg")?;
@@ -74,6 +81,10 @@ fn return_allocation<'ir>(f: &mut FunctionCx<'ir>, call: Call<'ir>) -> Result<()
 /// Names values after source variables, and gives other arguments and allocations a default name.
 pub fn settle_names(m: &mut ModuleCx<'_>) -> Result<()> {
     debug_info_to_names(m)?;
+    m.edit(|m| {
+        m.resume_verification();
+        Ok(())
+    })?;
     for function in m.functions() {
         m.function(&function, |f| {
             for (at, argument) in f.function().arguments().into_iter().enumerate() {
