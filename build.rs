@@ -53,9 +53,13 @@ fn build() -> Result<()> {
 fn compile_shim(llvm: &Llvm) -> Result<()> {
     println!("cargo::rerun-if-changed=cpp-shim");
     let mut build = cc::Build::new();
-    // LLVM's inline functions make -O0 no quicker to compile than -O1.
-    let level = if matches!(&*env::var("OPT_LEVEL")?, "0" | "1") { 1 } else { 2 };
-    build.cpp(true).opt_level(level).debug(false).force_frame_pointer(false);
+    // LLVM's inline functions make -O0 hardly quicker to compile than -Og.
+    let level = if matches!(&*env::var("OPT_LEVEL")?, "0" | "1") { "g" } else { "2" };
+    build.cpp(true).opt_level_str(level).debug(false).force_frame_pointer(false);
+    if build.try_get_compiler()?.is_like_gnu() {
+        // GCC would spend a quarter of its time collecting garbage, to save 0.3 GB.
+        build.flag("--param=ggc-min-heapsize=2097152");
+    }
     let (flags, include) = (cxx_flags(llvm)?, llvm.ask("--includedir")?);
     // A dependent with a shim of its own finds these in `DEP_PASSWRIGHT_SHIM_*`.
     println!("cargo::metadata=cxxflags={}", flags.join(" "));
