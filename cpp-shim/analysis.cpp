@@ -122,6 +122,11 @@ bool pw_dominates_inst(void *Tree, LLVMValueRef V, LLVMValueRef I) {
   return static_cast<DominatorTree *>(Tree)->dominates(unwrap(V), inst(I));
 }
 
+bool pw_dominates_use(void *Tree, LLVMValueRef I, uint32_t Index) {
+  const Use &Operand = inst(I)->getOperandUse(Index);
+  return static_cast<DominatorTree *>(Tree)->dominates(Operand.get(), Operand);
+}
+
 bool pw_post_dominates_inst(void *Tree, LLVMValueRef A, LLVMValueRef B) {
   return static_cast<PostDominatorTree *>(Tree)->dominates(inst(A), inst(B));
 }
@@ -143,8 +148,6 @@ void pw_loops(void *Info, PwListSink Out) {
 
 void pw_loop_children(PwLoop *L, PwListSink Out) { pushAll(Out, loop(L).getSubLoops()); }
 PwLoop *pw_loop_parent(PwLoop *L) { return reinterpret_cast<PwLoop *>(loop(L).getParentLoop()); }
-uint32_t pw_loop_depth(PwLoop *L) { return loop(L).getLoopDepth(); }
-
 void pw_loop_blocks(PwLoop *L, PwLoopBlocks Which, PwListSink Out) {
   SmallVector<BasicBlock *> Blocks;
   if (Which == PW_LOOP_LATCHES)

@@ -3,12 +3,36 @@
 #ifndef PASSWRIGHT_COMPAT_H
 #define PASSWRIGHT_COMPAT_H
 
+#include "shim.h"
 #include "llvm/Config/llvm-config.h"
 
 #if LLVM_VERSION_MAJOR >= 22
 #define PW_PASS_PLUGIN_HEADER "llvm/Plugins/PassPlugin.h"
 #else
 #define PW_PASS_PLUGIN_HEADER "llvm/Passes/PassPlugin.h"
+#endif
+
+// In 19, trunc gained nuw and nsw, and getelementptr gained nuw and nusw. `inbounds` implies nusw,
+// which setIsInBounds(false) would leave behind.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_WRAPPING_INSTRUCTIONS llvm::OverflowingBinaryOperator, llvm::TruncInst
+#define PW_GEP_HAS_NUW(GEP) (GEP)->hasNoUnsignedWrap()
+template <typename Gep> bool setGepFlag(Gep &G, PwFlag Flag, bool On) {
+  auto Old = G.getNoWrapFlags();
+  if (Flag == PW_FLAG_INBOUNDS)
+    G.setNoWrapFlags(On ? Old | Old.inBounds() : Old.withoutNoUnsignedSignedWrap());
+  else if (Flag == PW_FLAG_NUW)
+    G.setNoWrapFlags(On ? Old | Old.noUnsignedWrap() : Old.withoutNoUnsignedWrap());
+  return Flag == PW_FLAG_INBOUNDS || Flag == PW_FLAG_NUW;
+}
+#else
+#define PW_WRAPPING_INSTRUCTIONS llvm::OverflowingBinaryOperator
+#define PW_GEP_HAS_NUW(GEP) false
+template <typename Gep> bool setGepFlag(Gep &G, PwFlag Flag, bool On) {
+  if (Flag == PW_FLAG_INBOUNDS)
+    G.setIsInBounds(On);
+  return Flag == PW_FLAG_INBOUNDS;
+}
 #endif
 
 // The pass manager's models lost a template parameter in 19.
@@ -18,7 +42,7 @@
 #define PW_PRESERVED_PARAMETER llvm::PreservedAnalyses,
 #endif
 
-// Intrinsics that claim to touch memory, but get no access in MemorySSA.
+// These intrinsics are declared to touch memory, but get no access in MemorySSA.
 #if LLVM_VERSION_MAJOR >= 19
 #define PW_INTRINSICS_WITHOUT_ACCESS                                                               \
   Intrinsic::assume, Intrinsic::experimental_noalias_scope_decl, Intrinsic::pseudoprobe,           \

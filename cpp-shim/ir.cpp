@@ -1,7 +1,7 @@
 // Reading the IR: api/ir.h.
+#include "compat.h"
 #include "support.h"
 #include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/CFG.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -57,14 +57,6 @@ const PwValueIds pw_value_ids = [] {
   return Ids;
 }();
 
-void pw_value_print(LLVMValueRef V, bool AsOperand, PwTextSink Out) {
-  SinkStream OS(Out);
-  if (AsOperand)
-    unwrap(V)->printAsOperand(OS, /*PrintType=*/false);
-  else
-    unwrap(V)->print(OS);
-}
-
 void pw_value_uses(LLVMValueRef V, PwListSink Out) {
   // Plain data is shared by every module of the context, and newer LLVMs do not list its uses.
   if (isa<ConstantData>(unwrap(V)))
@@ -105,6 +97,13 @@ uint32_t pw_opcode(LLVMValueRef I) { return Operator::getOpcode(unwrap(I)); }
 
 PwStr pw_opcode_name(uint32_t Opcode) { return str(StringRef(Instruction::getOpcodeName(Opcode))); }
 
+// mayThrow looks at the pad of an invoke, and crashes if the pass has yet to build it.
+static bool lacksPad(Instruction *I) {
+  auto *Invoke = dyn_cast<InvokeInst>(I);
+  return Invoke &&
+         none_of(*Invoke->getUnwindDest(), [](Instruction &Each) { return Each.isEHPad(); });
+}
+
 bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
   auto *I = unwrap<Instruction>(Ref);
   switch (Property) {
@@ -113,7 +112,7 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
   case PW_WRITES_MEMORY:
     return I->mayWriteToMemory();
   case PW_HAS_SIDE_EFFECTS:
-    return I->mayHaveSideEffects();
+    return lacksPad(I) || I->mayHaveSideEffects();
   case PW_IS_TERMINATOR:
     return I->isTerminator();
   case PW_IS_VOLATILE:
@@ -140,7 +139,7 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
         return false;
     return !I->getType()->isTokenTy();
   case PW_ALWAYS_CONTINUES:
-    return isGuaranteedToTransferExecutionToSuccessor(I);
+    return !lacksPad(I) && isGuaranteedToTransferExecutionToSuccessor(I);
   }
   return false;
 }
@@ -148,12 +147,12 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
 uint32_t pw_inst_flags(LLVMValueRef Ref) {
   auto *I = unwrap<Instruction>(Ref);
   uint32_t Flags = I->isVolatile() ? PW_FLAG_VOLATILE : 0;
-  if (isa<OverflowingBinaryOperator>(I))
+  if (isa<PW_WRAPPING_INSTRUCTIONS>(I))
     Flags |= (I->hasNoSignedWrap() ? PW_FLAG_NSW : 0) | (I->hasNoUnsignedWrap() ? PW_FLAG_NUW : 0);
   if (isa<PossiblyExactOperator>(I) && I->isExact())
     Flags |= PW_FLAG_EXACT;
-  if (isa<GetElementPtrInst>(I) && cast<GetElementPtrInst>(I)->isInBounds())
-    Flags |= PW_FLAG_INBOUNDS;
+  if (auto *Gep = dyn_cast<GetElementPtrInst>(I))
+    Flags |= (Gep->isInBounds() ? PW_FLAG_INBOUNDS : 0) | (PW_GEP_HAS_NUW(Gep) ? PW_FLAG_NUW : 0);
   if (isa<FPMathOperator>(I) && I->isFast())
     Flags |= PW_FLAG_FAST;
   if (isa<CallInst>(I) && cast<CallInst>(I)->isTailCall())
@@ -262,90 +261,15 @@ bool pw_inst_is_same_operation(LLVMValueRef I, LLVMValueRef Other) {
   return unwrap<Instruction>(I)->isSameOperationAs(unwrap<Instruction>(Other));
 }
 
-void pw_block_predecessors(LLVMBasicBlockRef Block, PwListSink Out) {
-  for (BasicBlock *From : predecessors(unwrap(Block)))
-    push(Out, From);
-}
-
-void pw_symbols(LLVMModuleRef M, PwValueKind Kind, PwListSink Out) {
-  auto Push = [&](GlobalValue &Symbol) { push(Out, &Symbol); };
-  if (Kind == PW_VALUE_FUNCTION)
-    for_each(unwrap(M)->functions(), Push);
-  else if (Kind == PW_VALUE_GLOBAL)
-    for_each(unwrap(M)->globals(), Push);
-  else
-    for_each(unwrap(M)->aliases(), Push);
-}
-
 LLVMValueRef pw_symbol(LLVMModuleRef M, PwStr Name) {
   return wrap(unwrap(M)->getNamedValue(str(Name)));
 }
 
-void pw_module_print(LLVMModuleRef M, PwTextSink Out) {
-  SinkStream OS(Out);
-  unwrap(M)->print(OS, nullptr);
-}
-
-PwTypeKind pw_type_kind(LLVMTypeRef Ref) {
-  switch (unwrap(Ref)->getTypeID()) {
-  case Type::VoidTyID:
-    return PW_TYPE_VOID;
-  case Type::IntegerTyID:
-    return PW_TYPE_INT;
-  case Type::PointerTyID:
-    return PW_TYPE_POINTER;
-  case Type::ArrayTyID:
-    return PW_TYPE_ARRAY;
-  case Type::FixedVectorTyID:
-    return PW_TYPE_VECTOR;
-  case Type::ScalableVectorTyID:
-    return PW_TYPE_SCALABLE_VECTOR;
-  case Type::StructTyID:
-    return PW_TYPE_STRUCT;
-  case Type::FunctionTyID:
-    return PW_TYPE_FUNCTION;
-  case Type::LabelTyID:
-    return PW_TYPE_LABEL;
-  case Type::MetadataTyID:
-    return PW_TYPE_METADATA;
-  case Type::TokenTyID:
-    return PW_TYPE_TOKEN;
-  default:
-    return unwrap(Ref)->isFloatingPointTy() ? PW_TYPE_FLOAT : PW_TYPE_OTHER;
-  }
-}
-
-void pw_type_print(LLVMTypeRef T, PwTextSink Out) {
-  SinkStream OS(Out);
-  unwrap(T)->print(OS, /*IsForDebug=*/false, /*NoDetails=*/true);
-}
-
-bool pw_type_fits_in(LLVMTypeRef Ref, PwTypeKind Container) {
+bool pw_type_fits_in(LLVMTypeRef Ref, PwContainer Container) {
   Type *T = unwrap(Ref);
-  switch (Container) {
-  case PW_TYPE_ARRAY:
-    return ArrayType::isValidElementType(T);
-  case PW_TYPE_VECTOR:
-    return VectorType::isValidElementType(T);
-  case PW_TYPE_STRUCT:
-    return StructType::isValidElementType(T);
-  default:
-    return FunctionType::isValidArgumentType(T) && !T->isLabelTy();
-  }
-}
-
-bool pw_type_has_zero(LLVMTypeRef Ref) {
-  Type *T = unwrap(Ref);
-  return T->isIntOrPtrTy() || T->isFloatingPointTy() || T->isVectorTy() ||
-         (T->isAggregateType() && T->isSized());
-}
-
-bool pw_type_size(LLVMModuleRef M, LLVMTypeRef T, uint64_t *Bytes) {
-  if (!unwrap(T)->isSized())
-    return false;
-  TypeSize Size = unwrap(M)->getDataLayout().getTypeAllocSize(unwrap(T));
-  *Bytes = Size.getKnownMinValue();
-  return !Size.isScalable();
+  return Container == PW_IN_ARRAY    ? ArrayType::isValidElementType(T)
+         : Container == PW_IN_VECTOR ? VectorType::isValidElementType(T)
+                                     : StructType::isValidElementType(T);
 }
 
 bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
@@ -365,12 +289,6 @@ bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
   return Int->getValue().isSignedIntN(192);
 }
 
-LLVMValueRef pw_constant_int_get(LLVMContextRef C, const PwInt *Int) {
-  ArrayRef<uint64_t> Words(Int->words);
-  APInt Value = Int->bits <= 192 ? APInt(Int->bits, Words) : APInt(192, Words).sext(Int->bits);
-  return wrap(ConstantInt::get(*unwrap(C), Value));
-}
-
 uint32_t pw_constant_float_bits(LLVMValueRef V, uint64_t *Out) {
   auto *Float = dyn_cast<ConstantFP>(unwrap(V));
   if (!Float || !(Float->getType()->isFloatTy() || Float->getType()->isDoubleTy()))
@@ -378,11 +296,6 @@ uint32_t pw_constant_float_bits(LLVMValueRef V, uint64_t *Out) {
   APInt Bits = Float->getValueAPF().bitcastToAPInt();
   *Out = Bits.getZExtValue();
   return Bits.getBitWidth();
-}
-
-LLVMValueRef pw_constant_float_get(LLVMContextRef C, uint32_t Width, uint64_t Bits) {
-  auto &Format = Width == 32 ? APFloat::IEEEsingle() : APFloat::IEEEdouble();
-  return wrap(ConstantFP::get(*unwrap(C), APFloat(Format, APInt(Width, Bits))));
 }
 
 bool pw_constant_bytes(LLVMValueRef V, PwTextSink Out) {
@@ -396,93 +309,6 @@ bool pw_constant_bytes(LLVMValueRef V, PwTextSink Out) {
   else
     return false;
   return true;
-}
-
-LLVMValueRef pw_constant_bytes_get(LLVMContextRef C, PwStr Bytes) {
-  return wrap(ConstantDataArray::getString(*unwrap(C), str(Bytes), /*AddNull=*/false));
-}
-
-PwMetadataKind pw_metadata_kind(LLVMMetadataRef Ref) {
-  Metadata *M = unwrap(Ref);
-  if (isa<MDString>(M))
-    return PW_METADATA_STRING;
-  if (isa<ConstantAsMetadata>(M))
-    return PW_METADATA_CONSTANT;
-  if (isa<MDTuple>(M))
-    return PW_METADATA_TUPLE;
-  return isa<MDNode>(M) && !isa<DIArgList>(M) ? PW_METADATA_NODE : PW_METADATA_LOCAL;
-}
-
-PwStr pw_metadata_string(LLVMMetadataRef M) { return str(unwrap<MDString>(M)->getString()); }
-
-LLVMValueRef pw_metadata_constant(LLVMMetadataRef M) {
-  return wrap(unwrap<ConstantAsMetadata>(M)->getValue());
-}
-
-uint32_t pw_metadata_size(LLVMMetadataRef M) { return unwrap<MDNode>(M)->getNumOperands(); }
-
-LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef M, uint32_t Index) {
-  return wrap(unwrap<MDNode>(M)->getOperand(Index).get());
-}
-
-void pw_metadata_print(LLVMMetadataRef M, PwTextSink Out) {
-  SinkStream OS(Out);
-  unwrap(M)->print(OS);
-}
-
-void pw_metadata_kind_names(LLVMContextRef C, PwTextSink Out) {
-  SmallVector<StringRef, 64> Names;
-  unwrap(C)->getMDKindNames(Names);
-  for (StringRef Name : Names)
-    Out.write(Out.state, str(Name));
-}
-
-LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
-  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
-    return wrap(I->getMetadata(Kind));
-  auto *Object = dyn_cast<GlobalObject>(unwrap(Holder));
-  return Object ? wrap(Object->getMetadata(Kind)) : nullptr;
-}
-
-void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {
-  auto *Node = cast_or_null<MDNode>(unwrap(Ref));
-  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
-    I->setMetadata(Kind, Node);
-  else
-    unwrap<GlobalObject>(Holder)->setMetadata(Kind, Node);
-}
-
-void pw_attachments(LLVMValueRef Holder, PwListSink Out) {
-  SmallVector<std::pair<unsigned, MDNode *>, 8> All;
-  if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
-    I->getAllMetadataOtherThanDebugLoc(All);
-  else if (auto *Object = dyn_cast<GlobalObject>(unwrap(Holder)))
-    Object->getAllMetadata(All);
-  for (auto [Kind, Node] : All) {
-    pushNumber(Out, Kind);
-    push(Out, Node);
-  }
-}
-
-void pw_named_metadata_names(LLVMModuleRef M, PwTextSink Out) {
-  for (NamedMDNode &Named : unwrap(M)->named_metadata())
-    Out.write(Out.state, str(Named.getName()));
-}
-
-void pw_named_metadata(LLVMModuleRef M, PwStr Name, PwListSink Out) {
-  if (NamedMDNode *Named = unwrap(M)->getNamedMetadata(str(Name)))
-    for (MDNode *Node : Named->operands())
-      push(Out, Node);
-}
-
-void pw_set_named_metadata(LLVMModuleRef M, PwStr Name, const LLVMMetadataRef *Nodes,
-                           size_t Count) {
-  NamedMDNode *Named = unwrap(M)->getOrInsertNamedMetadata(str(Name));
-  Named->clearOperands();
-  for (LLVMMetadataRef Node : ArrayRef(Nodes, Count))
-    Named->addOperand(unwrap<MDNode>(Node));
-  if (!Count)
-    Named->eraseFromParent();
 }
 
 struct PwWeak {

@@ -197,3 +197,15 @@ PwKnownAccess pw_walk(void *Result, bool SkipSelf, PwAccess *A, const PwMemoryLo
 void pw_walker_invalidate(void *Result, bool SkipSelf, PwAccess *A) {
   walker(Result, SkipSelf).invalidateInfo(access(A));
 }
+
+void pw_access_reset(void *Result, PwAccess *A, PwAccess *Defining) {
+  ssa(Result).getWalker()->invalidateInfo(access(A));
+  cast<MemoryUseOrDef>(access(A))->setOperand(0, access(Defining));
+}
+
+void pw_memory_ssa_rebuild(void *Result, LLVMValueRef F, void *AA) {
+  MemorySSA &SSA = ssa(Result);
+  DominatorTree &Tree = SSA.getDomTree();
+  SSA.~MemorySSA();
+  new (&SSA) MemorySSA(*unwrap<Function>(F), &aa(AA), &Tree);
+}

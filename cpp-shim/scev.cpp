@@ -16,7 +16,7 @@ const PwScev *scev(const SCEV *S) {
 }
 Loop *asLoop(PwLoop *L) { return reinterpret_cast<Loop *>(L); }
 
-// In the order of PwScevKind.
+// These are in the order of PwScevKind.
 constexpr SCEVTypes Kinds[] = {
     scConstant, scVScale,   scTruncate,           scZeroExtend, scSignExtend, scPtrToInt,
     scAddExpr,  scMulExpr,  scUDivExpr,           scAddRecExpr, scUMaxExpr,   scSMaxExpr,
@@ -180,7 +180,7 @@ void pw_scev_expand(void *SE, const PwScev *const *Scevs, const LLVMValueRef *Be
 
 PwDependence pw_dependence(void *SE, void *AA, void *Loops, LLVMValueRef Source,
                            LLVMValueRef Destination, PwDependenceLevel *Levels, size_t *Count) {
-  // It holds no state, and made here it also serves loop passes.
+  // DependenceInfo holds no state. Creating it here makes it available to loop passes too.
   DependenceInfo Info(inst(Source)->getFunction(), static_cast<AAResults *>(AA), &se(SE),
                       static_cast<LoopInfo *>(Loops));
   auto D = Info.depends(inst(Source), inst(Destination), PW_DEPENDS_MODE);

@@ -134,19 +134,10 @@ bool pw_layout_of(LLVMModuleRef M, LLVMTypeRef Ref, PwTypeLayout *Out) {
   return true;
 }
 
-bool pw_layout_field(LLVMModuleRef M, LLVMTypeRef T, uint32_t Field, uint64_t *Offset) {
-  auto *Struct = dyn_cast<StructType>(unwrap(T));
-  if (!Struct || !hasFixedSize(layout(M), Struct) || Field >= Struct->getNumElements())
-    return false;
-  *Offset = layout(M).getStructLayout(Struct)->getElementOffset(Field);
-  return true;
-}
-
 uint32_t pw_layout_pointer_bits(LLVMModuleRef M, uint32_t Space, bool Index) {
   return Index ? layout(M).getIndexSizeInBits(Space) : layout(M).getPointerSizeInBits(Space);
 }
 
-bool pw_layout_is_big_endian(LLVMModuleRef M) { return layout(M).isBigEndian(); }
 bool pw_layout_is_legal_int(LLVMModuleRef M, uint32_t Bits) {
   return layout(M).isLegalInteger(Bits);
 }

@@ -3,7 +3,10 @@
 /// A [`std::result::Result`] with the library's [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// What can go wrong in a call to the library. A pass hands these on with `?`.
+/// What can go wrong in a call to the library. A pass returns these with `?`.
+///
+/// A method that runs your closure or hook returns that code's `anyhow::Error`, in which
+/// `downcast_ref` finds this type.
 #[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -20,7 +23,7 @@ pub enum Error {
     InvalidIr {
         /// A function, or the module.
         place: String,
-        /// What the verifier printed.
+        /// What the verifier printed, followed by the function that it rejected.
         problems: String,
     },
     /// A fact cannot be read or stored.
@@ -28,7 +31,7 @@ pub enum Error {
     Fact {
         /// The fact's name.
         fact: String,
-        /// The carrier, with its function.
+        /// The fact's carrier, and the function that holds it.
         place: String,
         /// What is wrong with it.
         why: String,
@@ -50,7 +53,7 @@ pub enum Error {
     /// A pass in a pipeline failed.
     #[error("{0}")]
     Pass(String),
-    /// Text or bitcode given to a test is no valid module.
+    /// Text or bitcode given to a test is not a valid module.
     #[error("{0}")]
     Parse(String),
 }

@@ -23,6 +23,8 @@ impl Drop for Owner {
 pub(crate) struct Session {
     owner: Owner,
     pub host: Rc<Host>,
+    /// It comes last, so that it outlives all of the plugin's values.
+    drop_failures: DropFailures,
 }
 
 impl Session {
@@ -36,19 +38,30 @@ impl Session {
         if raw.is_null() {
             return Err(Error::Parse(problem.trim_end().to_owned()));
         }
-        let owner = Owner(raw);
+        let (drop_failures, owner) = (DropFailures::collect(), Owner(raw));
         // SAFETY: the builder is the session's, which stays on this thread.
         unsafe {
             let attached = guard(|| attach(&plugin, pw_session_builder(raw), true));
             let host = attached.map_err(|error| Error::Pipeline(format!("{error:#}")))?;
             pw_session_register_analyses(raw);
-            Ok(Self { owner, host })
+            Ok(Self { owner, host, drop_failures })
         }
     }
 
     pub fn module(&self) -> LLVMModuleRef {
         // SAFETY: the session is alive.
         unsafe { pw_session_module(self.owner.0) }
+    }
+
+    /// Fails with the errors that have been reported since the last call, if there are any.
+    pub fn check_errors(&self) -> Result<()> {
+        if let Some(message) = self.drop_failures.take() {
+            self.host.fail(self.module(), &message, true);
+        }
+        match self.diagnostics(true).trim_end() {
+            "" => Ok(()),
+            errors => Err(Error::Pass(errors.to_owned())),
+        }
     }
 
     /// Takes the errors, or else the remarks and warnings, that LLVM has reported.
@@ -69,15 +82,9 @@ impl Module<'_> {
         self,
         work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
-        let mut valid = true;
-        let problems =
-            // SAFETY: the verifier takes any IR that the edits can make.
-            ffi::text(|out| valid = unsafe { pw_verify(self.raw(), std::ptr::null_mut(), out) });
-        if !valid {
-            return Err(Error::InvalidIr { place: "the module".into(), problems }.into());
-        }
-        // SAFETY: the module is valid, and writing only reads it.
-        let bitcode = ffi::bytes(|out| unsafe { pw_module_write_bitcode(self.raw(), out) });
+        self.verify(None)?;
+        // SAFETY: the module is valid.
+        let bitcode = unsafe { self.bitcode() };
         let session = Session::open(Plugin::new("copy", |_| {}), &bitcode, false)?;
         drop(bitcode);
 
@@ -86,14 +93,12 @@ impl Module<'_> {
         let run = unsafe { Run::new(&host.shared, *host.managers(), target, "copy") };
         // This sets up the proxy through which function results are invalidated.
         run.invalidate(target, PreservedAnalyses::all(), &[]);
-        let m = &mut ModuleCx::new(host, &run);
-        let outcome = work(m).and_then(|result| {
-            let finalized = host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(m));
+        let outcome = work(&mut ModuleCx::new(host, &run)).and_then(|result| {
+            let finalized =
+                host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(&run));
             finish_module(&run, finalized).map(|()| result)
         });
-        match session.diagnostics(true).trim_end() {
-            "" => outcome,
-            errors => Err(Error::Pass(errors.to_owned()).into()),
-        }
+        session.check_errors()?;
+        outcome
     }
 }

@@ -18,7 +18,7 @@ use std::fmt;
 use crate::{
     Error, ModuleView, Plugin, Result,
     analysis::{PreservedAnalyses, Source, Target, scope::Run},
-    ffi::{self, *},
+    ffi::*,
     ir::Module,
     pass::Manager,
     session::Session,
@@ -58,7 +58,7 @@ impl TestModule {
         let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
         self.session.host.add_pipeline(manager.0, pipeline)?;
         // SAFETY: the module is valid, and `&mut self` rules out handles and borrowed results.
-        let outcome = unsafe {
+        let has_changed = unsafe {
             pw_pipeline_run(
                 manager.0,
                 self.session.host.managers(),
@@ -66,10 +66,9 @@ impl TestModule {
                 preserved.raw(),
             )
         };
-        match self.session.diagnostics(true).trim_end() {
-            "" => Ok(outcome == PW_CHANGED),
-            errors => Err(Error::Pass(errors.to_owned())),
-        }
+        // The passes are dropped first, since their destructors may fail too.
+        drop(manager);
+        self.session.check_errors().map(|()| has_changed)
     }
 
     /// Looks at the module, its facts and its analyses.
@@ -97,12 +96,15 @@ impl TestModule {
     pub fn bitcode(&self) -> Result<Vec<u8>> {
         self.require_usable()?;
         // SAFETY: the session is alive, and its module is valid.
-        Ok(ffi::bytes(|out| unsafe { pw_module_write_bitcode(self.raw(), out) }))
+        Ok(unsafe { Module::from_raw(self.raw()).bitcode() })
     }
 }
 
 impl fmt::Display for TestModule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(text) = self.session.host.invalid_text() {
+            return f.write_str(text);
+        }
         // SAFETY: the handle ends with this statement.
         unsafe { Module::from_raw(self.raw()) }.fmt(f)
     }

@@ -41,6 +41,7 @@ LLVMBasicBlockRef pw_tree_parent(void *tree, bool post, LLVMBasicBlockRef block)
 void pw_tree_children(void *tree, bool post, LLVMBasicBlockRef block, PwListSink out);
 LLVMBasicBlockRef pw_tree_common(void *tree, bool post, LLVMBasicBlockRef a, LLVMBasicBlockRef b);
 bool pw_dominates_inst(void *tree, LLVMValueRef value, LLVMValueRef inst);
+bool pw_dominates_use(void *tree, LLVMValueRef inst, uint32_t operand);
 bool pw_post_dominates_inst(void *tree, LLVMValueRef a, LLVMValueRef b);
 bool pw_edge_dominates(void *tree, LLVMBasicBlockRef from, LLVMBasicBlockRef to,
                        LLVMBasicBlockRef block);
@@ -53,11 +54,10 @@ typedef enum PwLoopBlocks {
 } PwLoopBlocks;
 
 PwLoop *pw_loop_for(void *info, LLVMBasicBlockRef block);
-// Each loop before those inside it.
+// Pushes the loops in preorder.
 void pw_loops(void *info, PwListSink out);
 void pw_loop_children(PwLoop *loop, PwListSink out);
 PwLoop *pw_loop_parent(PwLoop *loop);
-uint32_t pw_loop_depth(PwLoop *loop);
 void pw_loop_blocks(PwLoop *loop, PwLoopBlocks which, PwListSink out);
 LLVMBasicBlockRef pw_loop_preheader(PwLoop *loop);
 bool pw_loop_contains(PwLoop *loop, LLVMBasicBlockRef block);
@@ -70,7 +70,7 @@ typedef struct PwRegionNode {
   PwRegion *parent;
 } PwRegionNode;
 
-// The top-level region if `block` is null.
+// Returns the top-level region if `block` is null.
 PwRegion *pw_region_for(void *info, LLVMBasicBlockRef block);
 PwRegionNode pw_region_node(PwRegion *region);
 void pw_region_children(PwRegion *region, PwListSink out);
@@ -80,11 +80,11 @@ bool pw_region_is_simple(PwRegion *region);
 
 uint64_t pw_block_frequency(void *info, LLVMBasicBlockRef block);
 bool pw_block_profile_count(void *info, LLVMBasicBlockRef block, uint64_t *count);
-// Out of 2^31.
+// The result is a fraction of 2^31.
 uint32_t pw_edge_probability(void *info, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 bool pw_edge_is_hot(void *info, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 
 // Null stands for code outside the module, both as `caller` and in the list.
 void pw_call_graph_callees(void *graph, LLVMValueRef caller, PwListSink out);
-// Callees first. Pushes each component's functions, then null, then whether it has a cycle.
+// In post order, pushes each SCC's functions, then null, then whether it has a cycle.
 void pw_call_graph_components(void *graph, PwListSink out);

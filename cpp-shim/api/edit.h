@@ -18,11 +18,14 @@ typedef struct PwRecipe {
   PwStr operation;
   // As llvm::AtomicOrdering numbers them.
   uint32_t ordering;
+  uint64_t alignment;
 } PwRecipe;
 
-// An unlinked instruction, or null if LLVM does not allow these operands.
+// Creates an unlinked instruction from operands whose types the caller has checked. Returns null
+// if LLVM has no such cast or operation. A switch gets no cases, and a landingpad no clauses.
 LLVMValueRef pw_inst_create(LLVMModuleRef module, const PwRecipe *recipe);
-// Links it before `before`, or at the end of `block`, with the source location `location`.
+// Links the instruction before `before`, or at the end of `block`, with the source location
+// `location`.
 void pw_inst_insert(const PwKept *kept, LLVMValueRef inst, LLVMBasicBlockRef block,
                     LLVMValueRef before, LLVMMetadataRef location);
 void pw_inst_move(const PwKept *kept, LLVMValueRef inst, LLVMValueRef before);
@@ -35,14 +38,12 @@ void pw_inst_changed(const PwKept *kept, LLVMValueRef inst);
 void pw_inst_hoisted(LLVMValueRef inst);
 // Leaves `inst` the flags, metadata and location that hold for `twin` too.
 void pw_inst_combine(LLVMValueRef inst, LLVMValueRef twin);
-// False if the instruction has no such flag.
+// Returns false if the instruction has no such flag, or is a musttail or notail call.
 bool pw_inst_set_flag(LLVMValueRef inst, PwFlag flag, bool on);
 void pw_replace_uses(LLVMValueRef old, LLVMValueRef with);
 void pw_phi_remove_incoming(LLVMValueRef phi, uint32_t index);
 void pw_phi_set_incoming_block(LLVMValueRef phi, uint32_t index, LLVMBasicBlockRef block);
 bool pw_metadata_kind_is_llvms(uint32_t kind);
-// Line 0 in the function's scope, or null without debug info.
-LLVMMetadataRef pw_function_line_zero(LLVMValueRef function);
 
 LLVMBasicBlockRef pw_split_block(const PwKept *kept, LLVMValueRef before);
 LLVMBasicBlockRef pw_split_edge(const PwKept *kept, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
@@ -52,12 +53,7 @@ void pw_block_append(LLVMBasicBlockRef into, LLVMBasicBlockRef block);
 void pw_split_if(const PwKept *kept, LLVMValueRef condition, LLVMValueRef before,
                  LLVMValueRef *then, LLVMValueRef *otherwise);
 
-// Forgets the clobbers that MemorySSA has cached, which edits may have made untrue.
-void pw_memory_ssa_forget_clobbers(const PwKept *kept, LLVMValueRef function);
-void pw_loop_pass_forget_scev(const PwManagers *managers);
-void pw_loop_pass_restore_lcssa(const PwManagers *managers);
-
-// Null if no intrinsic has this name and type.
+// Returns null if no intrinsic has this name and type.
 LLVMValueRef pw_intrinsic_declare(LLVMModuleRef module, PwStr name, LLVMTypeRef type);
 typedef enum PwAttributeAction {
   PW_ATTRIBUTE_ADD,
@@ -65,20 +61,17 @@ typedef enum PwAttributeAction {
   PW_ATTRIBUTE_ADD_STRING,
   PW_ATTRIBUTE_REMOVE
 } PwAttributeAction;
-// False if LLVM has no attribute of this name and form.
+// Returns false if LLVM has no attribute of this name and form.
 bool pw_attribute_edit(LLVMValueRef value, uint32_t index, PwAttributeAction action, PwStr name,
                        uint64_t number, PwStr text);
 // Adds the clone to the same module.
 LLVMValueRef pw_function_clone(LLVMValueRef function);
 typedef enum PwSymbolList { PW_LIST_CTORS, PW_LIST_DTORS, PW_LIST_USED } PwSymbolList;
 void pw_symbol_list_add(LLVMValueRef symbol, PwSymbolList list, uint16_t priority);
-// False, and nothing happens, if something other than its own body still uses the symbol.
+// Returns false and does nothing if something other than its own body still uses the symbol.
 bool pw_symbol_erase(LLVMValueRef symbol);
 // Keeps only the elements of an appending array, such as llvm.global.annotations, that are flagged.
 void pw_symbol_list_filter(LLVMValueRef list, const bool *kept);
 bool pw_symbol_is_unused(LLVMValueRef symbol);
-// Pushes each function whose code mentions the symbol, also inside a constant.
-void pw_symbol_using_functions(LLVMValueRef symbol, PwListSink out);
-
-// Of one function, or of the whole module if that is null. True if it is valid.
-bool pw_verify(LLVMModuleRef module, LLVMValueRef function, PwTextSink problems);
+// Leaves `dso_local` only if the symbol's linkage or visibility implies it.
+void pw_symbol_clear_dso_local(LLVMValueRef symbol);

@@ -43,12 +43,12 @@ typedef struct PwHostCallbacks {
 } PwHostCallbacks;
 
 uint32_t pw_plugin_api_version(void);
-// Lives until the PassBuilder, and all passes and analyses added through it, are gone.
+// The result lives until the PassBuilder, and all passes and analyses added through it, are gone.
 PwHost *pw_host_attach(PwPassBuilder *builder, PwHostCallbacks callbacks);
 // The managers that the host last registered analyses with.
 const PwManagers *pw_host_managers(PwHost *host);
-// The table of the passwright plugin that came first to this PassBuilder. If there is none, that
-// is now `table`.
+// Returns the table of the first passwright plugin in this PassBuilder. If there is none yet,
+// `table` becomes that table.
 const void *pw_host_elect_owner(PwHost *host, const void *table);
 void pw_host_name_pass(PwHost *host, PwStr name);
 
@@ -56,9 +56,9 @@ typedef struct PwPassRun {
   PwManagers managers;
   LLVMModuleRef module;
   void *ir;
-  // The LPMUpdater, or what updating the call graph takes.
+  // This is the LPMUpdater of a loop pass, or the SccUpdater of a CGSCC pass.
   void *updater;
-  // Starts as `all`.
+  // This starts as PreservedAnalyses::all().
   PwPreserved *preserved;
 } PwPassRun;
 
@@ -67,32 +67,30 @@ typedef struct PwPass {
   PwStr name, pipeline_text;
   bool required;
   void *state;
-  // False if the IR is too broken for LLVM to go on; see pw_pipeline_run.
-  bool (*run)(void *state, const PwPassRun *run);
+  void (*run)(void *state, const PwPassRun *run);
   void (*drop)(void *state);
 } PwPass;
 
 // Takes over `pass.state`, and adds the adaptors that the pass needs to stand in `into`.
 void pw_add_pass(PwHost *host, PwPassManager into, PwPass pass);
-// With a null manager, only checks the text.
+// If the manager is null, this only checks the text.
 bool pw_add_pipeline(PwHost *host, PwPassManager into, PwStr text, PwTextSink error);
 
-typedef enum PwOutcome { PW_UNCHANGED, PW_CHANGED, PW_ABORTED } PwOutcome;
-
-// For modules or functions.
+// Creates a ModulePassManager or a FunctionPassManager.
 PwPassManager pw_pipeline_new(PwUnit unit);
 void pw_pipeline_free(PwPassManager pipeline);
-// A Rust pass that returns false jumps straight back here, over LLVM's frames only.
-PwOutcome pw_pipeline_run(PwPassManager pipeline, const PwManagers *managers, void *ir,
-                          PwPreserved *preserved);
+// Returns whether a pass reported a change.
+bool pw_pipeline_run(PwPassManager pipeline, const PwManagers *managers, void *ir,
+                     PwPreserved *preserved);
 
 void pw_scc_functions(const void *scc, PwListSink out);
-// A function that `function` refers to but may not while LLVM walks the call graph, or null.
+// Returns a function to which `function` has a reference that LazyCallGraph cannot add, or null.
 LLVMValueRef pw_scc_illegal_reference(const PwManagers *managers, LLVMValueRef function);
 void pw_scc_update(const PwPassRun *run, LLVMValueRef function);
-bool pw_loop_can_be_deleted(const PwPassRun *run);
 void pw_loop_delete(const PwPassRun *run);
 void pw_loop_revisit(const PwPassRun *run);
+void pw_loop_pass_forget_scev(const PwManagers *managers);
+void pw_loop_pass_restore_lcssa(const PwManagers *managers);
 
 typedef enum PwRemark {
   PW_REMARK_PASSED,
@@ -105,7 +103,7 @@ bool pw_remarks_enabled(LLVMContextRef context, PwStr pass);
 // `location` may be null.
 void pw_remark(PwRemark kind, PwStr pass, PwStr name, LLVMValueRef function,
                LLVMMetadataRef location, PwStr text);
-// An error in the host's own way. Some hosts exit at once, and others when the pipeline ends.
+// Reports an error as a diagnostic. Some hosts exit at once, and others when the pipeline ends.
 void pw_error(LLVMContextRef context, PwStr text);
 // Prints the error, removes the host's unfinished output and ends the process.
 void pw_fatal(PwStr text);
@@ -121,8 +119,10 @@ PwSession *pw_session_new(PwStr ir_or_bitcode, bool like_a_tool, PwTextSink erro
 void pw_session_free(PwSession *session);
 LLVMModuleRef pw_session_module(PwSession *session);
 PwPassBuilder *pw_session_builder(PwSession *session);
-// Call once, after attaching plugins.
+// Call this once, after attaching the plugins.
 void pw_session_register_analyses(PwSession *session);
-// Hands over the diagnostics so far: errors, or all others.
+// Writes and forgets the errors so far, or else all other diagnostics.
 void pw_session_take_diagnostics(PwSession *session, bool errors, PwTextSink out);
-void pw_module_write_bitcode(LLVMModuleRef module, PwTextSink out);
+// Throws away the code of a unit that may be invalid, and leaves only what the pass managers that
+// are running on it need in order to finish.
+void pw_discard(const PwManagers *managers, PwUnit unit, void *ir);

@@ -14,22 +14,6 @@ typedef enum PwValueKind {
   PW_VALUE_OTHER
 } PwValueKind;
 
-typedef enum PwTypeKind {
-  PW_TYPE_VOID,
-  PW_TYPE_INT,
-  PW_TYPE_FLOAT,
-  PW_TYPE_POINTER,
-  PW_TYPE_ARRAY,
-  PW_TYPE_VECTOR,
-  PW_TYPE_SCALABLE_VECTOR,
-  PW_TYPE_STRUCT,
-  PW_TYPE_FUNCTION,
-  PW_TYPE_LABEL,
-  PW_TYPE_METADATA,
-  PW_TYPE_TOKEN,
-  PW_TYPE_OTHER
-} PwTypeKind;
-
 typedef enum PwProperty {
   PW_READS_MEMORY,
   PW_WRITES_MEMORY,
@@ -72,7 +56,7 @@ typedef struct PwLocation {
 
 // How to read `Value::getValueID` in place, which walks do too often to afford a call.
 typedef struct PwValueIds {
-  // Of the byte that holds the ID.
+  // This is the offset of the byte that holds the ID.
   size_t offset;
   // An instruction's ID is this plus its opcode.
   uint8_t first_inst;
@@ -83,13 +67,17 @@ typedef struct PwValueIds {
 extern const PwValueIds pw_value_ids;
 
 void pw_value_print(LLVMValueRef value, bool as_operand, PwTextSink out);
+// Pushes the offsets in the text at which each instruction starts and ends, and each block ends.
+void pw_function_print(LLVMValueRef function, PwTextSink text, PwListSink offsets);
+// Verifies one function, or the whole module if `function` is null. Returns true if it is valid.
+bool pw_verify(LLVMModuleRef module, LLVMValueRef function, PwTextSink problems);
 // Pushes each use's user, then its operand number.
 void pw_value_uses(LLVMValueRef value, PwListSink out);
 // Whether an instruction or block was unlinked from its function.
 bool pw_value_is_erased(LLVMValueRef value);
 // The function of an instruction, block or argument, else null.
 LLVMValueRef pw_value_function(LLVMValueRef value);
-// Null past the last operand.
+// Returns null past the last operand.
 LLVMValueRef pw_operand(LLVMValueRef user, uint32_t index);
 LLVMValueRef pw_strip_to_object(LLVMValueRef pointer);
 
@@ -106,41 +94,31 @@ bool pw_inst_is_identical(LLVMValueRef inst, LLVMValueRef other);
 // Pushes each case's value, then its block.
 void pw_switch_cases(LLVMValueRef inst, PwListSink out);
 PwStr pw_intrinsic_name(LLVMValueRef function);
-// Of an instruction, function or global.
+// The value must be an instruction, function or global.
 bool pw_location(LLVMValueRef value, PwLocation *out);
-// Of a function or call; `index` is as in LLVM's AttributeList.
+// The value must be a function or call. `index` is as in LLVM's AttributeList.
 bool pw_attribute(LLVMValueRef value, uint32_t index, PwStr name, PwTextSink text);
 
-// Of a function or block; null if it has none.
+// Returns the first instruction of a function or block, or null if it has none.
 LLVMValueRef pw_first_inst(LLVMValueRef parent);
-// Null after the last of its block, or with `across_blocks` of its function.
+// Returns null at the end of the block, or with `across_blocks` at the end of the function.
 LLVMValueRef pw_next_inst(LLVMValueRef inst, bool across_blocks);
-// Of an instruction; -1 if it was erased.
+// Returns -1 if the instruction was erased.
 int32_t pw_operand_count(LLVMValueRef inst);
 // Whether the two differ at most in their operands, flags and metadata.
 bool pw_inst_is_same_operation(LLVMValueRef inst, LLVMValueRef other);
-void pw_block_predecessors(LLVMBasicBlockRef block, PwListSink out);
-// Functions, global variables or aliases.
-void pw_symbols(LLVMModuleRef module, PwValueKind kind, PwListSink out);
 LLVMValueRef pw_symbol(LLVMModuleRef module, PwStr name);
-void pw_module_print(LLVMModuleRef module, PwTextSink out);
 
-PwTypeKind pw_type_kind(LLVMTypeRef type);
 void pw_type_print(LLVMTypeRef type, PwTextSink out);
-// Whether an array, vector, struct or parameter list may hold `type`.
-bool pw_type_fits_in(LLVMTypeRef type, PwTypeKind container);
-bool pw_type_has_zero(LLVMTypeRef type);
-bool pw_type_size(LLVMModuleRef module, LLVMTypeRef type, uint64_t *bytes);
+typedef enum PwContainer { PW_IN_ARRAY, PW_IN_VECTOR, PW_IN_STRUCT } PwContainer;
+bool pw_type_fits_in(LLVMTypeRef type, PwContainer container);
 
-// False unless it is a scalar integer that fits.
+// Returns false unless the value is a scalar integer that fits.
 bool pw_constant_int(LLVMValueRef value, PwInt *out);
-LLVMValueRef pw_constant_int_get(LLVMContextRef context, const PwInt *value);
-// The bits of a float (32) or double (64); returns the width, or 0.
+// Writes the bits of a float or double, and returns its width. Returns 0 for any other value.
 uint32_t pw_constant_float_bits(LLVMValueRef value, uint64_t *out);
-LLVMValueRef pw_constant_float_get(LLVMContextRef context, uint32_t width, uint64_t bits);
-// The bytes of an i8 array.
+// Writes the bytes of an i8 array.
 bool pw_constant_bytes(LLVMValueRef value, PwTextSink out);
-LLVMValueRef pw_constant_bytes_get(LLVMContextRef context, PwStr bytes);
 
 typedef enum PwMetadataKind {
   PW_METADATA_STRING,
@@ -158,14 +136,13 @@ LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef node, uint32_t index);
 void pw_metadata_print(LLVMMetadataRef metadata, PwTextSink out);
 // The name of each metadata kind, in the order of their numbers.
 void pw_metadata_kind_names(LLVMContextRef context, PwTextSink out);
-// Of an instruction, function or global.
+// The value must be an instruction, function or global.
 LLVMMetadataRef pw_attachment(LLVMValueRef holder, uint32_t kind);
 void pw_set_attachment(LLVMValueRef holder, uint32_t kind, LLVMMetadataRef node);
 // Pushes each attachment's kind, then its node. Leaves out the debug location.
 void pw_attachments(LLVMValueRef holder, PwListSink out);
-void pw_named_metadata_names(LLVMModuleRef module, PwTextSink out);
 void pw_named_metadata(LLVMModuleRef module, PwStr name, PwListSink out);
-// Replaces all of the name's nodes; none removes the name.
+// Replaces all nodes of the named metadata. An empty list removes the name.
 void pw_set_named_metadata(LLVMModuleRef module, PwStr name, const LLVMMetadataRef *nodes,
                            size_t count);
 
@@ -200,9 +177,10 @@ typedef struct PwAttribute {
   LLVMTypeRef type;
 } PwAttribute;
 
-// Of a function or call. Fills up to `capacity`, and returns how many there are.
+// Lists the attributes of a function or call. Fills up to `capacity`, and returns how many there
+// are.
 size_t pw_attributes(LLVMValueRef value, PwAttribute *out, size_t capacity);
 // The name of the constant's class, and the bytes of a number or of an array or vector of numbers.
 PwStr pw_constant_data(LLVMValueRef constant, PwTextSink bytes);
-// Null unless it is a `blockaddress`.
+// Returns null unless the constant is a `blockaddress`.
 LLVMValueRef pw_addressed_block(LLVMValueRef constant);

@@ -9,7 +9,7 @@ typedef struct PwKey PwKey;                 // llvm::AnalysisKey
 
 typedef struct PwManagers {
   void *module, *function, *loop;
-  // LoopStandardAnalysisResults, in loop passes and loop analyses only.
+  // This is the LoopStandardAnalysisResults in loop passes and loop analyses, and null elsewhere.
   void *loop_results;
 } PwManagers;
 
@@ -21,7 +21,7 @@ typedef enum PwSet {
   PW_SET_ALL_ON_LOOP
 } PwSet;
 
-// Keys of LLVM's that are not fetched, only preserved or abandoned.
+// These analyses of LLVM's are never fetched, but only preserved or abandoned.
 typedef enum PwKnownKey {
   PW_KEY_GLOBALS_AA,
   PW_KEY_VERIFIER,
@@ -56,14 +56,14 @@ typedef struct PwAnalysis {
 
 // Takes over `analysis.state`.
 void pw_analysis_register(const PwManagers *managers, PwUnit unit, PwAnalysis analysis);
-// What `compute` returned; null if it is not cached and `compute` is false.
+// Returns the analysis's result, or null if it is not cached and `compute` is false.
 void *pw_analysis_result(const PwManagers *managers, PwUnit unit, const PwKey *key, void *ir,
                          bool compute);
 bool pw_analysis_is_cached(const PwManagers *managers, PwUnit unit, const PwKey *key, void *ir);
 // The result under `key` must be cached.
 bool pw_analysis_is_invalidated(PwInvalidator *others, PwUnit unit, const PwKey *key, void *ir,
                                 const PwPreserved *preserved);
-// Has the function analysis `inner` dropped when the module analysis `outer` is.
+// Makes LLVM invalidate the function analysis `inner` with the module analysis `outer`.
 void pw_analysis_depend_on_module(const PwManagers *managers, LLVMValueRef function,
                                   const PwKey *inner, const PwKey *outer);
 void pw_invalidate(const PwManagers *managers, PwUnit unit, void *ir, const PwPreserved *preserved);

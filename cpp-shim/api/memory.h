@@ -26,7 +26,7 @@ PwBatch *pw_batch_new(void *aa);
 void pw_batch_free(PwBatch *batch);
 // In these three, `batch` may be null.
 PwAlias pw_alias(void *aa, PwBatch *batch, const PwMemoryLocation *a, const PwMemoryLocation *b);
-// For any memory if `location` is null.
+// Answers for all memory if `location` is null.
 uint32_t pw_mod_ref(void *aa, PwBatch *batch, LLVMValueRef inst, const PwMemoryLocation *location);
 uint32_t pw_mod_ref_call(void *aa, PwBatch *batch, LLVMValueRef inst, LLVMValueRef call);
 bool pw_is_constant_memory(void *aa, const PwMemoryLocation *location);
@@ -48,7 +48,7 @@ typedef struct PwKnownAccess {
 } PwKnownAccess;
 
 PwKnownAccess pw_access_entry(void *result);
-// Of an instruction, or the phi of a block.
+// Returns the access of an instruction, or the MemoryPhi of a block.
 PwKnownAccess pw_access_of(void *result, LLVMValueRef value);
 PwKnownAccess pw_access_before(void *result, LLVMValueRef inst);
 PwKnownAccess pw_access_know(PwAccess *access);
@@ -70,3 +70,7 @@ void pw_access_print(PwAccess *access, PwTextSink out);
 PwKnownAccess pw_walk(void *result, bool skip_self, PwAccess *access,
                       const PwMemoryLocation *location, PwBatch *batch);
 void pw_walker_invalidate(void *result, bool skip_self, PwAccess *access);
+// Gives a use or def another defining access, and forgets its cached clobber.
+void pw_access_reset(void *result, PwAccess *access, PwAccess *defining);
+// Builds MemorySSA afresh at the same address, since others hold pointers to it.
+void pw_memory_ssa_rebuild(void *result, LLVMValueRef function, void *aa);

@@ -1,6 +1,6 @@
 // What is known about values, and about the target.
 
-// At the instruction `at`, or on the edge `from` to `to` if that is null.
+// These answer at the instruction `at`, or on the edge from `from` to `to` if `at` is null.
 PwRange pw_lazy_range(void *info, LLVMValueRef value, LLVMValueRef at, LLVMBasicBlockRef from,
                       LLVMBasicBlockRef to);
 LLVMValueRef pw_lazy_constant(void *info, LLVMValueRef value, LLVMValueRef at,
@@ -26,7 +26,7 @@ bool pw_is_non_zero(PwValueQuery query);
 bool pw_is_well_defined(PwValueQuery query);
 
 bool pw_library_has(void *info, PwStr name);
-// For a function or a call; empty unless it is an available library function.
+// Returns the name of the available library function that a function is or a call calls, if any.
 PwStr pw_library_function(void *info, LLVMValueRef value);
 bool pw_library_allocates(void *info, LLVMValueRef call);
 LLVMValueRef pw_library_freed(void *info, LLVMValueRef call);
@@ -48,11 +48,9 @@ typedef struct PwTypeLayout {
   uint64_t bits, store_size, alloc_size, abi_align, preferred_align;
 } PwTypeLayout;
 
-// False unless the type has a fixed size.
+// Returns false unless the type has a fixed size.
 bool pw_layout_of(LLVMModuleRef module, LLVMTypeRef type, PwTypeLayout *out);
-bool pw_layout_field(LLVMModuleRef module, LLVMTypeRef type, uint32_t field, uint64_t *offset);
 uint32_t pw_layout_pointer_bits(LLVMModuleRef module, uint32_t address_space, bool index);
-bool pw_layout_is_big_endian(LLVMModuleRef module);
 bool pw_layout_is_legal_int(LLVMModuleRef module, uint32_t bits);
 
 typedef struct PwGep {

@@ -1,9 +1,17 @@
 //! What a pass has changed, and the `PreservedAnalyses` that follows from it.
 
-use super::{AnalysisSet, Key, PreservedAnalyses, manager::Analyses};
+use super::{AnalysisSet, Key, PreservedAnalyses, registered::Analyses};
 use crate::ffi::*;
 
-/// How deep a change goes. Each includes those before it.
+/// The first result of each pair points to the second, but LLVM does not invalidate it with that.
+const UNDECLARED_DEPENDENCIES: [(PwLlvmAnalysis, PwLlvmAnalysis); 4] = [
+    (PW_ANALYSIS_REGION_INFO, PW_ANALYSIS_DOMINATOR_TREE),
+    (PW_ANALYSIS_REGION_INFO, PW_ANALYSIS_POST_DOMINATOR_TREE),
+    (PW_ANALYSIS_BLOCK_FREQUENCY, PW_ANALYSIS_LOOP_INFO),
+    (PW_ANALYSIS_BLOCK_FREQUENCY, PW_ANALYSIS_BRANCH_PROBABILITY),
+];
+
+/// How deep a change is. Each level includes those before it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Level {
     #[default]
@@ -15,7 +23,7 @@ pub(crate) enum Level {
     Cfg,
 }
 
-/// The analyses of LLVM's that edits update in place. The other two need the dominators.
+/// Which of LLVM's analyses the edits update in place. The other two need the dominator tree.
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Kept {
     pub(crate) dominators: bool,
@@ -29,15 +37,19 @@ pub(crate) struct Changes {
     pub total: Level,
     /// What the managers have not been told yet.
     pub pending: Level,
+    /// Whether LLVM's verifier has yet to see the latest change to the code.
     pub unverified: bool,
+    /// While this is `Some`, only these instructions can make the function unfit for an analysis.
+    pub unchecked: Option<Vec<LLVMValueRef>>,
+    /// Whether edits may have made the clobbers that MemorySSA has cached untrue.
     pub stale_clobbers: bool,
     /// GlobalsAA stays valid only while functions access no memory that they did not before.
     pub new_accesses: bool,
     pub kept: Kept,
     /// Rust analyses that the pass has declared preserved.
-    pub vouched: Vec<Key>,
+    pub declared: Vec<Key>,
     pub limit: Option<PreservedAnalyses>,
-    pub claim: Option<PreservedAnalyses>,
+    pub asserted: Option<PreservedAnalyses>,
 }
 
 impl Changes {
@@ -47,19 +59,26 @@ impl Changes {
         self.pending = self.pending.max(level);
     }
 
-    pub fn vouch(&mut self, key: Key) {
-        if !self.vouched.contains(&key) {
-            self.vouched.push(key);
+    pub fn declare_preserved(&mut self, key: Key) {
+        if !self.declared.contains(&key) {
+            self.declared.push(key);
         }
     }
 
     pub fn restrict(&mut self, limit: &PreservedAnalyses) {
-        self.limit =
-            Some(self.limit.take().map_or_else(|| limit.clone(), |old| old.intersect(limit)));
+        let mut limit = self.limit.take().map_or_else(|| limit.clone(), |old| old.intersect(limit));
+        for (holder, held) in UNDECLARED_DEPENDENCIES {
+            let held = Key::llvm(held);
+            let sets = [AnalysisSet::Cfg, AnalysisSet::AllOnFunction];
+            if !limit.has(held) && !sets.into_iter().any(|set| limit.has_in(held, set)) {
+                limit = limit.without(Key::llvm(holder));
+            }
+        }
+        self.limit = Some(limit);
         self.note(Level::Results);
     }
 
-    /// `kept` is what outlives a change of code; facts matter to our analyses of `units`.
+    /// `kept` gives what outlives a change of code. A change of facts drops our analyses of `units`.
     fn derive(
         &self,
         level: Level,
@@ -67,12 +86,12 @@ impl Changes {
         units: &[PwUnit],
         kept: impl FnOnce() -> PreservedAnalyses,
     ) -> PreservedAnalyses {
-        let derived = match (&self.claim, level) {
-            (Some(claim), _) => claim.clone(),
+        let derived = match (&self.asserted, level) {
+            (Some(asserted), _) => asserted.clone(),
             (None, Level::Nothing | Level::Results) => PreservedAnalyses::all(),
-            (None, Level::Facts) => analyses.after_facts(units, &self.vouched),
+            (None, Level::Facts) => analyses.after_facts(units, &self.declared),
             (None, _) => {
-                let kept = self.vouched.iter().fold(kept(), |all, &key| all.with(key));
+                let kept = self.declared.iter().fold(kept(), |all, &key| all.with(key));
                 if self.new_accesses { kept.without(Key::known(PW_KEY_GLOBALS_AA)) } else { kept }
             }
         };
@@ -108,7 +127,7 @@ impl Changes {
         }
     }
 
-    /// Each edited function's results have been seen to already, so the rest stay. The CFG set is
+    /// Each edited function's results are invalidated already, so the rest stay. The CFG set is
     /// never preserved here: LLVM's call graph takes it as a promise that no call has changed.
     pub fn for_module(
         &self,

@@ -1,15 +1,16 @@
-//! Puts analyses written in Rust into LLVM's managers, and decides when their results go.
+//! Puts analyses written in Rust into LLVM's managers, and decides when their results are invalid.
 
 use std::{
-    any::{Any, TypeId, type_name},
-    cell::{Cell, RefCell, UnsafeCell},
+    any::{TypeId, type_name},
+    cell::{Cell, UnsafeCell},
     ffi::c_void,
     rc::Rc,
 };
 
 use super::{
     Analysis, AnalysisSet, Key, PreservedAnalyses, Source, Survives, Target, Unit,
-    parked::{Parked, Parking},
+    lasting::{AnyResult, Lasting},
+    registered::{Analyses, Descriptor, Frame, OwnFactsChanged},
     scope::{Run, Scope, Shared},
 };
 use crate::{
@@ -18,86 +19,66 @@ use crate::{
     ir::{FunctionId, Module},
 };
 
-type Compute = for<'ir> fn(Source<'ir, 'ir>) -> anyhow::Result<Box<UnsafeCell<dyn Any>>>;
+type Compute = for<'ir> fn(Source<'ir, 'ir>) -> anyhow::Result<AnyResult>;
 
-/// A registered analysis.
+/// An analysis as a plugin registers it.
 #[derive(Clone)]
-pub(crate) struct Descriptor {
-    pub name: String,
-    pub id: TypeId,
-    pub key: Key,
-    pub unit: PwUnit,
-    all: AnalysisSet,
-    survives: Survives,
+pub(crate) struct Definition {
+    pub descriptor: Descriptor,
     compute: Compute,
 }
 
-impl Descriptor {
+impl Definition {
     pub fn new<A: Analysis>(name: &str) -> Self {
-        Self {
+        let descriptor = Descriptor {
             name: name.to_owned(),
             id: TypeId::of::<A>(),
             key: Key::of::<A>(),
             unit: A::Unit::UNIT,
             all: A::Unit::ALL,
             survives: A::SURVIVES,
-            compute: |source| Ok(Box::new(UnsafeCell::new(A::compute(&A::Unit::view(source))?))),
-        }
+        };
+        let compute: Compute = |source| {
+            let result = A::compute(&A::Unit::view(source))?;
+            Ok(Guarded::new(Box::new(UnsafeCell::new(result))))
+        };
+        Self { descriptor, compute }
     }
 }
 
-/// A computation under way, with the analyses that it has asked for.
-struct Frame {
-    key: Key,
-    target: Target,
-    uses: Vec<(Key, PwUnit)>,
-}
-
-/// What a manager caches. A failure is cached too, and reported to each who asks.
+/// What a manager caches. A failure is cached too, and is reported each time that it is asked for.
 struct Cached {
     registered: Rc<Registered>,
     managers: PwManagers,
     uses: Vec<(Key, PwUnit)>,
-    value: Result<Box<UnsafeCell<dyn Any>>, String>,
-    /// The function of a result that survives everything, until that is abandoned.
+    value: Result<AnyResult, String>,
+    /// For a result that survives everything and is not abandoned, this is its function.
     lasts_with: Cell<Option<(LLVMValueRef, FunctionId)>>,
 }
 
 struct Registered {
     shared: Rc<Shared>,
     descriptor: Descriptor,
+    compute: Compute,
 }
-
-/// One plugin's analyses.
-#[derive(Default)]
-pub(crate) struct Analyses {
-    registered: Vec<Descriptor>,
-    computing: RefCell<Vec<Frame>>,
-    /// While we invalidate: the results that the pass has updated in place.
-    vouched: RefCell<Vec<Key>>,
-    /// While we invalidate: whether it is the module's turn, when function results may be borrowed.
-    is_for_module: Cell<bool>,
-    /// Module analyses, each with a function or loop analysis that has read it.
-    readers: RefCell<Vec<(Key, Key)>>,
-    pub parking: Parking,
-}
-
-/// Stands for this plugin in a `PreservedAnalyses`.
-struct OwnFactsChanged;
 
 impl Analyses {
-    pub fn new(registered: Vec<Descriptor>) -> Self {
-        Self { registered, ..Self::default() }
-    }
-
     /// # Safety
     /// `managers` must have the manager for `unit`, and stay where it is while passes run.
-    pub unsafe fn register(shared: &Rc<Shared>, managers: *const PwManagers, unit: PwUnit) {
-        for descriptor in
-            shared.analyses.registered.iter().filter(|descriptor| descriptor.unit == unit)
+    pub unsafe fn register(
+        shared: &Rc<Shared>,
+        definitions: &[Definition],
+        managers: *const PwManagers,
+        unit: PwUnit,
+    ) {
+        for Definition { descriptor, compute: own } in
+            definitions.iter().filter(|each| each.descriptor.unit == unit)
         {
-            let state =
-                Rc::new(Registered { shared: shared.clone(), descriptor: descriptor.clone() });
+            let state = Rc::new(Registered {
+                shared: shared.clone(),
+                descriptor: descriptor.clone(),
+                compute: *own,
+            });
             let analysis = PwAnalysis {
                 key: descriptor.key.0,
                 name: PwStr::new(&state.descriptor.name),
@@ -120,14 +101,6 @@ impl Analyses {
                     .into(),
             }
         })
-    }
-
-    pub fn note_use(&self, key: Key, target: Target) {
-        if let Some(frame) = self.computing.borrow_mut().last_mut()
-            && !frame.uses.contains(&(key, target.unit()))
-        {
-            frame.uses.push((key, target.unit()));
-        }
     }
 
     /// LLVM would read an unfinished cache entry if an analysis asked for itself.
@@ -161,7 +134,7 @@ impl Analyses {
         unsafe {
             let (unit, key) = (target.unit(), descriptor.key.0);
             let module = Module::from_raw(run.module);
-            let compute = compute || self.parking.has(module, target, descriptor.key);
+            let compute = compute || self.lasting.has(module, target, descriptor.key);
             let cached =
                 pw_analysis_result(&run.managers, unit, key, target.ir(), compute).cast::<Cached>();
             if cached.is_null() {
@@ -205,7 +178,7 @@ impl Analyses {
         Ok(result)
     }
 
-    /// If a function or loop analysis is being computed, makes it go with the module analysis `key`.
+    /// If a function or loop analysis is being computed, makes it depend on the module analysis `key`.
     fn note_reader(&self, run: &Run<'_>, key: Key) {
         let computing = self.computing.borrow();
         let Some(reader) = computing.last().filter(|it| it.target.unit() != PW_UNIT_MODULE) else {
@@ -220,34 +193,6 @@ impl Analyses {
             readers.push((key, reader.key));
         }
     }
-
-    /// The function and loop analyses that have read the module analysis `key`.
-    pub fn readers_of(&self, key: Key) -> Vec<Key> {
-        self.readers.borrow().iter().filter(|pair| pair.0 == key).map(|pair| pair.1).collect()
-    }
-
-    /// Everything but our analyses of `units` that a change of facts makes untrue.
-    pub fn after_facts(&self, units: &[PwUnit], vouched: &[Key]) -> PreservedAnalyses {
-        // Every plugin can name the verifier's key, so the others learn of the change through it.
-        let changed = PreservedAnalyses::all().without(Key::known(PW_KEY_VERIFIER));
-        let untrue = self.registered.iter().filter(|known| {
-            units.contains(&known.unit)
-                && known.survives == Survives::Nothing
-                && !vouched.contains(&known.key)
-        });
-        untrue.fold(changed.without(Key::of::<OwnFactsChanged>()), |all, known| {
-            all.without(known.key)
-        })
-    }
-
-    /// Runs an invalidation that spares the `vouched` results and drops what was built on them.
-    pub fn sparing(&self, target: Target, vouched: &[Key], invalidate: impl FnOnce()) {
-        self.vouched.replace(vouched.to_vec());
-        self.is_for_module.set(target.unit() == PW_UNIT_MODULE);
-        invalidate();
-        self.is_for_module.set(false);
-        self.vouched.take();
-    }
 }
 
 impl Cached {
@@ -258,12 +203,12 @@ impl Cached {
     ) -> bool {
         let (analyses, descriptor) =
             (&self.registered.shared.analyses, &self.registered.descriptor);
-        let (key, vouched) = (descriptor.key, analyses.vouched.borrow().clone());
+        let (key, declared) = (descriptor.key, analyses.declared.borrow().clone());
         if preserved.abandons(key) {
             return true;
         }
         let outlives_all = descriptor.survives == Survives::Everything && self.value.is_ok();
-        if outlives_all || preserved.names(key) || vouched.contains(&key) {
+        if outlives_all || preserved.names(key) || declared.contains(&key) {
             return false;
         }
         let foreign_facts = preserved.abandons(Key::known(PW_KEY_VERIFIER))
@@ -273,11 +218,11 @@ impl Cached {
         let is_preserved = |key: Key| preserved.has(key) || preserved.has_in(key, descriptor.all);
         let stands = (is_preserved(key) && !foreign_facts)
             || (stays_with_cfg && preserved.has_in(key, AnalysisSet::Cfg));
-        // A function's results went at the update, or with its edits. Those there now are current.
+        // A function's outdated results were dropped at the update or edit, so the rest are current.
         let may_be_outdated = descriptor.unit == PW_UNIT_MODULE || !analyses.is_for_module.get();
         !stands
             || self.uses.iter().any(|&(used, unit)| {
-                (may_be_outdated && vouched.contains(&used))
+                (may_be_outdated && declared.contains(&used))
                     || if unit == descriptor.unit {
                         other(used).unwrap_or_else(|| !is_preserved(used))
                     } else {
@@ -297,7 +242,7 @@ unsafe extern "C" fn compute(
         Rc::increment_strong_count(state.cast::<Registered>());
         (Rc::from_raw(state.cast::<Registered>()), *managers)
     };
-    let Registered { shared, descriptor } = &*registered;
+    let Registered { shared, descriptor, compute } = &*registered;
     let analyses = &shared.analyses;
     let target = Target::new(descriptor.unit, ir);
     analyses.computing.borrow_mut().push(Frame { key: descriptor.key, target, uses: Vec::new() });
@@ -310,18 +255,18 @@ unsafe extern "C" fn compute(
             if let (Survives::Everything, Target::Function(raw)) = (descriptor.survives, target) {
                 lasts_with = source.function().map(|function| (raw, function.id()));
             }
-            let Some(parked) = analyses.parking.take(scope.module, target, descriptor.key) else {
-                return (descriptor.compute)(source);
+            let Some(held) = analyses.lasting.take(scope.module, target, descriptor.key) else {
+                return compute(source);
             };
-            for key in parked.outer {
+            for key in held.outer {
                 analyses.note_use(key, Target::Module(run.module));
                 analyses.note_reader(&run, key);
             }
-            Ok(parked.value)
+            Ok(held.value)
         })
     });
     let uses = analyses.computing.borrow_mut().pop().map(|frame| frame.uses).unwrap_or_default();
-    let value = value.map_err(|error| format!("{error:#}"));
+    let value = value.map_err(describe);
     Box::into_raw(Box::new(Cached {
         registered,
         managers,
@@ -362,7 +307,7 @@ unsafe extern "C" fn drop_result(result: *mut c_void) {
         if let (Ok(value), Some((raw, function))) = (value, lasts_with.take()) {
             let outer = uses.iter().filter(|used| used.1 == PW_UNIT_MODULE).map(|used| used.0);
             let (key, outer) = (registered.descriptor.key, outer.collect());
-            registered.shared.analyses.parking.park(raw, Parked { key, function, outer, value });
+            registered.shared.analyses.lasting.hold(raw, Lasting { key, function, outer, value });
         }
         Ok(())
     });
@@ -370,9 +315,5 @@ unsafe extern "C" fn drop_result(result: *mut c_void) {
 
 unsafe extern "C" fn drop_registered(state: *mut c_void) {
     // SAFETY: `state` came from `Rc::into_raw` in `register`, and the shim drops it once.
-    let registered = unsafe { Rc::from_raw(state.cast::<Registered>()) };
-    guard_or_exit(|| {
-        drop(registered);
-        Ok(())
-    });
+    drop_guarded(unsafe { Rc::from_raw(state.cast::<Registered>()) });
 }

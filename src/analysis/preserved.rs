@@ -7,7 +7,6 @@ use std::{
     sync::{Mutex, PoisonError},
 };
 
-use super::{Query, Unit};
 use crate::ffi::*;
 
 /// The address that identifies an analysis to LLVM's managers.
@@ -15,7 +14,7 @@ use crate::ffi::*;
 pub struct Key(pub(crate) *const PwKey);
 
 impl Key {
-    /// The same for the life of the process, on every thread.
+    /// The key of a type, which is the same on every thread for the life of the process.
     pub(crate) fn of<T: 'static>() -> Self {
         static KEYS: Mutex<BTreeMap<TypeId, &'static u64>> = Mutex::new(BTreeMap::new());
         let mut keys = KEYS.lock().unwrap_or_else(PoisonError::into_inner);
@@ -38,7 +37,7 @@ impl Key {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum AnalysisSet {
-    /// Those that rest only on blocks and edges.
+    /// The analyses that depend only on blocks and edges: LLVM's `CFGAnalyses`.
     Cfg = PW_SET_CFG,
     /// All module analyses.
     AllOnModule = PW_SET_ALL_ON_MODULE,
@@ -57,25 +56,19 @@ pub enum AnalysisSet {
 pub struct PreservedAnalyses(*mut PwPreserved);
 
 impl PreservedAnalyses {
-    /// Everything.
+    /// Preserves every analysis.
     pub fn all() -> Self {
         // SAFETY: it only allocates.
         Self(unsafe { pw_preserved_new(true) })
     }
 
-    /// Nothing.
+    /// Preserves no analysis.
     pub fn none() -> Self {
         // SAFETY: it only allocates.
         Self(unsafe { pw_preserved_new(false) })
     }
 
-    /// Also `A`, even if it was abandoned.
-    #[must_use]
-    pub fn preserve<'a, 'ir, A: Query<'a, 'ir>>(self) -> Self {
-        self.with(A::key())
-    }
-
-    /// Also the set, but for those of its members that are abandoned.
+    /// Also preserves the set, except for those of its members that are abandoned.
     #[must_use]
     pub fn preserve_set(self, set: AnalysisSet) -> Self {
         // SAFETY: the object is ours.
@@ -83,13 +76,7 @@ impl PreservedAnalyses {
         self
     }
 
-    /// Not `A`, even if a preserved set holds it or it outlives other passes.
-    #[must_use]
-    pub fn abandon<'a, 'ir, A: Query<'a, 'ir>>(self) -> Self {
-        self.without(A::key())
-    }
-
-    /// Only what both preserve.
+    /// Preserves only what both preserve.
     #[must_use]
     pub fn intersect(self, other: &Self) -> Self {
         // SAFETY: both objects are alive, and `self` is owned, so they are not the same.
@@ -101,11 +88,6 @@ impl PreservedAnalyses {
     pub fn are_all_preserved(&self) -> bool {
         // SAFETY: the object is alive.
         unsafe { pw_preserved_is_all(self.0) }
-    }
-
-    /// Whether `A` is preserved by name, or with all analyses of its unit.
-    pub fn is_preserved<'a, 'ir, A: Query<'a, 'ir>>(&self) -> bool {
-        self.has(A::key()) || self.has_in(A::key(), <A::Unit as Unit>::ALL)
     }
 
     /// Whether the set is preserved, less any members that are abandoned.

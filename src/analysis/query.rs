@@ -1,13 +1,9 @@
 //! The traits behind `get::<A>()`.
 
-use std::{ffi::c_void, fmt::Debug};
+use std::fmt::Debug;
 
-use super::{AnalysisSet, FunctionView, Key, LoopView, ModuleView, scope::Scope};
-use crate::{
-    Error, Result,
-    ffi::*,
-    ir::{Block, Function, Loop, Module},
-};
+use super::{AnalysisSet, Key, PreservedAnalyses, Source, Survives};
+use crate::{Result, ir::Module};
 
 /// An analysis written in Rust; the type is its result. LLVM's own managers cache it.
 ///
@@ -21,116 +17,13 @@ pub trait Analysis: Debug + Sized + 'static {
     /// What the result outlives without being updated.
     const SURVIVES: Survives = Survives::Nothing;
 
-    /// Works out the result, from a [`ModuleView`], [`FunctionView`] or [`LoopView`].
+    /// Works out the result, from a [`ModuleView`](super::ModuleView),
+    /// [`FunctionView`](super::FunctionView) or [`LoopView`](super::LoopView).
     fn compute(view: &<Self::Unit as Unit>::View<'_>) -> anyhow::Result<Self>;
 
     /// What `print<NAME>` prints.
     fn describe(&self, _module: Module<'_>) -> String {
         format!("{self:#?}")
-    }
-}
-
-/// Which changes to the IR leave an analysis's result in the cache.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Survives {
-    /// Any change to its unit's code or facts drops it.
-    Nothing,
-    /// It rests only on blocks and edges.
-    UnchangedCfg,
-    /// It stays until it is abandoned or its unit is gone, whatever passes run. Its weak handles
-    /// follow the changes. A loop is gone whenever LLVM drops its `LoopInfo`.
-    Everything,
-}
-
-/// The IR that an analysis is asked about.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Target {
-    Module(LLVMModuleRef),
-    Function(LLVMValueRef),
-    Loop(*mut PwLoop),
-}
-
-impl Target {
-    pub(crate) fn new(unit: PwUnit, ir: *mut c_void) -> Self {
-        match unit {
-            PW_UNIT_MODULE => Self::Module(ir.cast()),
-            PW_UNIT_FUNCTION => Self::Function(ir.cast()),
-            _ => Self::Loop(ir.cast()),
-        }
-    }
-
-    pub(crate) fn unit(self) -> PwUnit {
-        match self {
-            Self::Module(_) => PW_UNIT_MODULE,
-            Self::Function(_) => PW_UNIT_FUNCTION,
-            Self::Loop(_) => PW_UNIT_LOOP,
-        }
-    }
-
-    pub(crate) fn ir(self) -> *mut c_void {
-        match self {
-            Self::Module(module) => module.cast(),
-            Self::Function(function) => function.cast(),
-            Self::Loop(of) => of.cast(),
-        }
-    }
-
-    /// The loop, or the function around it.
-    ///
-    /// # Safety
-    /// The target must be alive, and part of the module of `'ir`.
-    pub(crate) unsafe fn resolve<'ir>(self) -> (Option<Function<'ir>>, Option<Loop<'ir>>) {
-        // SAFETY: the caller's promise.
-        unsafe {
-            match self {
-                Self::Module(_) => (None, None),
-                Self::Function(function) => (Some(Function::from_raw(function)), None),
-                Self::Loop(of) => {
-                    let header = Block::from_block(pw_loop_header(of));
-                    (Some(header.function()), Some(Loop(header)))
-                }
-            }
-        }
-    }
-}
-
-/// Where a result comes from. `'a` is the borrow of the context, during which nothing is edited.
-#[derive(Clone, Copy)]
-pub struct Source<'a, 'ir> {
-    pub(crate) scope: &'a Scope<'ir>,
-    pub(crate) target: Target,
-}
-
-impl<'ir> Source<'_, 'ir> {
-    /// The function that is asked about; `None` for a module.
-    pub(crate) fn function(self) -> Option<Function<'ir>> {
-        // SAFETY: a view asks only about its own module's parts.
-        unsafe { self.target.resolve() }.0
-    }
-
-    /// The `Result` object of one of LLVM's analyses, valid while the source's borrow lasts.
-    pub(crate) fn llvm(self, which: PwLlvmAnalysis, name: &str) -> Result<*mut c_void> {
-        let refuse = |why: &str| Err(Error::Analysis { analysis: name.into(), why: why.into() });
-        let managers = &self.scope.run.managers;
-        if self.function().is_some_and(|function| function.is_declaration()) {
-            return refuse("the function has no body");
-        }
-        if self.scope.run.is_in_loop() {
-            // SAFETY: in a loop pass, the managers have the loop results.
-            if which == PW_ANALYSIS_MEMORY_SSA && !unsafe { pw_loop_pass_has_memory_ssa(managers) }
-            {
-                return refuse("a loop pass has it only inside `loop-mssa(…)`");
-            }
-            if !super::llvm::KEPT_FOR_LOOP_PASSES.contains(&which) {
-                return refuse("loop passes do not keep it up to date, so none may use it");
-            }
-        }
-        let key = Key::llvm(which);
-        self.scope.prepare(self.target, key)?;
-        self.scope.run.analyses.note_use(key, self.target);
-        // SAFETY: the target is the analysis's kind of unit, and is valid IR unless the result is
-        // cached and kept up to date. Only edits invalidate, and the borrow rules them out.
-        Ok(unsafe { pw_llvm_analysis(managers, which, self.target.ir()) })
     }
 }
 
@@ -183,31 +76,36 @@ mod sealed {
     pub trait Sealed {}
 }
 
-macro_rules! units {
-    ($($(#[$doc:meta])* $name:ident $view:ident $unit:ident $all:ident)*) => {
-        $($(#[$doc])*
-        #[derive(Debug)]
-        pub enum $name {}
+/// The unit of an analysis that has one result for the module.
+#[derive(Debug)]
+pub enum OnModule {}
+impl sealed::Sealed for OnModule {}
 
-        impl sealed::Sealed for $name {}
+/// The unit of an analysis that has one result for each function.
+#[derive(Debug)]
+pub enum OnFunction {}
+impl sealed::Sealed for OnFunction {}
 
-        impl Unit for $name {
-            type View<'ir> = $view<'ir>;
-            const UNIT: u32 = $unit;
-            const ALL: AnalysisSet = AnalysisSet::$all;
+/// The unit of an analysis that has one result for each loop.
+#[derive(Debug)]
+pub enum OnLoop {}
+impl sealed::Sealed for OnLoop {}
 
-            fn view<'ir>(source: Source<'ir, 'ir>) -> $view<'ir> {
-                $view::new(source)
-            }
-        })*
-    };
-}
+impl PreservedAnalyses {
+    /// Also preserves `A`, even if it was abandoned.
+    #[must_use]
+    pub fn preserve<'a, 'ir, A: Query<'a, 'ir>>(self) -> Self {
+        self.with(A::key())
+    }
 
-units! {
-    /// One result for the module.
-    OnModule ModuleView PW_UNIT_MODULE AllOnModule
-    /// One result for each function.
-    OnFunction FunctionView PW_UNIT_FUNCTION AllOnFunction
-    /// One result for each loop.
-    OnLoop LoopView PW_UNIT_LOOP AllOnLoop
+    /// Invalidates `A`, even if a preserved set holds it or it outlives other passes.
+    #[must_use]
+    pub fn abandon<'a, 'ir, A: Query<'a, 'ir>>(self) -> Self {
+        self.without(A::key())
+    }
+
+    /// Whether `A` is preserved by name, or with all analyses of its unit.
+    pub fn is_preserved<'a, 'ir, A: Query<'a, 'ir>>(&self) -> bool {
+        self.has(A::key()) || self.has_in(A::key(), <A::Unit as Unit>::ALL)
+    }
 }

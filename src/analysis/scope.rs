@@ -1,23 +1,28 @@
-//! The state behind every context: what was edited, and when LLVM's managers hear of it.
+//! The state behind every context: what was edited, and when LLVM's managers are told.
 //!
 //! A [`Run`] is one call from LLVM. A [`Scope`] is a stretch of it in which handles exist, so
 //! nothing is freed and none of LLVM's passes run. An edit only logs itself; the managers are told
 //! before the next analysis is fetched, and when the scope closes.
 
-use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::{
+    cell::{Cell, OnceCell, RefCell, RefMut},
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
+};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     Key, PreservedAnalyses, Target,
     changes::{Changes, Kept, Level},
-    manager::Analyses,
+    recheck,
+    registered::Analyses,
+    repair::repair_memory_ssa,
 };
 use crate::{
     Error, Result,
     fact::{FactStore, Transients},
-    ffi::{self, *},
-    ir::{Function, Module, Value, walk},
+    ffi::*,
+    ir::{Function, Inst, Module, Value, listing, walk},
     keeper::link::Link,
 };
 
@@ -40,16 +45,18 @@ pub(crate) struct Run<'r> {
     pub owns_module: Cell<bool>,
     pub verifies: Cell<bool>,
     /// Code was edited and not yet found valid. If this outlasts a scope, LLVM must not go on.
-    pub unsound: Cell<bool>,
+    pub may_be_invalid: Cell<bool>,
     /// Telling the module's manager would drop function results too, so it cannot wait until
     /// some of those are borrowed.
     pub urgent: Cell<bool>,
     /// The warnings so far, each with its source position.
     pub warnings: RefCell<FxHashSet<String>>,
-    /// A fault that the pass cannot mend, even if it ignores the error.
+    /// A fault that the pass cannot repair, even if it ignores the error.
     broken: OnceCell<Error>,
-    /// It outlasts scopes, and takes the lifetime of each in turn.
-    facts: FactStore<'static>,
+    /// The store outlasts scopes, and takes the lifetime of each in turn.
+    facts: Guarded<FactStore<'static>>,
+    /// Invalid IR may still mention these, so a scope that fails leaves them until the run ends.
+    unlinked: RefCell<Unlinked>,
 }
 
 pub(crate) struct Scope<'ir> {
@@ -57,8 +64,19 @@ pub(crate) struct Scope<'ir> {
     pub module: Module<'ir>,
     positions: RefCell<FxHashMap<Function<'ir>, usize>>,
     functions: RefCell<Vec<(Function<'ir>, Changes)>>,
-    /// Erased instructions and blocks, which handles may still point to.
-    pub unlinked: RefCell<Vec<Value<'ir>>>,
+}
+
+/// Erased instructions and blocks, which handles may still point to. Dropping this frees them.
+#[derive(Default)]
+struct Unlinked(Vec<LLVMValueRef>);
+
+impl Drop for Unlinked {
+    fn drop(&mut self) {
+        for &value in &self.0 {
+            // SAFETY: it was unlinked once and has no uses, and its scope's handles are gone.
+            unsafe { pw_free_unlinked(value) };
+        }
+    }
 }
 
 impl<'r> Run<'r> {
@@ -72,10 +90,11 @@ impl<'r> Run<'r> {
     ) -> Self {
         let module = match target {
             Target::Module(module) => module,
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller promises this.
             _ => unsafe { target.resolve() }.0.expect("it is part of a function").module().raw(),
         };
-        let (changes, owns_module, unsound, urgent, warnings, broken, facts) = Default::default();
+        let (changes, owns_module, may_be_invalid, urgent, warnings, broken, unlinked) =
+            Default::default();
         let verifies = Cell::new(true);
         Self {
             shared,
@@ -86,11 +105,12 @@ impl<'r> Run<'r> {
             changes,
             owns_module,
             verifies,
-            unsound,
+            may_be_invalid,
             urgent,
             warnings,
             broken,
-            facts,
+            facts: Guarded::new(FactStore::default()),
+            unlinked,
         }
     }
 
@@ -98,8 +118,8 @@ impl<'r> Run<'r> {
         !self.managers.loop_results.is_null()
     }
 
-    pub fn require_sound(&self) -> Result<()> {
-        if self.unsound.get() {
+    pub fn require_valid(&self) -> Result<()> {
+        if self.may_be_invalid.get() {
             return Err(Error::Pass("it went on after an edit had failed".into()));
         }
         Ok(())
@@ -111,19 +131,22 @@ impl<'r> Run<'r> {
         &self,
         body: impl for<'ir> FnOnce(&'ir Scope<'ir>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
-        self.require_sound()?;
+        self.require_valid()?;
         // SAFETY: erasing only unlinks, and the callers of `scope` run none of LLVM's passes
         // inside it. `body` is generic over the lifetime, so no handle leaves it.
         let module = unsafe { Module::from_raw(self.module) };
-        let (positions, functions, unlinked) = Default::default();
-        let scope = Scope { run: self, module, positions, functions, unlinked };
-        let (result, closed) = (body(&scope), scope.close());
+        let (positions, functions) = Default::default();
+        let scope = Scope { run: self, module, positions, functions };
+        let _caching = listing::Caching::start(module);
+        // The pass may catch a panic further out and go on, so the scope must close even then.
+        let (result, closed) = (catch_unwind(AssertUnwindSafe(|| body(&scope))), scope.close());
+        let result = result.unwrap_or_else(|panic| resume_unwind(panic));
         result.and_then(|result| Ok(closed.map(|()| result)?))
     }
 
-    /// Call, outside any scope, before something else edits the IR or the run ends.
+    /// Writes the cached facts. Call it outside any scope, before LLVM edits the IR or the run ends.
     pub fn hand_over(&self) -> Result<()> {
-        self.require_sound()?;
+        self.require_valid()?;
         self.declare_facts();
         self.facts.hand_over()
     }
@@ -133,29 +156,24 @@ impl<'r> Run<'r> {
         self.facts.undeclared.take().into_iter().for_each(|ty| self.shared.keeper.declare_fact(ty));
     }
 
+    /// Verifies one function, or else the module, unless the pass has switched that off.
     pub fn verify(&self, function: Option<Function<'_>>) -> Result<()> {
-        if !self.verifies.get() {
-            return Ok(());
+        match function {
+            _ if !self.verifies.get() => Ok(()),
+            Some(function) => function.module().verify(Some(function)),
+            // SAFETY: the handle ends with this expression.
+            None => unsafe { Module::from_raw(self.module) }.verify(None),
         }
-        let (mut valid, raw) = (true, function.map_or(std::ptr::null_mut(), |f| f.raw()));
-        // SAFETY: the verifier takes any IR that the edits can make.
-        let problems = ffi::text(|out| valid = unsafe { pw_verify(self.module, raw, out) });
-        if valid {
-            return Ok(());
-        }
-        let place = function.map_or("the module".into(), |f| format!("function `{}`", f.name()));
-        let problems = problems.lines().take(12).collect::<Vec<&str>>().join("\n");
-        Err(Error::InvalidIr { place, problems })
     }
 
-    /// For a declaration, which has no later moment at which it is finished.
+    /// Verifies a declaration at once, since no later edit can complete it.
     pub fn verify_now(&self, declaration: Function<'_>) -> Result<()> {
         self.verify(Some(declaration)).map_err(|error| self.break_with(error))
     }
 
-    /// Makes sure that the scope does not close as sound.
+    /// Makes the scope fail with this error when it closes.
     pub fn break_with(&self, error: Error) -> Error {
-        self.unsound.set(true);
+        self.may_be_invalid.set(true);
         self.broken.get_or_init(|| error).clone()
     }
 
@@ -167,7 +185,7 @@ impl<'r> Run<'r> {
         Ok(())
     }
 
-    /// Tells the module's manager. Only module passes and their scopes may.
+    /// Invalidates the module's results. Only module passes and their scopes may call this.
     pub fn sync_module(&self) {
         let mut changes = self.changes.borrow_mut();
         // A limit applies to every later change too, and may drop function results each time.
@@ -175,17 +193,17 @@ impl<'r> Run<'r> {
         let level = std::mem::take(&mut changes.pending);
         if level > Level::Nothing {
             let preserved = changes.for_module(level, self.analyses, PW_KEY_MODULE_FUNCTION_PROXY);
-            self.invalidate(Target::Module(self.module), preserved, &changes.vouched);
+            self.invalidate(Target::Module(self.module), preserved, &changes.declared);
         }
     }
 
-    pub fn invalidate(&self, target: Target, preserved: PreservedAnalyses, vouched: &[Key]) {
-        // LLVM asks no result when all are preserved, but some may be built on a vouched one.
+    pub fn invalidate(&self, target: Target, preserved: PreservedAnalyses, declared: &[Key]) {
+        // LLVM asks no result when all are preserved, but some may be built on a declared one.
         let preserved = preserved.without(Key::of::<Run<'static>>());
         // SAFETY: no result that this drops is borrowed: an edit needed the context mutably, and
         // every fetch since has come here first. For a module, that drops function results only if
         // it is `urgent`.
-        self.analyses.sparing(target, vouched, || unsafe {
+        self.analyses.while_invalidating(target, declared, || unsafe {
             match target {
                 Target::Function(_) if self.is_in_loop() => {
                     pw_invalidate_loops(&self.managers, preserved.raw())
@@ -193,7 +211,7 @@ impl<'r> Run<'r> {
                 _ => pw_invalidate(&self.managers, target.unit(), target.ir(), preserved.raw()),
             }
         });
-        self.analyses.parking.abandon(target, &preserved);
+        self.analyses.lasting.abandon(target, &preserved);
     }
 
     /// Drops every result of `function`, also those that survive everything.
@@ -201,9 +219,9 @@ impl<'r> Run<'r> {
     /// # Safety
     /// `function` must be one of the module's, and none of its results may be borrowed.
     pub unsafe fn release(&self, function: LLVMValueRef) {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises this.
         unsafe { pw_release_function(&self.managers, function) };
-        self.analyses.parking.release(function);
+        self.analyses.lasting.release(function);
     }
 }
 
@@ -212,7 +230,7 @@ impl<'ir> Scope<'ir> {
     pub fn facts(&self) -> &'ir FactStore<'ir> {
         // SAFETY: only the lifetime differs. The store follows no handle from an earlier scope
         // that may have been freed, since `hand_over` comes before anything is.
-        unsafe { &*std::ptr::from_ref(&self.run.facts).cast::<FactStore<'ir>>() }
+        unsafe { &*std::ptr::from_ref(&*self.run.facts).cast::<FactStore<'ir>>() }
     }
 
     /// The log of one function.
@@ -239,17 +257,48 @@ impl<'ir> Scope<'ir> {
         // SAFETY: in a loop pass, the managers have the loop results.
         let memory_ssa = in_loop && unsafe { pw_loop_pass_has_memory_ssa(&self.run.managers) };
         let kept = Kept { dominators: in_loop, loops: in_loop, memory_ssa };
-        Changes { kept, vouched: self.run.changes.borrow().vouched.clone(), ..Changes::default() }
+        Changes { kept, declared: self.run.changes.borrow().declared.clone(), ..Changes::default() }
     }
 
     /// Logs a change to `function`, or to the module's other parts. An edit that links, unlinks
     /// or moves instructions calls this first.
     #[inline]
     pub fn note(&self, function: Option<Function<'ir>>, level: Level) {
+        self.note_local(function, level);
+        if let Some(function) = function.filter(|_| level >= Level::Code) {
+            self.changes(function).unchecked = None;
+        }
+    }
+
+    /// Has instructions checked before the next analysis, after [`note_local`](Self::note_local).
+    #[inline]
+    pub fn recheck<I: IntoIterator<Item = Inst<'ir>>>(
+        &self,
+        function: Function<'ir>,
+        insts: impl FnOnce() -> I,
+    ) {
+        if let Some(unchecked) = &mut self.changes(function).unchecked {
+            unchecked.extend(insts().into_iter().map(|inst| inst.raw()));
+        }
+    }
+
+    /// Takes an instruction or block that was just unlinked, and frees it when the scope closes.
+    ///
+    /// # Safety
+    /// It must be unlinked, be given only once, and have no uses by the end of the current edit.
+    pub unsafe fn free_later(&self, value: Value<'ir>) {
+        self.run.unlinked.borrow_mut().0.push(value.raw());
+    }
+
+    /// As [`note`](Self::note), for a change that can make no instruction unfit for an analysis
+    /// except those that the edit passes to [`recheck`](Self::recheck).
+    #[inline]
+    pub fn note_local(&self, function: Option<Function<'ir>>, level: Level) {
+        listing::forget();
         self.run.changes.borrow_mut().note(level);
         if level >= Level::Code {
             walk::list_the_rest();
-            self.run.unsound.set(true);
+            self.run.may_be_invalid.set(true);
             self.facts().code_changed();
         }
         if let Some(function) = function {
@@ -287,7 +336,7 @@ impl<'ir> Scope<'ir> {
         PwKept { managers: &self.run.managers, dominators, loops, memory_ssa }
     }
 
-    /// Does every invalidation that could drop a result of `function`. Says if it has a log.
+    /// Does every invalidation that could drop a result of `function`, and returns whether it has a log.
     pub fn sync_before_borrow(&self, function: Function<'ir>) -> bool {
         if self.run.urgent.get() {
             self.run.sync_module();
@@ -303,7 +352,7 @@ impl<'ir> Scope<'ir> {
     pub fn prepare(&self, target: Target, key: Key) -> Result<()> {
         // SAFETY: views ask only about their own module's parts.
         let Some(function) = unsafe { target.resolve() }.0 else {
-            self.settle()?;
+            self.verify_and_sync()?;
             self.run.verify_module()?;
             self.run.sync_module();
             return Ok(());
@@ -322,7 +371,54 @@ impl<'ir> Scope<'ir> {
         {
             return Ok(());
         }
-        self.verify(function)
+        if !self.recheck_edited(function) {
+            self.verify(function)?;
+        }
+        self.changes(function).unchecked = Some(Vec::new());
+        if key == Key::llvm(PW_ANALYSIS_MEMORY_SSA) || self.run.analyses.has(key) {
+            self.repair_memory_ssa(function);
+        }
+        Ok(())
+    }
+
+    /// Whether the instructions that were edited since the last check suffice to show that the
+    /// function is fit for an analysis. The manager must have heard of all edits.
+    fn recheck_edited(&self, function: Function<'ir>) -> bool {
+        let Some(unchecked) = self.changes(function).unchecked.take() else { return false };
+        // SAFETY: the CFG was valid at the last check, and has only been split since. Each pointer
+        // is an instruction of this scope, and is asked about only for operands that it has.
+        unsafe {
+            let tree = || {
+                pw_llvm_analysis(
+                    &self.run.managers,
+                    PW_ANALYSIS_DOMINATOR_TREE,
+                    function.raw().cast(),
+                )
+            };
+            let is_fit = |inst: Inst<'ir>| {
+                inst.is_erased()
+                    || recheck::is_fit(inst, |index| pw_dominates_use(tree(), inst.raw(), index))
+            };
+            !self.run.verifies.get() || unchecked.into_iter().all(|raw| is_fit(Inst::from_raw(raw)))
+        }
+    }
+
+    /// The manager must have heard of all edits, so that MemorySSA is gone unless it was updated.
+    fn repair_memory_ssa(&self, function: Function<'ir>) {
+        let mut changes = self.changes(function);
+        // A loop pass invalidates no function analysis, so there a result may be cached but stale.
+        let is_stale = self.run.is_in_loop() && !changes.kept.memory_ssa;
+        let (managers, key) = (&self.run.managers, Key::llvm(PW_ANALYSIS_MEMORY_SSA).0);
+        // SAFETY: the result has followed every edit. Nothing has borrowed it since the last one,
+        // because each fetch comes here first.
+        unsafe {
+            if std::mem::take(&mut changes.stale_clobbers)
+                && !is_stale
+                && pw_analysis_is_cached(managers, PW_UNIT_FUNCTION, key, function.raw().cast())
+            {
+                repair_memory_ssa(managers, function);
+            }
+        }
     }
 
     pub fn verify(&self, function: Function<'ir>) -> Result<()> {
@@ -334,41 +430,39 @@ impl<'ir> Scope<'ir> {
     }
 
     fn sync(&self, function: Function<'ir>) {
-        let (kept, run) = (self.kept(function), self.run);
+        let run = self.run;
         let mut changes = self.changes(function);
         let level = std::mem::take(&mut changes.pending);
         if level == Level::Nothing {
             return;
         }
-        // SAFETY: the kept analyses have followed every edit of the CFG, or they would not be kept.
-        unsafe {
-            if std::mem::take(&mut changes.stale_clobbers) {
-                pw_memory_ssa_forget_clobbers(&kept, function.raw());
-            }
-            if run.is_in_loop() && level >= Level::Code {
-                pw_loop_pass_forget_scev(&run.managers);
-            }
+        if run.is_in_loop() && level >= Level::Code {
+            // SAFETY: in a loop pass, the managers have the loop results.
+            unsafe { pw_loop_pass_forget_scev(&run.managers) };
         }
         let units = [PW_UNIT_FUNCTION, PW_UNIT_LOOP];
         let preserved = changes.for_function(level, run.analyses, &units, run.is_in_loop());
-        run.invalidate(Target::Function(function.raw()), preserved, &changes.vouched);
+        run.invalidate(Target::Function(function.raw()), preserved, &changes.declared);
     }
 
     /// Verifies every edited function, and tells its manager.
-    pub fn settle(&self) -> Result<()> {
+    pub fn verify_and_sync(&self) -> Result<()> {
         if let Some(error) = self.run.broken.get() {
             return Err(error.clone());
         }
         let count = self.functions.borrow().len();
         (0..count).try_for_each(|position| {
             let function = self.functions.borrow()[position].0;
-            self.verify(function).map(|()| self.sync(function))
+            self.verify(function)?;
+            self.sync(function);
+            self.repair_memory_ssa(function);
+            Ok(())
         })
     }
 
-    /// Settles, and then holds no handle: the caller may free anything.
+    /// Verifies the edits and drops every handle that the scope holds, so that anything may be freed.
     pub fn forget(&self) -> Result<()> {
-        self.settle()?;
+        self.verify_and_sync()?;
         self.positions.take();
         self.functions.take();
         self.facts().hand_over()
@@ -377,16 +471,27 @@ impl<'ir> Scope<'ir> {
     fn close(&self) -> Result<()> {
         // An iterator that was leaked must not point into the IR once that may be freed.
         walk::list_the_rest();
-        self.settle()?;
-        let unlinked = self.unlinked.take();
-        if !unlinked.is_empty() {
+        self.verify_and_sync()?;
+        if !self.run.unlinked.borrow().0.is_empty() {
             self.facts().hand_over()?;
+            self.run.unlinked.take();
         }
-        for value in unlinked {
-            // SAFETY: it was unlinked once and has no uses, and the scope's handles are gone.
-            unsafe { pw_free_unlinked(value.raw()) };
-        }
-        self.run.unsound.set(false);
+        self.run.may_be_invalid.set(false);
         Ok(())
+    }
+}
+
+/// Where a result comes from. `'a` is the borrow of the context, during which nothing is edited.
+#[derive(Clone, Copy)]
+pub struct Source<'a, 'ir> {
+    pub(crate) scope: &'a Scope<'ir>,
+    pub(crate) target: Target,
+}
+
+impl<'ir> Source<'_, 'ir> {
+    /// The function that is asked about; `None` for a module.
+    pub(crate) fn function(self) -> Option<Function<'ir>> {
+        // SAFETY: a view asks only about its own module's parts.
+        unsafe { self.target.resolve() }.0
     }
 }

@@ -1,7 +1,8 @@
 //! The read-only side of every context, which is all that an analysis sees.
 
 use super::{
-    Analysis, InLoop, OnFunction, OnModule, Query, Source, Survives, Target, Unit, scope::Scope,
+    Analysis, AnalysisSet, InLoop, OnFunction, OnLoop, OnModule, Query, Source, Survives, Target,
+    Unit, scope::Scope,
 };
 use crate::{
     Result,
@@ -26,7 +27,7 @@ impl<'ir> View<'ir> {
         self.module().types()
     }
 
-    /// The carrier's fact `F`, unless it has none or a stale one. A stored value that is no `F` is
+    /// The carrier's fact `F`, unless it has none or a stale one. A stored value that is not an `F` is
     /// an error.
     #[inline]
     #[track_caller]
@@ -125,7 +126,7 @@ impl<'ir> FunctionView<'ir> {
             assert!(A::Unit::UNIT != PW_UNIT_LOOP, "`cached` is for module and function analyses");
         }
         let run = self.scope.run;
-        // An abandoned result must go now, not while it is borrowed.
+        // An abandoned result must be dropped now, and not while it is borrowed.
         self.scope.sync_before_borrow(self.function);
         let result = run.analyses.cached::<A>(run, self.target_of::<A::Unit>())?;
         // SAFETY: only edits and updates touch a cached result, and the borrow rules both out.
@@ -186,4 +187,24 @@ extends! {
     ModuleView.0: View
     FunctionView.view: View
     LoopView.function: FunctionView
+}
+
+macro_rules! units {
+    ($($name:ident $view:ident $unit:ident $all:ident)*) => {
+        $(impl Unit for $name {
+            type View<'ir> = $view<'ir>;
+            const UNIT: u32 = $unit;
+            const ALL: AnalysisSet = AnalysisSet::$all;
+
+            fn view<'ir>(source: Source<'ir, 'ir>) -> $view<'ir> {
+                $view::new(source)
+            }
+        })*
+    };
+}
+
+units! {
+    OnModule ModuleView PW_UNIT_MODULE AllOnModule
+    OnFunction FunctionView PW_UNIT_FUNCTION AllOnFunction
+    OnLoop LoopView PW_UNIT_LOOP AllOnLoop
 }

@@ -1,6 +1,6 @@
 //! Attributes of functions and calls.
 
-use super::common::sealed::Reach;
+use super::reach::Reach;
 use crate::{
     Result,
     analysis::{AnalysisSet, PreservedAnalyses, changes::Level, scope::Scope},
@@ -93,7 +93,7 @@ pub(super) fn edit<'ir>(
         unsafe { pw_attribute_edit(holder.raw(), place.index(), action, name_raw, number, text) };
     require!(done, "LLVM has no attribute `{name}` of this form");
 
-    reach.note(scope, Some(function), Level::Code);
+    scope.note(reach.logged(Some(function)), Level::Code);
     if function.is_declaration() {
         // A function pass logs only its own function, so nothing else would check this one.
         scope.run.verify_now(function)?;
@@ -114,8 +114,8 @@ pub(super) fn edit<'ir>(
     Ok(())
 }
 
-/// For a context that logs one function at most: calls of `callee` may need other accesses in
-/// MemorySSA than they have.
+/// Updates or invalidates MemorySSA in each caller, since its calls of `callee` may now need other
+/// accesses. This is for a context that logs one function at most.
 fn tell_callers<'ir>(scope: &Scope<'ir>, reach: Reach<'ir>, callee: Function<'ir>) {
     let preserved = PreservedAnalyses::none().preserve_set(AnalysisSet::Cfg);
     for Operand { inst, .. } in callee.uses() {

@@ -42,16 +42,15 @@ impl<'ir> FunctionCx<'ir> {
     #[track_caller]
     fn begin_split(&mut self, inst: Inst<'ir>) -> Result<()> {
         self.check(inst)?;
-        let tail: Vec<Inst<'ir>> = [inst].into_iter().chain(inst.next()).collect();
         require!(
-            !tail.iter().any(|i| i.as_phi().is_some() || i.is_eh_pad()),
+            ![inst].into_iter().chain(inst.next()).any(|i| i.as_phi().is_some() || i.is_eh_pad()),
             "cannot split before a phi or a pad"
         );
         let Some(terminator) = inst.block().terminator() else {
             return Err(crate::Error::edit("cannot split a block that has no terminator"));
         };
         self.scope.facts().lift_block_facts(terminator)?;
-        self.note(Level::Cfg);
+        self.note_local(Level::Cfg);
         Ok(())
     }
 
@@ -131,12 +130,14 @@ impl<'ir> FunctionCx<'ir> {
             condition.ty()
         );
         self.begin_split(inst)?;
+        let head = inst.block();
         let [mut then, mut otherwise]: [LLVMValueRef; 2] = [std::ptr::null_mut(); 2];
         let wanted = if both { &raw mut otherwise } else { std::ptr::null_mut() };
         // SAFETY: `begin_split` checked what LLVM requires. The one branch that LLVM frees is one
         // that it has just made.
         unsafe {
             pw_split_if(&self.kept(), condition.raw(), inst.raw(), &mut then, wanted);
+            self.recheck(|| head.terminator());
             Ok((Inst::from_raw(then), Inst::from_nullable(otherwise)))
         }
     }
@@ -159,7 +160,7 @@ impl<'ir> FunctionCx<'ir> {
             })
             .collect();
         let (Some(jump), Some(values), true) =
-            (jump, values, into != block && block.users().len() == 1)
+            (jump, values, into != block && block.each_user().count() == 1)
         else {
             return Ok(false);
         };
@@ -171,7 +172,7 @@ impl<'ir> FunctionCx<'ir> {
         Ok(true)
     }
 
-    /// Sends a terminator's edge with this number to `target`. The pass must mend the phis.
+    /// Sends a terminator's edge with this number to `target`. The pass must update the phis.
     #[track_caller]
     pub fn set_successor(
         &mut self,
@@ -200,7 +201,8 @@ impl<'ir> FunctionCx<'ir> {
         let value = value.into();
         [phi.into(), value, *from].into_iter().try_for_each(|each: Value<'ir>| self.check(each))?;
         require!(value.ty() == phi.ty(), "a phi of {} cannot take a {}", phi.ty(), value.ty());
-        self.note(Level::Code);
+        self.note_local(Level::Code);
+        self.recheck(|| [*phi]);
         // SAFETY: all three are live, and the types agree.
         unsafe { LLVMAddIncoming(phi.raw(), &mut value.raw(), &mut from.live_block(), 1) };
         Ok(())
@@ -219,7 +221,7 @@ impl<'ir> FunctionCx<'ir> {
         new.map_or(Ok(()), |new| self.check(new))?;
         self.note_new_meaning();
         for phi in block.phis() {
-            let position = |phi: Phi<'ir>| phi.incoming().iter().position(|&(_, from)| from == old);
+            let position = |phi: Phi<'ir>| phi.each_incoming().position(|(_, from)| from == old);
             while let Some(index) = position(phi).filter(|_| new != Some(old)) {
                 // SAFETY: the phi is live and has this index.
                 unsafe {
@@ -238,21 +240,25 @@ impl<'ir> FunctionCx<'ir> {
     /// Erases blocks that only each other lead to or use, and drops them from other blocks' phis.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block<'ir>]) -> Result<()> {
-        let doomed: FxHashSet<Block<'ir>> = blocks.iter().copied().collect();
-        let is_doomed =
-            |user: Value<'ir>| user.as_inst().is_some_and(|inst| doomed.contains(&inst.block()));
+        let erased: FxHashSet<Block<'ir>> = blocks.iter().copied().collect();
+        let is_erased_too =
+            |user: Value<'ir>| user.as_inst().is_some_and(|inst| erased.contains(&inst.block()));
         for &block in blocks {
             self.check(block)?;
             require!(Some(block) != self.function().entry(), "the entry block cannot be erased");
             require!(
-                block.users().into_iter().all(is_doomed),
+                block.each_user().all(is_erased_too),
                 "cannot erase {block:?}: it is still a target"
             );
             for slot in block.insts().flat_map(|inst| inst.uses()) {
-                let edge = slot.inst.as_phi().map(|phi| phi.incoming()[slot.index as usize].1);
-                let goes = is_doomed(*slot.inst)
+                // A phi that does not stand at the top of its block would keep its edge.
+                let phi = slot.inst.as_phi().filter(|phi| phi.block().phis().contains(phi));
+                let edge = phi
+                    .and_then(|phi| phi.each_incoming().nth(slot.index as usize))
+                    .map(|edge| edge.1);
+                let goes = is_erased_too(*slot.inst)
                     || edge.is_some_and(|from| {
-                        doomed.contains(&from) && from.successors().contains(&slot.inst.block())
+                        erased.contains(&from) && from.successors().contains(&slot.inst.block())
                     });
                 require!(
                     goes,

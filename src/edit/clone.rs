@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{ModuleEditor, common::check_symbol_name};
+use super::{ModuleEditor, common::check_symbol_name, module::change_linkage};
 use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};
 
 /// What [`ModuleEditor::clone_function`] has made: the new function, and LLVM's value map.
@@ -64,8 +64,7 @@ impl<'ir> ModuleEditor<'ir> {
         };
         self.scope.note(Some(function), Level::Cfg);
         self.scope.note_new_accesses(function);
-        // SAFETY: it is a symbol that nothing uses yet; the verifier checks that the linkage suits it.
-        unsafe { LLVMSetLinkage(function.raw(), linkage.to_llvm()) };
+        change_linkage(function.into(), linkage);
         Ok(ClonedFunction { function, copies: parts(original).zip(parts(function)).collect() })
     }
 }

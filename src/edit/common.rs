@@ -1,6 +1,9 @@
 //! The edits that every kind of pass may make: facts, declarations and new globals.
 
-use super::{Attribute, Attributed, attribute};
+use super::{
+    Attribute, Attributed, attribute,
+    reach::{Editor, Reach},
+};
 use crate::{
     Result, View,
     analysis::{changes::Level, extends, scope::Scope},
@@ -10,44 +13,6 @@ use crate::{
     ir::*,
 };
 
-pub(super) mod sealed {
-    use super::*;
-
-    /// Which functions a context may change.
-    #[derive(Clone, Copy)]
-    pub enum Reach<'ir> {
-        None,
-        Only(Function<'ir>),
-        All,
-    }
-
-    pub trait Editor<'ir> {
-        fn view(&self) -> &View<'ir>;
-        fn reach(&self) -> Reach<'ir>;
-    }
-}
-use sealed::{Editor, Reach};
-
-impl<'ir> Reach<'ir> {
-    #[inline]
-    #[track_caller]
-    pub(super) fn check(self, function: Function<'ir>) -> Result<()> {
-        let allowed =
-            matches!(self, Self::All) || matches!(self, Self::Only(own) if own == function);
-        require!(allowed, "this pass may not change function `{}`", function.name());
-        Ok(())
-    }
-
-    /// A function pass reports all that it does as a change to its function.
-    #[inline]
-    pub(super) fn note(self, scope: &Scope<'ir>, function: Option<Function<'ir>>, level: Level) {
-        match self {
-            Self::Only(own) => scope.note(Some(own), level),
-            _ => scope.note(function, level),
-        }
-    }
-}
-
 #[track_caller]
 pub(super) fn check_symbol_name(name: &str) -> Result<()> {
     require!(
@@ -55,6 +20,14 @@ pub(super) fn check_symbol_name(name: &str) -> Result<()> {
         "`{name}` is one of LLVM's names; see `Builder::intrinsic`"
     );
     require!(!name.contains('\0'), "a name cannot hold a zero byte");
+    Ok(())
+}
+
+/// Refuses an intrinsic or one of LLVM's own globals where an address is needed.
+#[inline]
+#[track_caller]
+pub(super) fn check_has_address(value: Value<'_>) -> Result<()> {
+    require!(!value.is_reserved(), "{value:?} is LLVM's own, and has no address");
     Ok(())
 }
 
@@ -70,7 +43,7 @@ fn touch<'ir>(
         Some(function) => editor.reach().check(function)?,
         None => require!(!carrier.is_erased(), "this instruction or block was erased"),
     }
-    editor.reach().note(scope, function, Level::Facts);
+    scope.note(editor.reach().logged(function), Level::Facts);
     Ok(scope)
 }
 
@@ -140,13 +113,18 @@ pub trait Edit<'ir>: Editor<'ir> {
                 .as_function()
                 .ok_or_else(|| crate::Error::edit(format!("`{name}` is an alias")));
         }
+        let parameters = signature.parameters().into_iter().flat_map(|all| all.0);
+        require!(
+            !parameters.chain(signature.return_type()).any(Type::is_token_or_metadata),
+            "only an intrinsic can have the type {signature}"
+        );
         // SAFETY: the type is a function type, and the name is free and is no intrinsic's.
         let function = unsafe {
             let raw = LLVMAddFunction(module.raw(), c"".as_ptr(), signature.raw());
             LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
             Function::from_raw(raw)
         };
-        self.reach().note(self.view().scope, None, Level::Code);
+        self.reach().note_new_symbol(self.view().scope);
         self.view().scope.run.verify_now(function)?;
         Ok(function)
     }
@@ -165,6 +143,7 @@ pub trait Edit<'ir>: Editor<'ir> {
     /// A new variable with internal linkage. If the name is taken, LLVM adds a suffix.
     #[track_caller]
     fn add_global(&mut self, name: &str, initializer: Constant<'ir>) -> Result<Global<'ir>> {
+        check_has_address(*initializer)?;
         let global = new_global(self, name, initializer.ty())?;
         // SAFETY: the global has the initializer's type, and nothing has seen it yet.
         unsafe {
@@ -243,7 +222,7 @@ fn new_global<'ir>(
     check_symbol_name(name)?;
     let module = editor.view().module();
     require!(module.size_of(ty).is_some(), "a global cannot have the type {ty}");
-    editor.reach().note(editor.view().scope, None, Level::Code);
+    editor.reach().note_new_symbol(editor.view().scope);
     // SAFETY: the type has a size, and the name is not one of LLVM's.
     unsafe {
         let raw = LLVMAddGlobal(module.raw(), ty.raw(), c"".as_ptr());

@@ -2,7 +2,8 @@
 
 use super::{
     Edit,
-    common::sealed::{Editor, Reach},
+    common::check_has_address,
+    reach::{Editor, Reach},
 };
 use crate::{
     FunctionView, Result, View,
@@ -58,6 +59,7 @@ impl<'ir> FunctionCx<'ir> {
             ),
             None => require!(!value.is_erased(), "this instruction or block was erased"),
         }
+        check_has_address(value)?;
         Ok(())
     }
 
@@ -66,12 +68,24 @@ impl<'ir> FunctionCx<'ir> {
         self.scope.note(Some(self.function()), level);
     }
 
+    /// Logs an edit that can make no instruction invalid except those that it passes to `recheck`.
+    #[inline]
+    pub(super) fn note_local(&mut self, level: Level) {
+        self.scope.note_local(Some(self.function()), level);
+    }
+
+    /// Has these instructions checked before the next analysis.
+    #[inline]
+    pub(super) fn recheck<I: IntoIterator<Item = Inst<'ir>>>(&self, insts: impl FnOnce() -> I) {
+        self.scope.recheck(self.function(), insts);
+    }
+
     #[inline]
     pub(crate) fn kept(&self) -> PwKept {
         self.scope.kept(self.function())
     }
 
-    /// Logs a change to the CFG that no analysis can follow.
+    /// Logs a change to the CFG for which no analysis can be updated.
     #[track_caller]
     pub(crate) fn change_cfg_freely(&mut self) -> Result<()> {
         require!(
@@ -83,15 +97,22 @@ impl<'ir> FunctionCx<'ir> {
         Ok(())
     }
 
-    /// Logs that an address or an access may be another than before.
+    /// Logs a change after which an instruction may access other memory than before.
     pub(crate) fn note_new_meaning(&mut self) {
         self.note(Level::Code);
         self.scope.changes(self.function()).stale_clobbers = true;
     }
 
-    /// `inst` is live.
+    /// Logs the same, for an edit that passes each instruction that it affects to `recheck`.
+    pub(super) fn note_local_meaning(&mut self) {
+        self.note_local(Level::Code);
+        self.scope.changes(self.function()).stale_clobbers = true;
+    }
+
+    /// Logs that a live instruction has changed in place, and updates the kept analyses.
     pub(super) fn changed(&mut self, inst: Inst<'ir>) {
-        self.note_new_meaning();
+        self.note_local_meaning();
+        self.recheck(|| [inst]);
         // SAFETY: the instruction is live, and the kept analyses are this function's.
         unsafe { pw_inst_changed(&self.kept(), inst.raw()) };
     }
@@ -105,10 +126,10 @@ impl<'ir> FunctionCx<'ir> {
     /// Erases instructions that only each other use, such as a dead cycle of phis.
     #[track_caller]
     pub fn erase_all(&mut self, insts: &[Inst<'ir>]) -> Result<()> {
-        let doomed: rustc_hash::FxHashSet<Inst<'ir>> = insts.iter().copied().collect();
+        let erased: rustc_hash::FxHashSet<Inst<'ir>> = insts.iter().copied().collect();
         for &inst in insts {
             self.check(inst)?;
-            if let Some(slot) = inst.uses().iter().find(|slot| !doomed.contains(&slot.inst)) {
+            if let Some(slot) = inst.uses().iter().find(|slot| !erased.contains(&slot.inst)) {
                 let user = slot.inst.to_string();
                 require!(false, "cannot erase {inst:?}: `{}` still uses it", user.trim());
             }
@@ -117,23 +138,36 @@ impl<'ir> FunctionCx<'ir> {
             self.change_cfg_freely()?;
             self.scope.facts().lift_block_facts(end)?;
         }
-        self.note(Level::Code);
-        // Users first, so that debug info can be rewritten in terms of their operands.
+        if insts.iter().any(|inst| inst.is_eh_pad()) {
+            self.note(Level::Code);
+        }
+        self.note_local(Level::Code);
+        // Users are unlinked first, so that debug info can be rewritten in terms of their operands.
         for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {
             self.unlink(*inst);
         }
         Ok(())
     }
 
-    /// `value` is a live instruction or an empty block, and all its users are unlinked with it.
+    /// Unlinks a live instruction or an empty block. All of its users must be unlinked with it.
     pub(super) fn unlink(&mut self, value: Value<'ir>) {
-        // SAFETY: as above; it is freed once, when the scope closes.
-        unsafe { pw_unlink(&self.kept(), value.raw()) };
-        self.scope.unlinked.borrow_mut().push(value);
+        // SAFETY: callers pass only such values; it is freed once, when the scope closes.
+        unsafe {
+            pw_unlink(&self.kept(), value.raw());
+            self.scope.free_later(value);
+        }
     }
 
     #[track_caller]
-    fn check_replacement(&self, old: Value<'ir>, new: Value<'ir>) -> Result<()> {
+    pub(super) fn check_replacement(&self, old: Value<'ir>, new: Value<'ir>) -> Result<()> {
+        let is_only_called = |value: Value<'ir>| {
+            value.kind() == ValueKind::InlineAsm
+                || value.as_function().and_then(Function::intrinsic).is_some()
+        };
+        require!(
+            !is_only_called(old) && !is_only_called(new),
+            "build a new call to change an intrinsic or inline assembly"
+        );
         self.check(old)?;
         self.check(new)?;
         require!(
@@ -142,7 +176,17 @@ impl<'ir> FunctionCx<'ir> {
             new.ty(),
             old.ty()
         );
-        require!(old.as_block().is_none(), "a block is no data; see `set_successor`");
+        require!(old.as_block().is_none(), "a block is not data; see `set_successor`");
+        // LLVM casts what a token or metadata operand is made from without checking it.
+        let maker = |value: Value<'ir>| {
+            value.as_inst().map(|inst| (inst.opcode(), inst.as_call().and_then(Call::intrinsic)))
+        };
+        require!(
+            !old.ty().is_token_or_metadata()
+                || old == new
+                || (maker(old).is_some() && maker(old) == maker(new)),
+            "cannot put {new:?} in place of {old:?}: metadata is fixed, and a token must keep its kind"
+        );
         Ok(())
     }
 
@@ -157,14 +201,15 @@ impl<'ir> FunctionCx<'ir> {
         self.check_replacement(old, new)?;
         require!(old.parent_function().is_some(), "{old:?} is shared by the whole module");
         if old != new {
-            self.note_new_meaning();
+            self.note_local_meaning();
+            self.recheck(|| old.each_user().filter_map(Value::as_inst));
             // SAFETY: both are live, differ, and have one type; `old` is no constant.
             unsafe { pw_replace_uses(old.raw(), new.raw()) };
         }
         Ok(())
     }
 
-    /// Replaces all uses of `old`, and erases it. Its heir takes its labels, as the keeper would
+    /// Replaces all uses of `old`, and erases it. The replacement takes its labels, as the keeper would
     /// pass them on, and its name unless it has one.
     #[track_caller]
     pub fn replace(&mut self, old: impl Into<Inst<'ir>>, new: impl Into<Value<'ir>>) -> Result<()> {
@@ -172,11 +217,11 @@ impl<'ir> FunctionCx<'ir> {
         self.check_replacement(*old, new)?;
         require!(*old != new, "cannot replace {old:?} by itself");
         // Only a phi may come to use itself.
-        let heir = new.as_inst().filter(|heir| {
-            heir.as_phi().is_some() || !heir.operands().any(|operand| operand == *old)
+        let replacement = new.as_inst().filter(|replacement| {
+            replacement.as_phi().is_some() || !replacement.operands().any(|operand| operand == *old)
         });
         require!(
-            heir.is_some() || new.as_inst().is_none(),
+            replacement.is_some() || new.as_inst().is_none(),
             "{new:?} uses {old:?}, so cannot replace it"
         );
         if old.is_terminator() {
@@ -186,51 +231,24 @@ impl<'ir> FunctionCx<'ir> {
         self.pass_labels_on(old, new)?;
         self.replace_uses(old, new)?;
         self.erase(old)?;
-        match heir {
-            Some(heir) if !name.is_empty() && heir.name_bytes().is_empty() => {
-                self.set_name(heir, name)
+        match replacement {
+            Some(replacement) if !name.is_empty() && replacement.name_bytes().is_empty() => {
+                self.set_name(replacement, name)
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn pass_labels_on(&mut self, old: Inst<'ir>, heir: Value<'ir>) -> Result<()> {
+    pub(super) fn pass_labels_on(&mut self, old: Inst<'ir>, replacement: Value<'ir>) -> Result<()> {
         self.scope.facts().flush()?;
         if !Metadata::all_attached(*old).is_empty() {
             self.scope.run.declare_facts();
-            self.scope.run.shared.keeper.inherit(old, heir);
+            self.scope.run.shared.keeper.inherit(old, replacement);
         }
         Ok(())
     }
 
-    /// Changes one operand.
-    #[track_caller]
-    pub fn set_operand(&mut self, slot: Operand<'ir>, new: impl Into<Value<'ir>>) -> Result<()> {
-        let (Operand { inst, index }, new) = (slot, new.into());
-        self.check(inst)?;
-        let Some(old) = slot.value() else {
-            return Err(crate::Error::edit(format!("there is no operand {index}")));
-        };
-        self.check_replacement(old, new)?;
-        let is_fixed =
-            inst.opcode() == Opcode::LandingPad || (inst.opcode() == Opcode::Switch && index > 0);
-        require!(!is_fixed, "operand {index} of a `{}` is fixed", inst.opcode());
-        let is_intrinsic =
-            |value: Value<'ir>| value.as_function().and_then(Function::intrinsic).is_some();
-        require!(
-            !is_intrinsic(old) && !is_intrinsic(new),
-            "build a new call to change an intrinsic"
-        );
-        // SAFETY: the index and the type were checked.
-        unsafe { LLVMSetOperand(inst.raw(), index, new.raw()) };
-        self.changed(inst);
-        if inst.reads_memory() || inst.writes_memory() {
-            self.scope.note_new_accesses(self.function());
-        }
-        Ok(())
-    }
-
-    /// Moves an instruction that is no terminator to just before another.
+    /// Moves an instruction that is not a terminator to just before another.
     #[track_caller]
     pub fn move_before(
         &mut self,
@@ -242,7 +260,8 @@ impl<'ir> FunctionCx<'ir> {
         self.check(next)?;
         require!(!inst.is_terminator(), "a terminator cannot be moved");
         if inst != next {
-            self.note_new_meaning();
+            self.note_local_meaning();
+            self.recheck(|| inst.each_user().filter_map(Value::as_inst).chain([inst]));
             // SAFETY: both are live instructions of this function.
             unsafe { pw_inst_move(&self.kept(), inst.raw(), next.raw()) };
         }
@@ -256,6 +275,8 @@ impl<'ir> FunctionCx<'ir> {
         self.check(inst)?;
         // SAFETY: the instruction is live, and the shim checks that it has the flag.
         let done = unsafe { pw_inst_set_flag(inst.raw(), flag as u32, on) };
+        let is_fixed = flag == Flag::Tail && inst.opcode() == Opcode::Call;
+        require!(done || !is_fixed, "a `musttail` or `notail` call cannot change its flag Tail");
         require!(done, "a `{}` has no flag {flag:?}", inst.opcode());
         self.changed(inst);
         Ok(())
@@ -268,7 +289,7 @@ impl<'ir> FunctionCx<'ir> {
         self.check(inst)?;
         require!(inst.alignment().is_some(), "a `{}` has no alignment", inst.opcode());
         require!(bytes.is_power_of_two(), "an alignment is a power of two, not {bytes}");
-        self.note(Level::Code);
+        self.note_local(Level::Code);
         // SAFETY: both were checked.
         unsafe { LLVMSetAlignment(inst.raw(), bytes) };
         Ok(())

@@ -1,11 +1,11 @@
 //! Edits to a module's symbols, and the way into each function's body.
 
+use inkwell::llvm_sys::comdat::LLVMSetComdat;
+
 use super::{
     Edit, FunctionCx,
-    common::{
-        check_symbol_name,
-        sealed::{Editor, Reach},
-    },
+    common::{check_has_address, check_symbol_name},
+    reach::{Editor, Reach},
 };
 use crate::{
     Error, ModuleView, Result, View,
@@ -77,9 +77,7 @@ impl<'ir> ModuleEditor<'ir> {
     fn note_symbol(&mut self, symbol: Symbol<'ir>) {
         self.scope.note(symbol.as_function(), Level::Code);
         self.scope.run.changes.borrow_mut().unverified = true;
-        // SAFETY: the shim pushes functions of this module.
-        for user in unsafe { Function::collect(|out| pw_symbol_using_functions(symbol.raw(), out)) }
-        {
+        for user in symbol.using_functions() {
             self.scope.note(Some(user), Level::Code);
             self.scope.note_new_accesses(user);
             self.scope.changes(user).kept.memory_ssa = false;
@@ -87,11 +85,13 @@ impl<'ir> ModuleEditor<'ir> {
     }
 
     /// Changes how the linker sees a symbol.
+    ///
+    /// The symbol stays `dso_local` only if its new linkage or its visibility implies that. It leaves
+    /// its comdat if the linker can no longer choose among several definitions of it.
     pub fn set_linkage(&mut self, symbol: impl Into<Symbol<'ir>>, linkage: Linkage) {
         let symbol = symbol.into();
         self.note_symbol(symbol);
-        // SAFETY: it is a symbol; the verifier checks that the linkage suits it.
-        unsafe { LLVMSetLinkage(symbol.raw(), linkage.to_llvm()) };
+        change_linkage(symbol, linkage);
     }
 
     /// Renames a symbol. If the name is taken, LLVM adds a suffix.
@@ -111,6 +111,7 @@ impl<'ir> ModuleEditor<'ir> {
         check_symbol_name(&global.name())?;
         let ty = global.value_type();
         require!(value.ty() == ty, "`{}` holds a {ty}, not a {}", global.name(), value.ty());
+        check_has_address(*value)?;
         self.note_symbol(global.into());
         // SAFETY: the types agree.
         unsafe { LLVMSetInitializer(global.raw(), value.raw()) };
@@ -120,6 +121,8 @@ impl<'ir> ModuleEditor<'ir> {
     /// Names the routine that handles a function's exceptions.
     pub fn set_personality(&mut self, function: Function<'ir>, personality: Function<'ir>) {
         self.scope.note(Some(function), Level::Code);
+        // Only the verifier of the whole module sees that an intrinsic is misused.
+        self.scope.run.changes.borrow_mut().unverified |= personality.is_reserved();
         // SAFETY: both are functions of this module.
         unsafe { LLVMSetPersonalityFn(function.raw(), personality.raw()) };
     }
@@ -139,5 +142,22 @@ impl<'ir> ModuleEditor<'ir> {
             self.scope.note(carrier.function(), Level::Facts);
         }
         Ok(())
+    }
+}
+
+/// The caller must have logged the change, so that the verifier checks that the linkage suits.
+pub(super) fn change_linkage(symbol: Symbol<'_>, linkage: Linkage) {
+    if symbol.linkage() == linkage {
+        return;
+    }
+    let is_object = symbol.as_function().is_some() || symbol.as_global().is_some();
+    // SAFETY: it is a symbol, and only functions and variables are asked to leave a comdat.
+    unsafe {
+        LLVMSetLinkage(symbol.raw(), linkage.to_llvm());
+        pw_symbol_clear_dso_local(symbol.raw());
+        // The linker would drop a local symbol with its comdat, though this module still uses it.
+        if is_object && (linkage.is_local() || linkage == Linkage::AvailableExternally) {
+            LLVMSetComdat(symbol.raw(), std::ptr::null_mut());
+        }
     }
 }

@@ -12,7 +12,7 @@ use crate::{
     ir::{Function, Module},
 };
 
-/// Vouches for a module analysis, and hands out its cached result.
+/// Declares a module analysis preserved, and returns its cached result.
 ///
 /// # Safety
 /// No analysis result may be borrowed, now or during `'a`.
@@ -22,13 +22,13 @@ pub(crate) unsafe fn update_module_result<'a, A: Analysis>(
     let key = Key::of::<A>();
     let result = run.analyses.cached::<A>(run, Target::Module(run.module))?;
     let mut changes = run.changes.borrow_mut();
-    changes.vouch(key);
+    changes.declare_preserved(key);
     changes.note(Level::Results);
     let readers = run.analyses.readers_of(key);
     if !readers.is_empty() {
         let preserved =
             readers.into_iter().fold(PreservedAnalyses::all(), PreservedAnalyses::without);
-        run.analyses.parking.abandon(Target::Module(run.module), &preserved);
+        run.analyses.lasting.abandon(Target::Module(run.module), &preserved);
         // SAFETY: only Rust results are dropped, and the caller has none borrowed. The handles
         // end with this block.
         unsafe {
@@ -42,7 +42,7 @@ pub(crate) unsafe fn update_module_result<'a, A: Analysis>(
             }
         }
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises this.
     Ok(result.map(|result| unsafe { &mut *result }))
 }
 
@@ -56,14 +56,14 @@ pub(crate) unsafe fn update_result<'a, 'ir, A: Analysis>(
     target: Target,
 ) -> Result<Option<&'a mut A>> {
     if let Target::Module(_) = target {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises this.
         return unsafe { update_module_result(scope.run) };
     }
     let result = scope.run.analyses.cached::<A>(scope.run, target)?;
     let mut changes = scope.changes(function);
-    changes.vouch(Key::of::<A>());
+    changes.declare_preserved(Key::of::<A>());
     changes.note(Level::Results);
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises this.
     Ok(result.map(|result| unsafe { &mut *result }))
 }
 
@@ -86,7 +86,7 @@ impl<'ir> FunctionCx<'ir> {
 
     /// Declares that this pass's edits leave the result of a Rust analysis true.
     pub fn preserve<A: Analysis<Unit = OnFunction>>(&mut self) {
-        self.scope.changes(self.function()).vouch(Key::of::<A>());
+        self.scope.changes(self.function()).declare_preserved(Key::of::<A>());
     }
 
     /// Computes [`DominatorTree`](crate::analysis::DominatorTree), [`LoopInfo`](crate::analysis::LoopInfo)
@@ -123,14 +123,14 @@ impl<'ir> FunctionCx<'ir> {
         }
     }
 
-    /// Preserves `claim`, in place of what the edits allow.
+    /// Preserves the given analyses, in place of those that the edits allow.
     ///
     /// # Safety
     /// Each of LLVM's analyses in it must be valid for the function as the pass leaves it. A stale
     /// one points to freed instructions and blocks.
-    pub unsafe fn claim(&mut self, claim: PreservedAnalyses) {
+    pub unsafe fn claim(&mut self, preserved: PreservedAnalyses) {
         let mut changes = self.scope.changes(self.function());
-        changes.claim = Some(claim);
+        changes.asserted = Some(preserved);
         changes.note(Level::Results);
     }
 }

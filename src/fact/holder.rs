@@ -191,6 +191,7 @@ pub(crate) fn outer_loop<'ir>(
 #[inline]
 pub(crate) fn attach<'ir>(holder: Value<'ir>, kind: u32, node: Option<Metadata<'ir>>) {
     let node = node.map_or(std::ptr::null_mut(), Metadata::raw);
+    listing::forget();
     // SAFETY: callers pass only such holders and nodes.
     unsafe { pw_set_attachment(holder.raw(), kind, node) }
 }

@@ -12,12 +12,18 @@ use std::{
 use rustc_hash::FxHashMap;
 
 use super::{TRANSIENT, holder::FactKind};
-use crate::ir::Types;
+use crate::{ffi::drop_guarded, ir::Types};
 
 #[derive(Default)]
 pub(crate) struct Transients {
     kinds: RefCell<FxHashMap<TypeId, String>>,
     pub values: RefCell<Vec<Rc<dyn Any>>>,
+}
+
+impl Drop for Transients {
+    fn drop(&mut self) {
+        self.values.take().into_iter().for_each(drop_guarded);
+    }
 }
 
 impl Transients {

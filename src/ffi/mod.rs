@@ -5,7 +5,9 @@ mod boundary;
 mod shim;
 mod sink;
 
-pub(crate) use boundary::{fatal, guard, guard_or_exit};
+pub(crate) use boundary::{
+    DropFailures, Guarded, describe, drop_guarded, fatal, guard, guard_or_exit,
+};
 pub(crate) use inkwell::llvm_sys::{core::*, prelude::*};
 pub(crate) use shim::*;
 pub(crate) use sink::{bytes, list, pieces, text};

@@ -34,20 +34,6 @@ pub const PW_VALUE_INLINE_ASM: PwValueKind = 8;
 pub const PW_VALUE_METADATA: PwValueKind = 9;
 pub const PW_VALUE_OTHER: PwValueKind = 10;
 pub type PwValueKind = ::core::ffi::c_uint;
-pub const PW_TYPE_VOID: PwTypeKind = 0;
-pub const PW_TYPE_INT: PwTypeKind = 1;
-pub const PW_TYPE_FLOAT: PwTypeKind = 2;
-pub const PW_TYPE_POINTER: PwTypeKind = 3;
-pub const PW_TYPE_ARRAY: PwTypeKind = 4;
-pub const PW_TYPE_VECTOR: PwTypeKind = 5;
-pub const PW_TYPE_SCALABLE_VECTOR: PwTypeKind = 6;
-pub const PW_TYPE_STRUCT: PwTypeKind = 7;
-pub const PW_TYPE_FUNCTION: PwTypeKind = 8;
-pub const PW_TYPE_LABEL: PwTypeKind = 9;
-pub const PW_TYPE_METADATA: PwTypeKind = 10;
-pub const PW_TYPE_TOKEN: PwTypeKind = 11;
-pub const PW_TYPE_OTHER: PwTypeKind = 12;
-pub type PwTypeKind = ::core::ffi::c_uint;
 pub const PW_READS_MEMORY: PwProperty = 0;
 pub const PW_WRITES_MEMORY: PwProperty = 1;
 pub const PW_HAS_SIDE_EFFECTS: PwProperty = 2;
@@ -93,6 +79,10 @@ pub struct PwValueIds {
     pub first_inst: u8,
     pub kinds: [u8; 256usize],
 }
+pub const PW_IN_ARRAY: PwContainer = 0;
+pub const PW_IN_VECTOR: PwContainer = 1;
+pub const PW_IN_STRUCT: PwContainer = 2;
+pub type PwContainer = ::core::ffi::c_uint;
 pub const PW_METADATA_STRING: PwMetadataKind = 0;
 pub const PW_METADATA_CONSTANT: PwMetadataKind = 1;
 pub const PW_METADATA_TUPLE: PwMetadataKind = 2;
@@ -258,6 +248,7 @@ pub struct PwRecipe {
     pub index_count: usize,
     pub operation: PwStr,
     pub ordering: u32,
+    pub alignment: u64,
 }
 pub const PW_ATTRIBUTE_ADD: PwAttributeAction = 0;
 pub const PW_ATTRIBUTE_ADD_INT: PwAttributeAction = 1;
@@ -346,14 +337,10 @@ pub struct PwPass {
     pub required: bool,
     pub state: *mut ::core::ffi::c_void,
     pub run: ::core::option::Option<
-        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, run: *const PwPassRun) -> bool,
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, run: *const PwPassRun),
     >,
     pub drop: ::core::option::Option<unsafe extern "C" fn(state: *mut ::core::ffi::c_void)>,
 }
-pub const PW_UNCHANGED: PwOutcome = 0;
-pub const PW_CHANGED: PwOutcome = 1;
-pub const PW_ABORTED: PwOutcome = 2;
-pub type PwOutcome = ::core::ffi::c_uint;
 pub const PW_REMARK_PASSED: PwRemark = 0;
 pub const PW_REMARK_MISSED: PwRemark = 1;
 pub const PW_REMARK_ANALYSIS: PwRemark = 2;
@@ -541,6 +528,8 @@ pub struct PwGep {
 unsafe extern "C" {
     pub static pw_value_ids: PwValueIds;
     pub fn pw_value_print(value: LLVMValueRef, as_operand: bool, out: PwTextSink);
+    pub fn pw_function_print(function: LLVMValueRef, text: PwTextSink, offsets: PwListSink);
+    pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;
     pub fn pw_value_uses(value: LLVMValueRef, out: PwListSink);
     pub fn pw_value_is_erased(value: LLVMValueRef) -> bool;
     pub fn pw_value_function(value: LLVMValueRef) -> LLVMValueRef;
@@ -562,21 +551,12 @@ unsafe extern "C" {
     pub fn pw_next_inst(inst: LLVMValueRef, across_blocks: bool) -> LLVMValueRef;
     pub fn pw_operand_count(inst: LLVMValueRef) -> i32;
     pub fn pw_inst_is_same_operation(inst: LLVMValueRef, other: LLVMValueRef) -> bool;
-    pub fn pw_block_predecessors(block: LLVMBasicBlockRef, out: PwListSink);
-    pub fn pw_symbols(module: LLVMModuleRef, kind: PwValueKind, out: PwListSink);
     pub fn pw_symbol(module: LLVMModuleRef, name: PwStr) -> LLVMValueRef;
-    pub fn pw_module_print(module: LLVMModuleRef, out: PwTextSink);
-    pub fn pw_type_kind(type_: LLVMTypeRef) -> PwTypeKind;
     pub fn pw_type_print(type_: LLVMTypeRef, out: PwTextSink);
-    pub fn pw_type_fits_in(type_: LLVMTypeRef, container: PwTypeKind) -> bool;
-    pub fn pw_type_has_zero(type_: LLVMTypeRef) -> bool;
-    pub fn pw_type_size(module: LLVMModuleRef, type_: LLVMTypeRef, bytes: *mut u64) -> bool;
+    pub fn pw_type_fits_in(type_: LLVMTypeRef, container: PwContainer) -> bool;
     pub fn pw_constant_int(value: LLVMValueRef, out: *mut PwInt) -> bool;
-    pub fn pw_constant_int_get(context: LLVMContextRef, value: *const PwInt) -> LLVMValueRef;
     pub fn pw_constant_float_bits(value: LLVMValueRef, out: *mut u64) -> u32;
-    pub fn pw_constant_float_get(context: LLVMContextRef, width: u32, bits: u64) -> LLVMValueRef;
     pub fn pw_constant_bytes(value: LLVMValueRef, out: PwTextSink) -> bool;
-    pub fn pw_constant_bytes_get(context: LLVMContextRef, bytes: PwStr) -> LLVMValueRef;
     pub fn pw_metadata_kind(metadata: LLVMMetadataRef) -> PwMetadataKind;
     pub fn pw_metadata_string(string: LLVMMetadataRef) -> PwStr;
     pub fn pw_metadata_constant(constant: LLVMMetadataRef) -> LLVMValueRef;
@@ -587,7 +567,6 @@ unsafe extern "C" {
     pub fn pw_attachment(holder: LLVMValueRef, kind: u32) -> LLVMMetadataRef;
     pub fn pw_set_attachment(holder: LLVMValueRef, kind: u32, node: LLVMMetadataRef);
     pub fn pw_attachments(holder: LLVMValueRef, out: PwListSink);
-    pub fn pw_named_metadata_names(module: LLVMModuleRef, out: PwTextSink);
     pub fn pw_named_metadata(module: LLVMModuleRef, name: PwStr, out: PwListSink);
     pub fn pw_set_named_metadata(
         module: LLVMModuleRef,
@@ -694,6 +673,11 @@ unsafe extern "C" {
         value: LLVMValueRef,
         inst: LLVMValueRef,
     ) -> bool;
+    pub fn pw_dominates_use(
+        tree: *mut ::core::ffi::c_void,
+        inst: LLVMValueRef,
+        operand: u32,
+    ) -> bool;
     pub fn pw_post_dominates_inst(
         tree: *mut ::core::ffi::c_void,
         a: LLVMValueRef,
@@ -709,7 +693,6 @@ unsafe extern "C" {
     pub fn pw_loops(info: *mut ::core::ffi::c_void, out: PwListSink);
     pub fn pw_loop_children(loop_: *mut PwLoop, out: PwListSink);
     pub fn pw_loop_parent(loop_: *mut PwLoop) -> *mut PwLoop;
-    pub fn pw_loop_depth(loop_: *mut PwLoop) -> u32;
     pub fn pw_loop_blocks(loop_: *mut PwLoop, which: PwLoopBlocks, out: PwListSink);
     pub fn pw_loop_preheader(loop_: *mut PwLoop) -> LLVMBasicBlockRef;
     pub fn pw_loop_contains(loop_: *mut PwLoop, block: LLVMBasicBlockRef) -> bool;
@@ -763,7 +746,6 @@ unsafe extern "C" {
     pub fn pw_phi_remove_incoming(phi: LLVMValueRef, index: u32);
     pub fn pw_phi_set_incoming_block(phi: LLVMValueRef, index: u32, block: LLVMBasicBlockRef);
     pub fn pw_metadata_kind_is_llvms(kind: u32) -> bool;
-    pub fn pw_function_line_zero(function: LLVMValueRef) -> LLVMMetadataRef;
     pub fn pw_split_block(kept: *const PwKept, before: LLVMValueRef) -> LLVMBasicBlockRef;
     pub fn pw_split_edge(
         kept: *const PwKept,
@@ -778,9 +760,6 @@ unsafe extern "C" {
         then: *mut LLVMValueRef,
         otherwise: *mut LLVMValueRef,
     );
-    pub fn pw_memory_ssa_forget_clobbers(kept: *const PwKept, function: LLVMValueRef);
-    pub fn pw_loop_pass_forget_scev(managers: *const PwManagers);
-    pub fn pw_loop_pass_restore_lcssa(managers: *const PwManagers);
     pub fn pw_intrinsic_declare(
         module: LLVMModuleRef,
         name: PwStr,
@@ -799,8 +778,7 @@ unsafe extern "C" {
     pub fn pw_symbol_erase(symbol: LLVMValueRef) -> bool;
     pub fn pw_symbol_list_filter(list: LLVMValueRef, kept: *const bool);
     pub fn pw_symbol_is_unused(symbol: LLVMValueRef) -> bool;
-    pub fn pw_symbol_using_functions(symbol: LLVMValueRef, out: PwListSink);
-    pub fn pw_verify(module: LLVMModuleRef, function: LLVMValueRef, problems: PwTextSink) -> bool;
+    pub fn pw_symbol_clear_dso_local(symbol: LLVMValueRef);
     pub fn pw_plugin_api_version() -> u32;
     pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
     pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;
@@ -823,16 +801,17 @@ unsafe extern "C" {
         managers: *const PwManagers,
         ir: *mut ::core::ffi::c_void,
         preserved: *mut PwPreserved,
-    ) -> PwOutcome;
+    ) -> bool;
     pub fn pw_scc_functions(scc: *const ::core::ffi::c_void, out: PwListSink);
     pub fn pw_scc_illegal_reference(
         managers: *const PwManagers,
         function: LLVMValueRef,
     ) -> LLVMValueRef;
     pub fn pw_scc_update(run: *const PwPassRun, function: LLVMValueRef);
-    pub fn pw_loop_can_be_deleted(run: *const PwPassRun) -> bool;
     pub fn pw_loop_delete(run: *const PwPassRun);
     pub fn pw_loop_revisit(run: *const PwPassRun);
+    pub fn pw_loop_pass_forget_scev(managers: *const PwManagers);
+    pub fn pw_loop_pass_restore_lcssa(managers: *const PwManagers);
     pub fn pw_remarks_enabled(context: LLVMContextRef, pass: PwStr) -> bool;
     pub fn pw_remark(
         kind: PwRemark,
@@ -857,7 +836,7 @@ unsafe extern "C" {
     pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
     pub fn pw_session_register_analyses(session: *mut PwSession);
     pub fn pw_session_take_diagnostics(session: *mut PwSession, errors: bool, out: PwTextSink);
-    pub fn pw_module_write_bitcode(module: LLVMModuleRef, out: PwTextSink);
+    pub fn pw_discard(managers: *const PwManagers, unit: PwUnit, ir: *mut ::core::ffi::c_void);
     pub fn pw_watch_new() -> *mut PwWatch;
     pub fn pw_watch_free(watch: *mut PwWatch);
     pub fn pw_watch_add(watch: *mut PwWatch, value: LLVMValueRef);
@@ -940,6 +919,16 @@ unsafe extern "C" {
         result: *mut ::core::ffi::c_void,
         skip_self: bool,
         access: *mut PwAccess,
+    );
+    pub fn pw_access_reset(
+        result: *mut ::core::ffi::c_void,
+        access: *mut PwAccess,
+        defining: *mut PwAccess,
+    );
+    pub fn pw_memory_ssa_rebuild(
+        result: *mut ::core::ffi::c_void,
+        function: LLVMValueRef,
+        aa: *mut ::core::ffi::c_void,
     );
     pub fn pw_scev_node(scev: *const PwScev) -> PwScevNode;
     pub fn pw_scev_operand(scev: *const PwScev, index: usize) -> *const PwScev;
@@ -1103,14 +1092,7 @@ unsafe extern "C" {
     pub fn pw_target_cache_line(info: *mut ::core::ffi::c_void) -> u32;
     pub fn pw_target_type_is_legal(info: *mut ::core::ffi::c_void, type_: LLVMTypeRef) -> bool;
     pub fn pw_layout_of(module: LLVMModuleRef, type_: LLVMTypeRef, out: *mut PwTypeLayout) -> bool;
-    pub fn pw_layout_field(
-        module: LLVMModuleRef,
-        type_: LLVMTypeRef,
-        field: u32,
-        offset: *mut u64,
-    ) -> bool;
     pub fn pw_layout_pointer_bits(module: LLVMModuleRef, address_space: u32, index: bool) -> u32;
-    pub fn pw_layout_is_big_endian(module: LLVMModuleRef) -> bool;
     pub fn pw_layout_is_legal_int(module: LLVMModuleRef, bits: u32) -> bool;
     pub fn pw_layout_gep(module: LLVMModuleRef, value: LLVMValueRef, out: PwListSink) -> PwGep;
 }

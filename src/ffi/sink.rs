@@ -17,7 +17,7 @@ impl PwStr {
         if self.size == 0 {
             return &[];
         }
-        // SAFETY: a non-empty string has a valid pointer, and the caller vouches for `'a`.
+        // SAFETY: a non-empty string has a valid pointer, and the caller promises `'a`.
         unsafe { std::slice::from_raw_parts(self.data.cast(), self.size) }
     }
 

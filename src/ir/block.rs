@@ -1,12 +1,7 @@
 //! Basic blocks, and loops by their headers.
 
-use super::{Function, Inst, Phi, Value, handle, walk::Insts};
+use super::{Block, Function, Inst, Phi, Value, walk::Insts};
 use crate::ffi::*;
-
-handle! {
-    /// A basic block.
-    Block: Value
-}
 
 impl<'ir> Block<'ir> {
     /// # Safety
@@ -82,9 +77,8 @@ impl<'ir> Block<'ir> {
     /// The blocks that may come before it, once for each edge.
     #[track_caller]
     pub fn predecessors(self) -> Vec<Self> {
-        let raw = self.live_block();
-        // SAFETY: the block is live, and so are the terminators that use it.
-        unsafe { Self::collect(|out| pw_block_predecessors(raw, out)) }
+        self.live();
+        self.each_user().filter_map(Value::as_inst).map(Inst::block).collect()
     }
 }
 

@@ -1,12 +1,9 @@
 //! Constants, and how to make them.
 
-use super::{Opcode, Type, TypeKind, Types, Value, handle};
-use crate::ffi::{self, *};
+use smallvec::SmallVec;
 
-handle! {
-    /// A constant. [`Type`] and [`Types`] make them.
-    Constant: Value
-}
+use super::{Constant, Opcode, Type, TypeKind, Types, Value};
+use crate::ffi::{self, *};
 
 impl PwInt {
     pub(crate) fn signed(value: i128, bits: u32) -> Self {
@@ -77,7 +74,7 @@ impl<'ir> Constant<'ir> {
 
     /// The element of an array, vector or struct.
     pub fn element(self, index: u32) -> Option<Self> {
-        let aggregate = matches!(self.ty().tag(), PW_TYPE_ARRAY | PW_TYPE_VECTOR | PW_TYPE_STRUCT);
+        let aggregate = self.ty().is_aggregate() || self.ty().lanes().is_some_and(|lanes| !lanes.1);
         aggregate
             // SAFETY: it is an aggregate, and LLVM checks the index.
             .then(|| unsafe { Self::from_nullable(LLVMGetAggregateElement(self.raw(), index)) })?
@@ -100,7 +97,11 @@ impl<'ir> Constant<'ir> {
     }
 }
 
+#[track_caller]
 fn as_list(constants: &[Constant<'_>]) -> *mut LLVMValueRef {
+    if let Some(reserved) = constants.iter().find(|each| each.is_reserved()) {
+        panic!("{reserved:?} is LLVM's own, and has no address");
+    }
     // `Constant` is transparent, and LLVM only reads such lists.
     constants.as_ptr().cast_mut().cast()
 }
@@ -129,11 +130,9 @@ impl<'ir> Type<'ir> {
     /// Zero, null, or an aggregate of those. Panics if the type has no such value.
     #[track_caller]
     pub fn zero(self) -> Constant<'ir> {
-        // SAFETY: the type is checked first.
-        unsafe {
-            assert!(pw_type_has_zero(self.raw()), "{self} has no zero");
-            Constant::from_raw(LLVMConstNull(self.raw()))
-        }
+        assert!(self.is_sized() && self.kind() != TypeKind::Other, "{self} has no zero");
+        // SAFETY: the type was checked.
+        unsafe { Constant::from_raw(LLVMConstNull(self.raw())) }
     }
 
     /// `poison`. Panics if the type has no values.
@@ -144,7 +143,7 @@ impl<'ir> Type<'ir> {
         unsafe { Constant::from_raw(LLVMGetPoison(self.raw())) }
     }
 
-    /// An array of this type. Panics if an element has another.
+    /// An array of this type. Panics if an element has another, or is an intrinsic.
     #[track_caller]
     pub fn const_array(self, elements: &[Constant<'ir>]) -> Constant<'ir> {
         let array = self.array(elements.len() as u64);
@@ -163,14 +162,20 @@ impl<'ir> Type<'ir> {
 impl<'ir> Types<'ir> {
     /// `int.bits` must be a valid width.
     pub(crate) fn wide_int(self, int: PwInt) -> Constant<'ir> {
-        // SAFETY: the context is alive.
-        unsafe { Constant::from_raw(pw_constant_int_get(self.raw(), &int)) }
+        let mut words: SmallVec<[u64; 3]> = int.words.into();
+        words.resize(int.bits.div_ceil(64) as usize, (int.words[2] as i64 >> 63) as u64);
+        let (ty, count) = (self.int(int.bits).raw(), words.len() as u32);
+        // SAFETY: there are as many words as the type needs, and LLVM drops the bits beyond it.
+        unsafe { Constant::from_raw(LLVMConstIntOfArbitraryPrecision(ty, count, words.as_ptr())) }
     }
 
     /// `width` is 32 or 64.
     pub(crate) fn float_from_bits(self, width: u32, bits: u64) -> Constant<'ir> {
-        // SAFETY: the context is alive.
-        unsafe { Constant::from_raw(pw_constant_float_get(self.raw(), width, bits)) }
+        let ty = if width == 32 { self.f32() } else { self.f64() };
+        // SAFETY: both types have one width. The cast keeps the payload of a NaN.
+        unsafe {
+            Constant::from_raw(LLVMConstBitCast(self.int(width).const_int(bits).raw(), ty.raw()))
+        }
     }
 
     /// `true` or `false`.
@@ -178,13 +183,16 @@ impl<'ir> Types<'ir> {
         self.i1().const_int(value)
     }
 
-    /// An `i8` array of exactly these bytes.
+    /// An `i8` array of exactly these bytes. Panics if there are 2³² or more.
+    #[track_caller]
     pub fn const_bytes(self, bytes: impl AsRef<[u8]>) -> Constant<'ir> {
+        let PwStr { data, size } = PwStr::new(&bytes);
+        let size = u32::try_from(size).expect("a constant array holds fewer than 2^32 bytes");
         // SAFETY: the bytes outlive the call.
-        unsafe { Constant::from_raw(pw_constant_bytes_get(self.raw(), PwStr::new(&bytes))) }
+        unsafe { Constant::from_raw(LLVMConstStringInContext(self.raw(), data, size, 1)) }
     }
 
-    /// A struct of these fields.
+    /// A struct of these fields. Panics if one is an intrinsic, or has a type that no field can have.
     #[track_caller]
     pub fn const_struct(self, fields: &[Constant<'ir>]) -> Constant<'ir> {
         let ty = self.structure(&fields.iter().map(|field| field.ty()).collect::<Vec<_>>());

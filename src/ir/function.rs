@@ -1,35 +1,15 @@
 //! Functions, their arguments, and the other symbols of a module.
 
 use inkwell::llvm_sys::LLVMUnnamedAddr;
+use rustc_hash::FxHashSet;
 
 use super::{
-    AttributePlace, Block, Constant, FunctionId, GlobalId, Inst, Linkage, Location, Metadata,
-    Module, Type, Value, handle, walk::Insts,
+    Alias, Argument, AttributePlace, Block, Constant, Function, FunctionId, Global, GlobalId, Inst,
+    Linkage, Location, Metadata, Module, Symbol, Type, Value, walk::Insts,
 };
 use crate::ffi::{self, *};
 
-handle! {
-    /// A function, global variable, alias or indirect function: LLVM's `GlobalValue`.
-    Symbol: Constant, Value
-}
-handle! {
-    /// A function, defined or only declared.
-    Function: Symbol, Constant, Value
-}
-handle! {
-    /// A global variable.
-    Global: Symbol, Constant, Value
-}
-handle! {
-    /// Another name for a symbol.
-    Alias: Symbol, Constant, Value
-}
-handle! {
-    /// A function's argument.
-    Argument: Value
-}
-
-/// `holder` is a function or a call.
+/// Reads an attribute of `holder`, which must be a function or a call.
 pub(super) fn attribute(holder: Value<'_>, place: AttributePlace, name: &str) -> Option<String> {
     let mut found = false;
     let text = ffi::text(|out| {
@@ -68,6 +48,26 @@ impl<'ir> Symbol<'ir> {
     pub fn has_local_unnamed_address(self) -> bool {
         // SAFETY: it is a symbol.
         unsafe { LLVMGetUnnamedAddress(self.raw()) == LLVMUnnamedAddr::LLVMLocalUnnamedAddr }
+    }
+
+    /// The functions whose code mentions it, directly or inside a constant.
+    pub(crate) fn using_functions(self) -> Vec<Function<'ir>> {
+        let (mut work, mut functions): (Vec<Value<'ir>>, Vec<Function<'ir>>) =
+            (vec![self.into()], Vec::new());
+        let mut seen: FxHashSet<Value<'ir>> = FxHashSet::default();
+        while let Some(value) = work.pop() {
+            for user in value.each_user() {
+                match user.parent_function() {
+                    Some(function) => {
+                        functions.extend(seen.insert(function.into()).then_some(function))
+                    }
+                    // The users of a function or variable do not see what that one mentions.
+                    None if user.as_function().is_some() || user.as_global().is_some() => {}
+                    None => work.extend(seen.insert(user).then_some(user)),
+                }
+            }
+        }
+        functions
     }
 
     /// Where in the source it is defined.
@@ -135,6 +135,12 @@ impl<'ir> Function<'ir> {
         attribute(self.into(), place, name)
     }
 
+    /// Whether it is an intrinsic whose parameter with this number is `immarg`.
+    pub(crate) fn takes_immediate(self, index: u32) -> bool {
+        self.intrinsic().is_some()
+            && self.attribute(AttributePlace::Parameter(index), "immarg").is_some()
+    }
+
     /// Whether the function as a whole has the attribute, such as `optnone`.
     pub fn has_attribute(self, name: &str) -> bool {
         self.attribute(AttributePlace::Function, name).is_some()
@@ -182,7 +188,9 @@ impl<'ir> Argument<'ir> {
 
     /// Its number, from 0.
     pub fn index(self) -> u32 {
-        let arguments = self.function().arguments();
-        arguments.iter().take_while(|&&other| other != self).count() as u32
+        // SAFETY: the neighbour of an argument is an argument, or null.
+        let previous =
+            |each: &Self| unsafe { Self::from_nullable(LLVMGetPreviousParam(each.raw())) };
+        std::iter::successors(previous(&self), previous).count() as u32
     }
 }

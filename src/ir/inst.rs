@@ -2,13 +2,8 @@
 
 use std::{fmt, mem::MaybeUninit};
 
-use super::{Block, Flag, Function, Metadata, Opcode, Operand, Value, handle};
+use super::{AtomicOperation, Block, Flag, Function, Inst, Metadata, Opcode, Operand, Value};
 use crate::ffi::{self, *};
-
-handle! {
-    /// An instruction. The `as_*` methods narrow it to a view with named operands.
-    Inst: Value
-}
 
 /// A place in the source, from debug info.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -17,9 +12,9 @@ pub struct Location {
     pub file: String,
     /// What a relative `file` is relative to.
     pub directory: String,
-    /// From 1.
+    /// The line, counted from 1.
     pub line: u32,
-    /// From 1, or 0 if unknown.
+    /// The column, counted from 1. It is 0 if it is unknown.
     pub column: u32,
 }
 
@@ -216,6 +211,11 @@ impl<'ir> Inst<'ir> {
     pub fn operation(self) -> String {
         // SAFETY: the instruction is allocated, and the name is static.
         unsafe { pw_inst_operation(self.raw()).to_text() }
+    }
+
+    /// The operation of an `atomicrmw`.
+    pub fn atomic_operation(self) -> Option<AtomicOperation> {
+        AtomicOperation::from_name(&self.operation())
     }
 
     /// A shuffle's mask, with -1 for poison, or the path of `extractvalue` or `insertvalue`.

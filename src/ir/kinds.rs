@@ -63,6 +63,23 @@ spelled! {
     }
 }
 
+spelled! {
+    /// What `atomicrmw` does. Those from `USubCond` on need LLVM 20 or 21.
+    #[non_exhaustive]
+    AtomicOperation {
+        Xchg "xchg" Add "add" Sub "sub" And "and" Nand "nand" Or "or" Xor "xor" Max "max" Min "min"
+        UMax "umax" UMin "umin" FAdd "fadd" FSub "fsub" FMax "fmax" FMin "fmin" UIncWrap "uinc_wrap"
+        UDecWrap "udec_wrap" USubCond "usub_cond" USubSat "usub_sat" FMaximum "fmaximum"
+        FMinimum "fminimum"
+    }
+}
+
+impl AsRef<str> for AtomicOperation {
+    fn as_ref(&self) -> &str {
+        self.name()
+    }
+}
+
 /// How strongly an atomic access is ordered.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u32)]
@@ -86,19 +103,19 @@ pub enum Ordering {
 #[repr(u32)]
 #[non_exhaustive]
 pub enum Flag {
-    /// `nsw`
+    /// `nsw`. Since LLVM 19, `trunc` has it too.
     NoSignedWrap = PW_FLAG_NSW,
-    /// `nuw`
+    /// `nuw`. Since LLVM 19, `trunc` and `getelementptr` have it too.
     NoUnsignedWrap = PW_FLAG_NUW,
     /// `exact`
     Exact = PW_FLAG_EXACT,
-    /// `inbounds`
+    /// `inbounds`. Clearing it also clears `nusw`, which it implies.
     InBounds = PW_FLAG_INBOUNDS,
     /// `fast`
     FastMath = PW_FLAG_FAST,
     /// `volatile`
     Volatile = PW_FLAG_VOLATILE,
-    /// `tail`
+    /// `tail`, which a `musttail` call always has and a `notail` call never has.
     Tail = PW_FLAG_TAIL,
 }
 

@@ -2,15 +2,8 @@
 
 use std::{fmt, marker::PhantomData, ptr::NonNull};
 
-use inkwell::llvm_sys::LLVMOpaqueMetadata;
-
-use super::{Brand, Constant, Types, Value};
+use super::{Constant, Metadata, Types, Value};
 use crate::ffi::{self, *};
-
-/// A metadata node, string or constant.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Metadata<'ir>(NonNull<LLVMOpaqueMetadata>, Brand<'ir>);
 
 impl<'ir> Metadata<'ir> {
     /// # Safety
@@ -113,8 +106,11 @@ impl<'ir> Types<'ir> {
         unsafe { Metadata::from_raw(LLVMMDStringInContext2(self.raw(), data, size)) }
     }
 
-    /// A constant as metadata.
+    /// A constant as metadata. Panics if it is a token.
+    #[track_caller]
     pub fn metadata_constant(self, constant: Constant<'ir>) -> Metadata<'ir> {
+        // LLVM's context would read freed memory as it destroys `token none`.
+        assert!(!constant.ty().is_token_or_metadata(), "metadata cannot have the type token");
         // SAFETY: the wrapper lives as long as the constant.
         unsafe { Metadata::from_raw(LLVMValueAsMetadata(constant.raw())) }
     }
@@ -127,7 +123,7 @@ impl<'ir> Types<'ir> {
         self.global_tuple(operands)
     }
 
-    /// For operands that are known not to be local.
+    /// Makes a tuple of operands that are known not to be local to a function.
     pub(crate) fn global_tuple(self, operands: &[Option<Metadata<'ir>>]) -> Metadata<'ir> {
         let list = operands.as_ptr().cast_mut().cast();
         // SAFETY: an optional transparent `NonNull` is a nullable pointer; LLVM only reads the list.

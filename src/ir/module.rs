@@ -1,13 +1,30 @@
 //! The module as a whole.
 
-use std::{fmt, marker::PhantomData};
+use std::{fmt, marker::PhantomData, mem::MaybeUninit};
 
-use super::{Alias, Brand, Function, Global, Metadata, Symbol, Type, Types, Value};
-use crate::ffi::{self, *};
+use inkwell::llvm_sys::{
+    bit_writer::LLVMWriteBitcodeToMemoryBuffer,
+    target::{LLVMGetModuleDataLayout, LLVMTargetDataRef},
+};
 
-/// A module: what one run of the compiler works on.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Module<'ir>(LLVMModuleRef, Brand<'ir>);
+use super::{Alias, Function, Global, Metadata, Module, Symbol, Type, Types, Value};
+use crate::{
+    Error, Result,
+    ffi::{self, *},
+};
+
+/// Follows one of the linked lists of LLVM's C API.
+///
+/// # Safety
+/// `first` must be null or an element of a list that `next` walks.
+unsafe fn linked<T>(
+    first: *mut T,
+    next: unsafe extern "C" fn(*mut T) -> *mut T,
+) -> impl Iterator<Item = *mut T> {
+    let element = |each: *mut T| (!each.is_null()).then_some(each);
+    // SAFETY: only elements of the list are passed to `next`.
+    std::iter::successors(element(first), move |&each| element(unsafe { next(each) }))
+}
 
 impl<'ir> Module<'ir> {
     /// # Safety
@@ -37,8 +54,12 @@ impl<'ir> Module<'ir> {
 
     /// All functions, declarations included.
     pub fn functions(self) -> Vec<Function<'ir>> {
-        // SAFETY: the shim pushes the module's functions.
-        unsafe { Function::collect(|out| pw_symbols(self.0, PW_VALUE_FUNCTION, out)) }
+        // SAFETY: the list holds the module's functions.
+        unsafe {
+            linked(LLVMGetFirstFunction(self.0), LLVMGetNextFunction)
+                .map(|raw| Function::from_raw(raw))
+                .collect()
+        }
     }
 
     /// The functions that have a body.
@@ -48,14 +69,22 @@ impl<'ir> Module<'ir> {
 
     /// All global variables.
     pub fn globals(self) -> Vec<Global<'ir>> {
-        // SAFETY: the shim pushes the module's variables.
-        unsafe { Global::collect(|out| pw_symbols(self.0, PW_VALUE_GLOBAL, out)) }
+        // SAFETY: the list holds the module's variables.
+        unsafe {
+            linked(LLVMGetFirstGlobal(self.0), LLVMGetNextGlobal)
+                .map(|raw| Global::from_raw(raw))
+                .collect()
+        }
     }
 
     /// All aliases.
     pub fn aliases(self) -> Vec<Alias<'ir>> {
-        // SAFETY: the shim pushes the module's aliases.
-        unsafe { Alias::collect(|out| pw_symbols(self.0, PW_VALUE_ALIAS, out)) }
+        // SAFETY: the list holds the module's aliases.
+        unsafe {
+            linked(LLVMGetFirstGlobalAlias(self.0), LLVMGetNextGlobalAlias)
+                .map(|raw| Alias::from_raw(raw))
+                .collect()
+        }
     }
 
     /// The symbol with this name.
@@ -92,15 +121,67 @@ impl<'ir> Module<'ir> {
 
     /// The bytes from one `ty` to the next in an array, if that is a fixed number.
     pub fn size_of(self, ty: Type<'ir>) -> Option<u64> {
-        let mut bytes: u64 = 0;
-        // SAFETY: the shim checks that the type has a size.
-        unsafe { pw_type_size(self.0, ty.raw(), &mut bytes) }.then_some(bytes)
+        self.layout_of(ty).map(|layout| layout.alloc_size)
+    }
+
+    /// The sizes and alignments of a type, if it has a fixed size.
+    pub(crate) fn layout_of(self, ty: Type<'ir>) -> Option<PwTypeLayout> {
+        let mut raw = MaybeUninit::<PwTypeLayout>::uninit();
+        // SAFETY: the shim checks the type, and fills `raw` when it returns true.
+        unsafe { pw_layout_of(self.0, ty.raw(), raw.as_mut_ptr()).then(|| raw.assume_init()) }
+    }
+
+    /// The module's `DataLayout`, as LLVM's C API takes it.
+    pub(crate) fn target_data(self) -> LLVMTargetDataRef {
+        // SAFETY: the module is alive.
+        unsafe { LLVMGetModuleDataLayout(self.0) }
+    }
+
+    /// Runs LLVM's verifier on one function, or else on the whole module.
+    pub(crate) fn verify(self, function: Option<Function<'ir>>) -> Result<()> {
+        const MOST_LINES: usize = 12;
+        let (mut valid, raw) = (true, function.map_or(std::ptr::null_mut(), |f| f.raw()));
+        // SAFETY: the verifier takes any IR that the edits can make.
+        let printed = ffi::text(|out| valid = unsafe { pw_verify(self.0, raw, out) });
+        if valid {
+            return Ok(());
+        }
+        let mut problems = printed.lines().take(MOST_LINES).collect::<Vec<&str>>().join("\n");
+        let is_invalid = |each: &Function<'ir>| self.verify(Some(*each)).is_err();
+        if let Some(rejected) = function.or_else(|| self.functions().into_iter().find(is_invalid)) {
+            problems += &format!("\n\n{}", rejected.to_string().trim());
+        }
+        let place = function.map_or("the module".into(), |f| format!("function `{}`", f.name()));
+        Err(Error::InvalidIr { place, problems })
+    }
+
+    /// The module as bitcode.
+    ///
+    /// # Safety
+    /// The module must be valid.
+    pub(crate) unsafe fn bitcode(self) -> Vec<u8> {
+        // SAFETY: the caller promises what the writer needs, and the buffer is ours to free.
+        unsafe {
+            let buffer = LLVMWriteBitcodeToMemoryBuffer(self.0);
+            let written =
+                PwStr { data: LLVMGetBufferStart(buffer), size: LLVMGetBufferSize(buffer) };
+            let bytes = written.bytes().to_vec();
+            LLVMDisposeMemoryBuffer(buffer);
+            bytes
+        }
     }
 
     /// The names of its named metadata.
     pub fn metadata_names(self) -> Vec<String> {
-        // SAFETY: the module is alive.
-        ffi::pieces(|out| unsafe { pw_named_metadata_names(self.0, out) })
+        // SAFETY: the list holds the module's named metadata, and each name is copied at once.
+        unsafe {
+            let name = |node: LLVMNamedMDNodeRef| {
+                let mut size: usize = 0;
+                let data = LLVMGetNamedMetadataName(node, &mut size);
+                PwStr { data, size }.to_text()
+            };
+            linked(LLVMGetFirstNamedMetadata(self.0), LLVMGetNextNamedMetadata).map(name).collect()
+        }
     }
 
     /// The nodes of the named metadata `!name`.
@@ -115,8 +196,13 @@ impl<'ir> Module<'ir> {
 
 impl fmt::Display for Module<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: the module is alive.
-        f.write_str(&ffi::text(|out| unsafe { pw_module_print(self.0, out) }))
+        // SAFETY: the module is alive, and the terminated string is ours to free.
+        unsafe {
+            let text = LLVMPrintModuleToString(self.0);
+            let written = f.write_str(&std::ffi::CStr::from_ptr(text).to_string_lossy());
+            LLVMDisposeMessage(text);
+            written
+        }
     }
 }
 

@@ -61,7 +61,7 @@ impl Opcode {
         NUMBERING.opcodes.get(number as usize).copied().unwrap_or(Self::Other)
     }
 
-    /// 0 if this LLVM lacks the opcode.
+    /// LLVM's number for the opcode, or 0 if this LLVM lacks it.
     pub(crate) fn number(self) -> u32 {
         NUMBERING.numbers[self as usize]
     }

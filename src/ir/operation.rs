@@ -32,7 +32,7 @@ pub(crate) struct RawAttribute<'ir> {
 /// # Safety
 /// `raw` must be null, or a type of the context of `'ir`.
 unsafe fn nullable_type<'ir>(raw: LLVMTypeRef) -> Option<Type<'ir>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises this.
     (!raw.is_null()).then(|| unsafe { Type::from_raw(raw) })
 }
 
@@ -41,7 +41,7 @@ impl<'ir> Operation<'ir> {
     /// `value` must be a live instruction or a constant expression.
     pub unsafe fn of(value: Value<'ir>) -> Self {
         let mut raw: Option<PwOperation> = None;
-        // SAFETY: the caller's promise. Opcodes have static names.
+        // SAFETY: the caller promises this. Opcodes have static names.
         unsafe {
             let words = ffi::bytes(|words| raw = Some(pw_operation(value.raw(), words)));
             let raw = raw.expect("the shim was called");
@@ -59,7 +59,7 @@ impl<'ir> Operation<'ir> {
 }
 
 impl<'ir> Value<'ir> {
-    /// Those of a function or call. Other values have none.
+    /// The attributes of a function or call. Other values have none.
     pub(crate) fn raw_attributes(self) -> Vec<RawAttribute<'ir>> {
         if self.as_function().is_none() && self.as_inst().and_then(|i| i.as_call()).is_none() {
             return Vec::new();

@@ -2,13 +2,11 @@
 
 use std::{fmt, marker::PhantomData};
 
-use super::Brand;
-use crate::ffi::{self, *};
+use inkwell::llvm_sys::LLVMTypeKind::{self, *};
+use smallvec::{SmallVec, smallvec};
 
-/// A type. Equal types are the same handle.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Type<'ir>(LLVMTypeRef, Brand<'ir>);
+use super::{Type, Types, Value};
+use crate::ffi::{self, *};
 
 /// What a [`Type`] is, to `match` on.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,9 +41,9 @@ impl<'ir> Type<'ir> {
     }
 
     #[inline]
-    pub(super) fn tag(self) -> PwTypeKind {
+    fn tag(self) -> LLVMTypeKind {
         // SAFETY: types live as long as their context.
-        unsafe { pw_type_kind(self.0) }
+        unsafe { LLVMGetTypeKind(self.0) }
     }
 
     /// Makes other types of the same context.
@@ -65,31 +63,31 @@ impl<'ir> Type<'ir> {
                 parts
             };
             match self.tag() {
-                PW_TYPE_VOID => TypeKind::Void,
-                PW_TYPE_INT => TypeKind::Int { bits: LLVMGetIntTypeWidth(raw) },
-                PW_TYPE_FLOAT => TypeKind::Float,
-                PW_TYPE_POINTER => {
+                LLVMVoidTypeKind => TypeKind::Void,
+                LLVMIntegerTypeKind => TypeKind::Int { bits: LLVMGetIntTypeWidth(raw) },
+                LLVMPointerTypeKind => {
                     TypeKind::Pointer { address_space: LLVMGetPointerAddressSpace(raw) }
                 }
-                PW_TYPE_ARRAY => {
+                LLVMArrayTypeKind => {
                     TypeKind::Array { element: parts()[0], length: LLVMGetArrayLength2(raw) }
                 }
-                tag @ (PW_TYPE_VECTOR | PW_TYPE_SCALABLE_VECTOR) => TypeKind::Vector {
+                tag @ (LLVMVectorTypeKind | LLVMScalableVectorTypeKind) => TypeKind::Vector {
                     element: parts()[0],
                     length: LLVMGetVectorSize(raw),
-                    scalable: tag == PW_TYPE_SCALABLE_VECTOR,
+                    scalable: tag == LLVMScalableVectorTypeKind,
                 },
-                PW_TYPE_STRUCT => {
+                LLVMStructTypeKind => {
                     TypeKind::Struct { fields: parts(), packed: LLVMIsPackedStruct(raw) != 0 }
                 }
-                PW_TYPE_FUNCTION => {
+                LLVMFunctionTypeKind => {
                     let mut parameters = parts();
                     let (result, variadic) = (parameters.remove(0), LLVMIsFunctionVarArg(raw) != 0);
                     TypeKind::Function { result, parameters, variadic }
                 }
-                PW_TYPE_LABEL => TypeKind::Label,
-                PW_TYPE_METADATA => TypeKind::Metadata,
-                PW_TYPE_TOKEN => TypeKind::Token,
+                LLVMLabelTypeKind => TypeKind::Label,
+                LLVMMetadataTypeKind => TypeKind::Metadata,
+                LLVMTokenTypeKind => TypeKind::Token,
+                _ if self.is_float() => TypeKind::Float,
                 _ => TypeKind::Other,
             }
         }
@@ -97,22 +95,31 @@ impl<'ir> Type<'ir> {
 
     /// Whether it is `void`.
     pub fn is_void(self) -> bool {
-        self.tag() == PW_TYPE_VOID
+        self.tag() == LLVMVoidTypeKind
     }
 
     /// Whether it is a scalar integer.
     pub fn is_int(self) -> bool {
-        self.tag() == PW_TYPE_INT
+        self.tag() == LLVMIntegerTypeKind
     }
 
     /// Whether it is a scalar floating-point type.
     pub fn is_float(self) -> bool {
-        self.tag() == PW_TYPE_FLOAT
+        matches!(
+            self.tag(),
+            LLVMHalfTypeKind
+                | LLVMBFloatTypeKind
+                | LLVMFloatTypeKind
+                | LLVMDoubleTypeKind
+                | LLVMX86_FP80TypeKind
+                | LLVMFP128TypeKind
+                | LLVMPPC_FP128TypeKind
+        )
     }
 
     /// Whether it is a scalar pointer.
     pub fn is_pointer(self) -> bool {
-        self.tag() == PW_TYPE_POINTER
+        self.tag() == LLVMPointerTypeKind
     }
 
     /// Whether memory can hold it.
@@ -130,12 +137,89 @@ impl<'ir> Type<'ir> {
     /// The result of a function type.
     pub fn return_type(self) -> Option<Self> {
         // SAFETY: it is a function type.
-        (self.tag() == PW_TYPE_FUNCTION)
+        (self.tag() == LLVMFunctionTypeKind)
             .then(|| unsafe { Self::from_raw(LLVMGetReturnType(self.0)) })
     }
 
+    /// The parameters of a function type, and whether it is variadic.
+    #[inline]
+    pub(crate) fn parameters(self) -> Option<(SmallVec<[Self; 6]>, bool)> {
+        // SAFETY: it is a function type, `Type` is transparent, and the list has room for all.
+        (self.tag() == LLVMFunctionTypeKind).then(|| unsafe {
+            let mut parameters: SmallVec<[Self; 6]> =
+                smallvec![self; LLVMCountParamTypes(self.0) as usize];
+            LLVMGetParamTypes(self.0, parameters.as_mut_ptr().cast());
+            (parameters, LLVMIsFunctionVarArg(self.0) != 0)
+        })
+    }
+
+    pub(crate) fn is_aggregate(self) -> bool {
+        matches!(self.tag(), LLVMArrayTypeKind | LLVMStructTypeKind)
+    }
+
+    /// Whether it is a token or metadata. What such an operand is made from is part of its meaning.
+    pub(crate) fn is_token_or_metadata(self) -> bool {
+        matches!(self.tag(), LLVMTokenTypeKind | LLVMMetadataTypeKind)
+    }
+
+    /// Whether a phi or a `select` can have this type.
+    pub(crate) fn is_data(self) -> bool {
+        !self.is_token_or_metadata()
+            && !matches!(self.tag(), LLVMVoidTypeKind | LLVMFunctionTypeKind | LLVMLabelTypeKind)
+    }
+
+    /// The length of a vector, and whether it is scalable.
+    pub(crate) fn lanes(self) -> Option<(u32, bool)> {
+        let scalable = self.tag() == LLVMScalableVectorTypeKind;
+        let is_vector = scalable || self.tag() == LLVMVectorTypeKind;
+        // SAFETY: it is a vector type.
+        is_vector.then(|| (unsafe { LLVMGetVectorSize(self.0) }, scalable))
+    }
+
+    /// The element type of a vector, or else the type itself.
+    pub(crate) fn scalar(self) -> Self {
+        // SAFETY: it is a vector type.
+        self.lanes().map_or(self, |_| unsafe { Self::from_raw(LLVMGetElementType(self.0)) })
+    }
+
+    /// The type of the field or element with this number, in a struct or array.
+    pub(crate) fn member(self, index: u64) -> Option<Self> {
+        // SAFETY: each arm asks only what its kind of type has, and checks the index first.
+        unsafe {
+            match self.tag() {
+                LLVMStructTypeKind if index < LLVMCountStructElementTypes(self.0).into() => {
+                    Some(Self::from_raw(LLVMStructGetTypeAtIndex(self.0, index as u32)))
+                }
+                LLVMArrayTypeKind if index < LLVMGetArrayLength2(self.0) => {
+                    Some(Self::from_raw(LLVMGetElementType(self.0)))
+                }
+                _ => None,
+            }
+        }
+    }
+
+    /// The type that a `getelementptr` over this type reaches, if the indices are valid.
+    pub(crate) fn indexed_by(self, indices: impl Iterator<Item = Value<'ir>>) -> Option<Self> {
+        indices.skip(1).try_fold(self, |outer, index| match outer.tag() {
+            LLVMStructTypeKind => {
+                // A field's number is a constant `i32`, or a splat of one.
+                let constant =
+                    index.as_constant().filter(|_| index.ty().scalar().int_bits() == Some(32))?;
+                let first = constant.element(0).unwrap_or(constant);
+                let is_splat =
+                    (1..).map_while(|lane| constant.element(lane)).all(|each| each == first);
+                outer.member(first.as_uint().filter(|_| is_splat && first.ty().is_int())? as u64)
+            }
+            LLVMArrayTypeKind | LLVMVectorTypeKind | LLVMScalableVectorTypeKind => {
+                // SAFETY: these kinds of type have an element type.
+                Some(unsafe { Self::from_raw(LLVMGetElementType(outer.0)) })
+            }
+            _ => None,
+        })
+    }
+
     #[track_caller]
-    fn assert_fits_in(self, container: PwTypeKind, what: &str) {
+    fn assert_fits_in(self, container: PwContainer, what: &str) {
         assert!(
             // SAFETY: LLVM answers for any type.
             unsafe { pw_type_fits_in(self.0, container) },
@@ -146,7 +230,7 @@ impl<'ir> Type<'ir> {
     /// `[length x self]`. Panics if no array can hold this type.
     #[track_caller]
     pub fn array(self, length: u64) -> Self {
-        self.assert_fits_in(PW_TYPE_ARRAY, "an array's element");
+        self.assert_fits_in(PW_IN_ARRAY, "an array's element");
         // SAFETY: the element type was checked.
         unsafe { Self::from_raw(LLVMArrayType2(self.0, length)) }
     }
@@ -154,7 +238,7 @@ impl<'ir> Type<'ir> {
     /// `<length x self>`. Panics if no such vector exists.
     #[track_caller]
     pub fn vector(self, length: u32) -> Self {
-        self.assert_fits_in(PW_TYPE_VECTOR, "a vector's element");
+        self.assert_fits_in(PW_IN_VECTOR, "a vector's element");
         assert!(length > 0, "a vector cannot be empty");
         // SAFETY: both were checked.
         unsafe { Self::from_raw(LLVMVectorType(self.0, length)) }
@@ -174,10 +258,15 @@ impl<'ir> Type<'ir> {
 
     #[track_caller]
     fn signature(self, parameters: &[Self], variadic: bool) -> Self {
-        let returnable = !matches!(self.tag(), PW_TYPE_FUNCTION | PW_TYPE_LABEL | PW_TYPE_METADATA);
+        let returnable =
+            !matches!(self.tag(), LLVMFunctionTypeKind | LLVMLabelTypeKind | LLVMMetadataTypeKind);
         assert!(returnable, "a function cannot return {self}");
         for parameter in parameters {
-            parameter.assert_fits_in(PW_TYPE_FUNCTION, "a parameter");
+            let passable = !matches!(
+                parameter.tag(),
+                LLVMVoidTypeKind | LLVMFunctionTypeKind | LLVMLabelTypeKind
+            );
+            assert!(passable, "a parameter cannot have the type {parameter}");
         }
         let (list, count) = (parameters.as_ptr().cast_mut().cast(), parameters.len() as u32);
         // SAFETY: all parts were checked; `Type` is transparent, and LLVM only reads the list.
@@ -197,10 +286,6 @@ impl fmt::Debug for Type<'_> {
         fmt::Display::fmt(self, f)
     }
 }
-
-/// Makes types and constants: LLVM's `LLVMContext`. Doing so changes no module.
-#[derive(Clone, Copy, Debug)]
-pub struct Types<'ir>(LLVMContextRef, Brand<'ir>);
 
 macro_rules! simple_types {
     ($($method:ident $text:literal $get:ident)*) => {
@@ -273,7 +358,7 @@ impl<'ir> Types<'ir> {
     #[track_caller]
     pub fn structure(self, fields: &[Type<'ir>]) -> Type<'ir> {
         for field in fields {
-            field.assert_fits_in(PW_TYPE_STRUCT, "a struct's field");
+            field.assert_fits_in(PW_IN_STRUCT, "a struct's field");
         }
         let (list, count) = (fields.as_ptr().cast_mut().cast(), fields.len() as u32);
         // SAFETY: the fields were checked; `Type` is transparent, and LLVM only reads the list.

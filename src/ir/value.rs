@@ -2,20 +2,11 @@
 
 use std::{fmt, marker::PhantomData, ptr::NonNull};
 
-use inkwell::llvm_sys::LLVMValue;
-
 use super::{
-    Alias, Argument, Block, Brand, Constant, Function, Global, Inst, Metadata, Symbol, Type,
+    Alias, Argument, Block, Constant, Function, Global, Inst, Metadata, Symbol, Type, Value,
+    listing,
 };
 use crate::ffi::{self, *};
-
-/// Anything that can be an operand.
-///
-/// `{}` prints it as LLVM does, an instruction or function in full. `{:?}` prints it as an
-/// operand, such as `%5` or `@main`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-#[repr(transparent)]
-pub struct Value<'ir>(NonNull<LLVMValue>, Brand<'ir>);
 
 /// What a [`Value`] is, to `match` on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,8 +58,8 @@ impl<'ir> Value<'ir> {
     }
 
     /// The pointer that LLVM's C API takes, for code that reads the IR through llvm-sys or a shim of
-    /// its own. To edit, open the [door to inkwell](crate::FunctionCx::inkwell) first.
-    /// [`Module::value_from_raw`](super::Module::value_from_raw) goes back.
+    /// its own. To edit, call [`FunctionCx::inkwell`](crate::FunctionCx::inkwell) first.
+    /// [`Module::value_from_raw`](super::Module::value_from_raw) converts the other way.
     pub fn as_raw(self) -> LLVMValueRef {
         self.raw()
     }
@@ -175,12 +166,16 @@ impl<'ir> Value<'ir> {
 
     /// The name's exact bytes.
     pub fn name_bytes(self) -> Vec<u8> {
-        let mut size: usize = 0;
         // SAFETY: the bytes are copied before anything can rename the value.
-        unsafe {
-            let data = LLVMGetValueName2(self.raw(), &mut size);
-            PwStr { data, size }.bytes().to_vec()
-        }
+        unsafe { self.raw_name().bytes() }.to_vec()
+    }
+
+    #[inline]
+    fn raw_name(self) -> PwStr {
+        let mut size: usize = 0;
+        // SAFETY: the value is allocated.
+        let data = unsafe { LLVMGetValueName2(self.raw(), &mut size) };
+        PwStr { data, size }
     }
 
     /// Each use as its user and the operand's number. Plain data, such as `i32 0`, lists none.
@@ -200,6 +195,31 @@ impl<'ir> Value<'ir> {
     /// The instructions and constants that use this value, once for each use.
     pub fn users(self) -> Vec<Value<'ir>> {
         self.all_uses().into_iter().map(|(user, _)| user).collect()
+    }
+
+    /// Whether it has a name, rather than a number.
+    pub(super) fn has_name(self) -> bool {
+        self.raw_name().size > 0
+    }
+
+    /// Whether it is an intrinsic or one of LLVM's own globals, such as `llvm.used`. These have no
+    /// address, and the verifier rejects even an unused constant that mentions one.
+    #[inline]
+    pub(crate) fn is_reserved(self) -> bool {
+        // SAFETY: the name is read before anything can rename the value.
+        self.as_symbol().is_some() && unsafe { self.raw_name().bytes() }.starts_with(b"llvm.")
+    }
+
+    /// The users of this value, once for each use. No edit may come while it is iterated.
+    pub(crate) fn each_user(self) -> impl Iterator<Item = Value<'ir>> {
+        let linked = |slot: LLVMUseRef| (!slot.is_null()).then_some(slot);
+        // SAFETY: the value is allocated, and its list of uses does not change meanwhile.
+        unsafe {
+            std::iter::successors(linked(LLVMGetFirstUse(self.raw())), move |&slot| {
+                linked(LLVMGetNextUse(slot))
+            })
+            .map(|slot| Self::from_raw(LLVMGetUser(slot)))
+        }
     }
 
     /// The function that this instruction, block or argument belongs to.
@@ -231,6 +251,14 @@ impl<'ir> Value<'ir> {
         self.as_constant()?.wide_int()?.to_i128()
     }
 
+    /// Whether it is a plain integer or floating-point constant, as an `immarg` operand must be.
+    pub(crate) fn is_number(self) -> bool {
+        // SAFETY: LLVM answers for any value.
+        unsafe {
+            !LLVMIsAConstantInt(self.raw()).is_null() || !LLVMIsAConstantFP(self.raw()).is_null()
+        }
+    }
+
     /// The value of an integer constant, zero-extended.
     pub fn as_uint(self) -> Option<u128> {
         self.as_constant()?.wide_int()?.zero_extended()
@@ -240,8 +268,10 @@ impl<'ir> Value<'ir> {
         if self.is_erased() {
             return f.pad("<erased>");
         }
+        let cached = if as_operand { listing::operand(self) } else { listing::text(self) };
         // SAFETY: the value is linked, so LLVM can print it.
-        f.pad(&ffi::text(|out| unsafe { pw_value_print(self.raw(), as_operand, out) }))
+        let print = || ffi::text(|out| unsafe { pw_value_print(self.raw(), as_operand, out) });
+        f.pad(&cached.unwrap_or_else(print))
     }
 }
 

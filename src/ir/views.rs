@@ -2,7 +2,7 @@
 
 use super::{
     AttributePlace, Block, Constant, FloatPredicate, Function, Inst, IntPredicate, Opcode, Type,
-    Value, function::attribute, handle,
+    Value, function::attribute, handles::handle,
 };
 use crate::ffi::{self, *};
 
@@ -174,15 +174,22 @@ impl<'ir> Phi<'ir> {
     /// Each value, with the block that it comes from.
     #[track_caller]
     pub fn incoming(self) -> Vec<(Value<'ir>, Block<'ir>)> {
+        self.each_incoming().collect()
+    }
+
+    /// As `incoming`, without the copy. The phi must not be edited while this is iterated.
+    #[track_caller]
+    pub(crate) fn each_incoming(self) -> impl Iterator<Item = (Value<'ir>, Block<'ir>)> {
         // SAFETY: a phi has a block for each operand. Erasing a block requires that no phi names it.
-        let from = |index| unsafe { Block::from_block(LLVMGetIncomingBlock(self.raw(), index)) };
-        self.operands().zip(0..).map(|(value, index)| (value, from(index))).collect()
+        let from =
+            move |index| unsafe { Block::from_block(LLVMGetIncomingBlock(self.raw(), index)) };
+        self.operands().zip(0..).map(move |(value, index)| (value, from(index)))
     }
 
     /// The value that comes from `block`.
     #[track_caller]
     pub fn value_from(self, block: Block<'ir>) -> Option<Value<'ir>> {
-        self.incoming().into_iter().find(|&(_, from)| from == block).map(|(value, _)| value)
+        self.each_incoming().find(|&(_, from)| from == block).map(|(value, _)| value)
     }
 }
 

@@ -10,14 +10,14 @@ use std::{
     vec::IntoIter,
 };
 
-use super::{Brand, Inst};
+use super::{Inst, handles::Brand};
 use crate::ffi::*;
 
 /// Most functions have fewer instructions.
 const USUAL_LENGTH: usize = 120;
 
 struct Cursor {
-    /// Null at the end, and once the rest is listed.
+    /// This is null at the end, and once the rest is listed.
     next: Cell<LLVMValueRef>,
     across_blocks: bool,
     listed: RefCell<IntoIter<LLVMValueRef>>,
@@ -59,7 +59,7 @@ impl Cursor {
 pub(super) struct Insts<'ir>(Rc<Cursor>, Brand<'ir>);
 
 impl<'ir> Insts<'ir> {
-    /// `parent` is a live function of `'ir` if `across_blocks`, and otherwise a live block.
+    /// `parent` must be a live function of `'ir` if `across_blocks` is set, and otherwise a live block.
     pub fn of(parent: LLVMValueRef, across_blocks: bool) -> Self {
         // SAFETY: as above.
         let next = Cell::new(unsafe { pw_first_inst(parent) });

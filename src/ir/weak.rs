@@ -1,4 +1,4 @@
-//! Handles that may be kept for any time, since LLVM tells them when their value goes.
+//! Handles that may be kept for any time, since LLVM tells them when their value is deleted.
 
 use std::{fmt, rc::Rc};
 
@@ -50,7 +50,7 @@ impl WeakValue {
         Self(Tracker::new(value.into(), true))
     }
 
-    /// One that stays with `value` when that is replaced.
+    /// Makes a handle that stays with `value` when that is replaced.
     pub(crate) fn fixed(value: Value<'_>) -> Self {
         Self(Tracker::new(value, false))
     }

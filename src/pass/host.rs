@@ -1,22 +1,29 @@
 //! One plugin's state for one `PassBuilder` of the tool that loaded it.
 
 use std::{
-    cell::{Cell, RefCell},
+    cell::{Cell, OnceCell, RefCell},
     collections::BTreeSet,
     rc::Rc,
     sync::{Mutex, PoisonError},
 };
 
-use super::{
-    instance::Instance,
-    parameters::{HOW_TO_ESCAPE, splits_in_parameters},
-};
+use super::parameters::{HOW_TO_ESCAPE, splits_in_parameters};
 use crate::{
     Error, Result,
-    analysis::{manager::Analyses, scope::Shared},
+    analysis::{
+        registered::Analyses,
+        scope::{Run, Shared},
+    },
     ffi::{self, *},
+    ir::Module,
     keeper::link::Link,
 };
+
+/// A pass that was initialized, and whose `finalize` hook has yet to run.
+pub(crate) trait Unfinalized {
+    fn name(&self) -> &'static str;
+    fn finalize(&self, run: &Run<'_>) -> anyhow::Result<()>;
+}
 
 pub(crate) struct Host {
     raw: Cell<*mut PwHost>,
@@ -24,21 +31,23 @@ pub(crate) struct Host {
     /// In a test, a failure must not end the process.
     pub in_process: bool,
     failed: Cell<bool>,
+    /// In a test, the module's text at the moment when a pass left it invalid.
+    invalid_text: OnceCell<String>,
     /// The passes that were initialized, and wait to be finalized.
-    open: RefCell<Vec<Rc<Instance>>>,
+    open: RefCell<Vec<Rc<dyn Unfinalized>>>,
     /// Whether LLVM is walking the call graph, which limits what a function may come to refer to.
     pub walks_call_graph: Cell<bool>,
-    /// While we parse pipeline text ourselves, the place for our parser's first complaint.
+    /// While we parse pipeline text ourselves, this receives our parser's first complaint.
     complaint: RefCell<Option<Option<String>>>,
 }
 
 impl Host {
     pub fn new(analyses: Analyses, in_process: bool) -> Self {
-        let (failed, open, walks_call_graph, complaint) = Default::default();
+        let (failed, invalid_text, open, walks_call_graph, complaint) = Default::default();
         let shared =
             Rc::new(Shared { analyses, keeper: Link::new(), transients: Default::default() });
         let raw = Cell::new(std::ptr::null_mut());
-        Self { raw, shared, in_process, failed, open, walks_call_graph, complaint }
+        Self { raw, shared, in_process, failed, invalid_text, open, walks_call_graph, complaint }
     }
 
     /// # Safety
@@ -61,11 +70,21 @@ impl Host {
         self.failed.get()
     }
 
-    /// Reports the first failure. If the IR is not `sound`, LLVM must not touch it again.
-    pub fn fail(&self, module: LLVMModuleRef, message: &str, sound: bool) {
+    /// The text of the module, if a pass in a test has left it invalid. The IR itself is then
+    /// discarded, so that LLVM's pass managers can return without reading it.
+    pub fn invalid_text(&self) -> Option<&str> {
+        self.invalid_text.get().map(String::as_str)
+    }
+
+    /// Reports the first failure. If the IR is invalid, LLVM must not read it again.
+    pub fn fail(&self, module: LLVMModuleRef, message: &str, is_valid: bool) {
         self.open.take();
-        if !sound && !self.in_process {
+        if !is_valid && !self.in_process {
             fatal(message);
+        }
+        if !is_valid {
+            // SAFETY: the module is alive, and the handle ends with this statement.
+            self.invalid_text.get_or_init(|| unsafe { Module::from_raw(module) }.to_string());
         }
         if !self.failed.replace(true) {
             // SAFETY: the module is alive.
@@ -73,11 +92,14 @@ impl Host {
         }
     }
 
-    pub fn add_open(&self, instance: Rc<Instance>) {
+    pub fn add_open(&self, instance: Rc<dyn Unfinalized>) {
         self.open.borrow_mut().push(instance);
     }
 
-    pub fn take_open(&self, chosen: impl Fn(&Rc<Instance>) -> bool) -> Vec<Rc<Instance>> {
+    pub fn take_open(
+        &self,
+        chosen: impl Fn(&Rc<dyn Unfinalized>) -> bool,
+    ) -> Vec<Rc<dyn Unfinalized>> {
         self.open.borrow_mut().extract_if(.., |instance| chosen(instance)).collect()
     }
 
@@ -95,7 +117,7 @@ impl Host {
         name
     }
 
-    /// With a null manager, only checks the text.
+    /// Parses pipeline text into a manager. If the manager is null, this only checks the text.
     pub fn add_pipeline(&self, into: PwPassManager, text: &str) -> Result<()> {
         let outer = self.complaint.replace(Some(None));
         let mut parsed = false;
@@ -112,7 +134,7 @@ impl Host {
         }
     }
 
-    /// Our parser knows the pass but cannot make it. LLVM gives a parser no way to say why.
+    /// Reports why a known pass cannot be made, since LLVM gives a parser no way to say so.
     pub fn complain(&self, message: String) {
         match &mut *self.complaint.borrow_mut() {
             Some(first) => _ = first.get_or_insert(message),

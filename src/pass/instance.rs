@@ -1,4 +1,4 @@
-//! One Rust pass in one of LLVM's pipelines: runs it, and settles with LLVM what it did.
+//! One Rust pass in one of LLVM's pipelines: runs it, and tells LLVM what it has preserved.
 
 use std::{
     cell::{Cell, RefCell},
@@ -6,10 +6,12 @@ use std::{
     rc::Rc,
 };
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 
 use super::{
-    FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccCx, SccPass, host::Host, loops::Fate,
+    FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccCx, SccPass,
+    host::{Host, Unfinalized},
+    loops::NextStep,
 };
 use crate::{
     FunctionCx, Setup, View,
@@ -56,12 +58,12 @@ pub(crate) struct Instance {
     host: Rc<Host>,
     name: &'static str,
     text: String,
-    body: RefCell<Body>,
+    body: RefCell<Guarded<Body>>,
     initialized: Cell<bool>,
 }
 
 impl Instance {
-    /// The pass's unit must be no larger than the manager's.
+    /// Adds a pass to a manager, whose unit must be at least as large as the pass's.
     pub fn add(host: &Rc<Host>, into: PwPassManager, name: &str, text: &str, body: Body) {
         let (unit, optional) =
             (body.unit(), hook!(&body, pass => pass.is_optional(), pass => pass.is_optional()));
@@ -71,7 +73,7 @@ impl Instance {
             host: host.clone(),
             name,
             text,
-            body: body.into(),
+            body: Guarded::new(body).into(),
             initialized: false.into(),
         });
         let pass = PwPass {
@@ -87,33 +89,21 @@ impl Instance {
         unsafe { pw_add_pass(host.raw(), into, pass) };
     }
 
-    pub fn finalize(&self, m: &mut ModuleCx<'_>) -> Result<()> {
-        self.initialized.set(false);
-        guard(|| hook!(&mut *self.body.borrow_mut(), pass => pass.finalize(m), _ => Ok(())))
-            .with_context(|| format!("`finalize` of `{}`", self.name))
-    }
-
     /// Finalizes every open pass, once LLVM has finished a pass over the whole module.
     ///
     /// # Safety
     /// `module` must be the one that they ran on, with no pass running on a part of it.
     pub unsafe fn finalize_all(host: &Rc<Host>, module: LLVMModuleRef) {
         for instance in host.take_open(|_| true) {
-            // SAFETY: the caller's promise.
+            // SAFETY: the caller promises this.
             let run = unsafe {
-                Run::new(&host.shared, *host.managers(), Target::Module(module), instance.name)
+                Run::new(&host.shared, *host.managers(), Target::Module(module), instance.name())
             };
-            let outcome = finish_module(&run, instance.finalize(&mut ModuleCx::new(host, &run)));
-            match outcome {
+            match finish_module(&run, instance.finalize(&run)) {
                 Ok(()) => run.sync_module(),
                 Err(error) => {
-                    // No pass is running that could jump out of LLVM, so even a test has to end.
-                    let message = format!("pass `{}` failed: {error:#}", instance.name);
-                    return if run.unsound.get() {
-                        fatal(&message)
-                    } else {
-                        host.fail(module, &message, true)
-                    };
+                    let message = format!("pass `{}` failed: {}", instance.name(), describe(error));
+                    return host.fail(module, &message, !run.may_be_invalid.get());
                 }
             }
         }
@@ -127,24 +117,24 @@ impl Instance {
         run.scope(|scope| {
             let setup = &mut Setup(View { scope });
             guard(
-                || hook!(&mut *self.body.borrow_mut(), pass => pass.initialize(setup), _ => Ok(())),
+                || hook!(&mut **self.body.borrow_mut(), pass => pass.initialize(setup), _ => Ok(())),
             )
         })
         .context("`initialize`")
     }
 
-    /// Leaves what was preserved in `preserved` even if the pass fails: some hosts carry on.
+    /// Runs the pass. It sets `preserved` even if the pass fails, because some hosts carry on.
     fn run(
         self: &Rc<Self>,
         run: &Run<'_>,
         raw: &PwPassRun,
         preserved: &mut Option<PreservedAnalyses>,
     ) -> Result<()> {
-        if let Body::Module(pass) = &mut *self.body.borrow_mut() {
+        if let Body::Module(pass) = &mut **self.body.borrow_mut() {
             let m = &mut ModuleCx::new(&self.host, run);
             let outcome = finish_module(run, guard(|| pass.run(m)));
-            // A parked result learns only from us that the pass has abandoned it.
-            let is_limited = run.changes.borrow().limit.is_some() && !run.unsound.get();
+            // LLVM cannot tell the lasting results that we hold that the pass has abandoned them.
+            let is_limited = run.changes.borrow().limit.is_some() && !run.may_be_invalid.get();
             if run.changes.borrow().total == Level::Results || is_limited {
                 run.sync_module();
             }
@@ -152,11 +142,11 @@ impl Instance {
             return outcome;
         }
         self.initialize(run)?;
-        let outcome = match &mut *self.body.borrow_mut() {
+        let outcome = match &mut **self.body.borrow_mut() {
             Body::Function(pass) => run.scope(|scope| {
                 let source = Source { scope, target: Target::Function(raw.ir.cast()) };
                 let outcome = guard(|| pass.run(&mut FunctionCx::new(source)));
-                outcome.and(self.settle_function(source, preserved))
+                outcome.and(self.derive_preserved(source, preserved))
             }),
             Body::Loop(pass) => self.run_on_loop(&mut **pass, run, raw, preserved),
             Body::Scc(pass) => run_on_scc(&mut **pass, run, raw, preserved),
@@ -165,7 +155,7 @@ impl Instance {
         outcome.and_then(|()| Ok(run.hand_over()?))
     }
 
-    fn settle_function<'ir>(
+    fn derive_preserved<'ir>(
         &self,
         source: Source<'ir, 'ir>,
         preserved: &mut Option<PreservedAnalyses>,
@@ -199,41 +189,56 @@ impl Instance {
         raw: &PwPassRun,
         preserved: &mut Option<PreservedAnalyses>,
     ) -> Result<()> {
-        let mut fate = Fate::Continue;
+        let mut next_step = NextStep::Continue;
         let outcome = run.scope(|scope| {
             let source = Source { scope, target: Target::Loop(raw.ir.cast()) };
             let mut cx = LoopCx::new(source);
-            let outcome = guard(|| pass.run(&mut cx));
-            fate = cx.fate;
-            if fate == Fate::Delete {
+            let mut outcome = guard(|| pass.run(&mut cx));
+            next_step = cx.next_step;
+            if next_step == NextStep::Delete {
+                outcome = outcome.and_then(|()| Ok(cx.check_deletable()?));
                 cx.note(Level::Cfg);
             }
-            outcome.and(self.settle_function(source, preserved))
+            outcome.and(self.derive_preserved(source, preserved))
         });
         // SAFETY: the function is valid, its analyses are up to date, and no handle is left.
         unsafe {
-            if !run.unsound.get() && run.changes.borrow().total >= Level::Code {
+            if !run.may_be_invalid.get() && run.changes.borrow().total >= Level::Code {
                 pw_loop_pass_restore_lcssa(&run.managers);
             }
             outcome?;
             run.hand_over()?;
-            match fate {
-                Fate::Continue => {}
-                Fate::Revisit => pw_loop_revisit(raw),
-                Fate::Delete if pw_loop_can_be_deleted(raw) => pw_loop_delete(raw),
-                Fate::Delete => bail!(
-                    "the loop cannot be deleted: it has several exits, or its values are in use"
-                ),
+            match next_step {
+                NextStep::Continue => {}
+                NextStep::Revisit => pw_loop_revisit(raw),
+                NextStep::Delete => pw_loop_delete(raw),
             }
         }
         Ok(())
     }
 }
 
+impl Unfinalized for Instance {
+    fn name(&self) -> &'static str {
+        self.name
+    }
+
+    fn finalize(&self, run: &Run<'_>) -> Result<()> {
+        self.initialized.set(false);
+        let m = &mut ModuleCx::new(&self.host, run);
+        guard(|| hook!(&mut **self.body.borrow_mut(), pass => pass.finalize(m), _ => Ok(())))
+            .with_context(|| format!("`finalize` of `{}`", self.name))
+    }
+}
+
+/// Writes the cached facts and verifies the module, whether or not the pass has failed.
 pub(crate) fn finish_module(run: &Run<'_>, outcome: Result<()>) -> Result<()> {
-    let settled =
-        run.hand_over().and_then(|()| run.verify_module().inspect_err(|_| run.unsound.set(true)));
-    outcome.and(settled.map_err(Into::into))
+    let written = guard(|| Ok(run.hand_over()?));
+    let verified = run
+        .require_valid()
+        .and_then(|()| run.verify_module())
+        .inspect_err(|_| run.may_be_invalid.set(true));
+    outcome.and(written).and(verified.map_err(Into::into))
 }
 
 /// LLVM's walk over the call graph crashes, or loses its order, on an edge that it cannot add.
@@ -269,7 +274,7 @@ fn run_on_scc(
     let outcome = guard(|| pass.run(&mut cx));
     let updated = run.scope(|scope| {
         for function in cx.edited.iter().filter_map(|id| id.get(scope.module)) {
-            run.unsound.set(true);
+            run.may_be_invalid.set(true);
             check_references(scope, function)?;
             // SAFETY: the function is valid, and has only references that LLVM can add.
             unsafe { pw_scc_update(raw, function.raw()) };
@@ -281,7 +286,7 @@ fn run_on_scc(
     outcome.and(updated)
 }
 
-unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) -> bool {
+unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) {
     // SAFETY: `state` came from `Rc::into_raw` in `add`, and the shim keeps its own count.
     let (instance, raw) = unsafe {
         Rc::increment_strong_count(state.cast::<Instance>());
@@ -289,7 +294,7 @@ unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) -> bool
     };
     let host = &instance.host;
     if host.has_failed() {
-        return true;
+        return;
     }
     // SAFETY: the managers and the module are those of this call.
     let run =
@@ -307,21 +312,17 @@ unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) -> bool
             // SAFETY: the handle ends with this expression.
             None => format!("`{}`", unsafe { Module::from_raw(raw.module) }.source_file()),
         };
-        let message = format!("pass `{}` failed on {place}: {error:#}", instance.name);
-        host.fail(raw.module, &message, !run.unsound.get());
+        let message = format!("pass `{}` failed on {place}: {}", instance.name, describe(error));
+        host.fail(raw.module, &message, !run.may_be_invalid.get());
     }
-    if let Some(preserved) = preserved {
+    // LLVM looks at the IR again only if the pass reports a change.
+    if let Some(preserved) = preserved.filter(|_| !run.may_be_invalid.get()) {
         // SAFETY: both objects are alive.
         unsafe { pw_preserved_assign(raw.preserved, preserved.raw()) };
     }
-    !run.unsound.get()
 }
 
 unsafe extern "C" fn drop_pass(state: *mut c_void) {
     // SAFETY: `state` came from `Rc::into_raw` in `add`, and the shim drops it once.
-    let instance = unsafe { Rc::from_raw(state.cast::<Instance>()) };
-    guard_or_exit(|| {
-        drop(instance);
-        Ok(())
-    });
+    drop_guarded(unsafe { Rc::from_raw(state.cast::<Instance>()) });
 }

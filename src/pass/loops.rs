@@ -3,15 +3,15 @@
 use std::ops::DerefMut;
 
 use crate::{
-    FunctionCx, LoopView, Result,
-    analysis::{Analysis, InLoop, Query, Source, extends},
+    Error, FunctionCx, LoopView, Result,
+    analysis::{Analysis, InLoop, LoopInfo, Query, Source, extends},
     edit::update_result,
-    ir::Loop,
+    ir::{Block, Inst, Loop, Phi, Value},
 };
 
 /// What happens to the loop after the pass.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Fate {
+pub(super) enum NextStep {
     Continue,
     Revisit,
     Delete,
@@ -25,7 +25,7 @@ pub(super) enum Fate {
 pub struct LoopCx<'ir> {
     function: FunctionCx<'ir>,
     view: LoopView<'ir>,
-    pub(super) fate: Fate,
+    pub(super) next_step: NextStep,
 }
 
 extends!(LoopCx.function: FunctionCx);
@@ -41,12 +41,42 @@ impl<'ir> LoopCx<'ir> {
         Self {
             function: FunctionCx::new(source),
             view: LoopView::new(source),
-            fate: Fate::Continue,
+            next_step: NextStep::Continue,
         }
     }
 
     pub(crate) fn own_source(&self) -> Source<'_, 'ir> {
         self.source(self.view.target_of::<crate::analysis::OnLoop>())
+    }
+
+    /// Checks what LLVM's `deleteDeadLoop` takes for granted.
+    pub(super) fn check_deletable(&self) -> Result<()> {
+        self.scope.verify(self.function.function())?;
+        let (loops, of) = (self.get::<LoopInfo>()?, self.current());
+        let is_inside =
+            |user: Value<'ir>| user.as_inst().is_some_and(|inst| loops.contains(of, inst.block()));
+        let is_used_outside = |block: Block<'ir>| {
+            block.each_user().any(|user| user.as_inst().is_none())
+                || !block.insts().flat_map(|inst| inst.each_user()).all(is_inside)
+        };
+        let has_one_value =
+            |phi: &Phi<'ir>| phi.operands().all(|value| Some(value) == phi.operand(0));
+        let has_plain_exit = match loops.exit_blocks(of)[..] {
+            [] => true,
+            [exit] => !exit.insts().any(Inst::is_eh_pad) && exit.phis().iter().all(has_one_value),
+            _ => false,
+        };
+        let entry = loops.preheader(of).and_then(Block::terminator).and_then(Inst::as_branch);
+        let why = if !has_plain_exit {
+            "it has several exits, or it matters which way it is left"
+        } else if entry.is_none() || !loops.is_simplified(of) {
+            "it is not in simplified form"
+        } else if loops.blocks(of).into_iter().any(is_used_outside) {
+            "its values are in use outside it"
+        } else {
+            return Ok(());
+        };
+        Err(Error::Pass(format!("the loop cannot be deleted: {why}")))
     }
 
     /// The loop.
@@ -69,7 +99,7 @@ impl<'ir> LoopCx<'ir> {
 
     /// Has the loop pipeline start over on this loop.
     pub fn revisit(&mut self) {
-        self.fate = Fate::Revisit;
+        self.next_step = NextStep::Revisit;
     }
 
     /// Deletes the loop when the pass returns, so that its preheader goes straight to its exit.
@@ -77,6 +107,6 @@ impl<'ir> LoopCx<'ir> {
     /// By then it must have at most one exit block, and nothing outside may use its values;
     /// otherwise the pass fails.
     pub fn delete(&mut self) {
-        self.fate = Fate::Delete;
+        self.next_step = NextStep::Delete;
     }
 }

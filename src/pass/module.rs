@@ -29,7 +29,7 @@ impl<'m> ModuleCx<'m> {
         Self { host, run }
     }
 
-    /// For our own use: the handle must be gone before anything is freed.
+    /// The module. Drop this handle before anything is freed.
     pub(crate) fn module(&self) -> Module<'_> {
         // SAFETY: it borrows the context, and freeing needs that mutably.
         unsafe { Module::from_raw(self.run.module) }
@@ -79,7 +79,7 @@ impl<'m> ModuleCx<'m> {
 
     /// Declares that this pass leaves a Rust analysis true, of the module or of every function.
     pub fn preserve<A: Analysis>(&mut self) {
-        self.run.changes.borrow_mut().vouch(Key::of::<A>());
+        self.run.changes.borrow_mut().declare_preserved(Key::of::<A>());
     }
 
     /// What this pass would preserve if it ended now. Function analyses count as preserved, since
@@ -125,12 +125,12 @@ impl<'m> ModuleCx<'m> {
     }
 
     /// Prepares a change that frees or rebuilds what mentions `symbol`.
-    fn unsettle(&mut self, symbol: Option<LLVMValueRef>) -> Result<LLVMValueRef> {
+    fn invalidate_users(&mut self, symbol: Option<LLVMValueRef>) -> Result<LLVMValueRef> {
         let symbol = symbol.ok_or_else(deleted)?;
         self.run.hand_over()?;
         // SAFETY: the symbol is this module's, and results are borrowed only inside scopes.
         unsafe {
-            let mut users = Function::collect(|out| pw_symbol_using_functions(symbol, out));
+            let mut users = Symbol::from_raw(symbol).using_functions();
             users.extend(Value::from_raw(symbol).as_function());
             for user in users {
                 self.run.invalidate(Target::Function(user.raw()), PreservedAnalyses::none(), &[]);
@@ -151,7 +151,7 @@ impl<'m> ModuleCx<'m> {
     }
 
     fn erase(&mut self, symbol: Option<LLVMValueRef>, name: String) -> Result<()> {
-        let symbol = self.unsettle(symbol)?;
+        let symbol = self.invalidate_users(symbol)?;
         // SAFETY: no handle or borrowed result exists outside a scope, and the shim checks for uses.
         let erased = unsafe {
             if Value::from_raw(symbol).as_function().is_some() {
@@ -184,7 +184,7 @@ impl<'m> ModuleCx<'m> {
             return Err(Error::Symbol(format!("`{}` cannot replace `{}`", new.name(), old.name())));
         }
         let (old, new) = (old.raw(), new.raw());
-        let old = self.unsettle(Some(old))?;
+        let old = self.invalidate_users(Some(old))?;
         let mut changes = self.run.changes.borrow_mut();
         (changes.unverified, changes.new_accesses) = (true, true);
         self.run.urgent.set(true);
@@ -206,14 +206,22 @@ impl<'m> ModuleCx<'m> {
     fn add_to_list(&mut self, id: &FunctionId, list: PwSymbolList, priority: u16) -> Result<()> {
         let function = id.get(self.module()).ok_or_else(deleted)?;
         if function.value_type() != self.module().types().void().function(&[]) {
-            return Err(Error::Symbol(format!("`{}` is no `void ()` function", function.name())));
+            return Err(Error::Symbol(format!(
+                "`{}` is not a `void ()` function",
+                function.name()
+            )));
         }
         self.list(function.raw(), list, priority)
     }
 
     /// Stops the optimizer from deleting a global that nothing uses.
     pub fn mark_used(&mut self, id: &GlobalId) -> Result<()> {
-        self.list(id.get(self.module()).ok_or_else(deleted)?.raw(), PW_LIST_USED, 0)
+        let global = id.get(self.module()).ok_or_else(deleted)?;
+        // LLVM frees its list of used globals as it adds to it.
+        if global.name().starts_with("llvm.") {
+            return Err(Error::Symbol(format!("`{}` is one of LLVM's own globals", global.name())));
+        }
+        self.list(global.raw(), PW_LIST_USED, 0)
     }
 
     fn list(&mut self, symbol: LLVMValueRef, list: PwSymbolList, priority: u16) -> Result<()> {

@@ -38,7 +38,7 @@ impl Drop for Manager {
 /// It prints as pipeline text.
 pub struct Pipeline<'m> {
     host: &'m Rc<Host>,
-    /// A text and a manager for each pass, so that we can step between them.
+    /// Each pass has a text and a manager of its own, so that we can stop between two passes.
     stages: Vec<(String, Manager)>,
     prints_ir: bool,
 }
@@ -105,7 +105,7 @@ impl<'m> ModuleCx<'m> {
         }
         let run = self.run;
         run.hand_over()?;
-        run.verify_module().inspect_err(|_| run.unsound.set(true))?;
+        run.verify_module().inspect_err(|_| run.may_be_invalid.set(true))?;
         if run.urgent.get() {
             run.sync_module();
         }
@@ -113,11 +113,11 @@ impl<'m> ModuleCx<'m> {
         for (text, stage) in &pipeline.stages {
             let preserved = PreservedAnalyses::all();
             // SAFETY: the function is valid, and no handle or result exists outside a scope.
-            let outcome = unsafe {
+            let has_changed = unsafe {
                 pw_pipeline_run(stage.0, &run.managers, function.raw().cast(), preserved.raw())
             };
-            run.unsound.set(outcome == PW_ABORTED);
-            if outcome != PW_UNCHANGED {
+            run.may_be_invalid.set(self.host.invalid_text().is_some());
+            if has_changed {
                 changed = true;
                 let mut changes = run.changes.borrow_mut();
                 changes.note(Level::Code);
@@ -141,7 +141,7 @@ impl<'m> ModuleCx<'m> {
     pub fn finish(&mut self, pipeline: Pipeline<'m>) -> anyhow::Result<()> {
         drop(pipeline);
         for instance in self.host.take_open(|instance| Rc::strong_count(instance) == 1) {
-            instance.finalize(self)?;
+            instance.finalize(self.run)?;
         }
         Ok(())
     }

@@ -6,7 +6,7 @@ use crate::{
     ir::FunctionId,
 };
 
-/// Functions that call each other, or one that is in no cycle. Their callees have had their turn.
+/// Functions that call each other, or one that is in no cycle. The pass has already run on their callees.
 ///
 /// The pass may edit them in any way; LLVM's call graph is updated when it returns. It may add a
 /// call to a defined function only if that was already reachable from the caller.
@@ -33,12 +33,15 @@ impl SccCx<'_> {
             let outside =
                 || Error::Symbol(format!("function `{}` is not in this component", id.name()));
             let function = function.ok_or_else(outside)?;
+            // It is listed first, so that a panic which the pass catches cannot hide its edits.
+            let is_new = !self.edited.contains(id);
+            self.edited.extend(is_new.then(|| id.clone()));
             let result = edit(&mut FunctionCx::new(Source {
                 scope,
                 target: Target::Function(function.raw()),
             }));
-            if scope.changes(function).total >= Level::Code && !self.edited.contains(id) {
-                self.edited.push(id.clone());
+            if scope.changes(function).total < Level::Code && is_new {
+                self.edited.pop();
             }
             result
         })

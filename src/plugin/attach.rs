@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Bound,
-    analysis::manager::Analyses,
+    analysis::{manager::Definition, registered::Analyses},
     ffi::*,
     ir::Module,
     keeper::{Keeper, link::Part},
@@ -26,6 +26,7 @@ use crate::{
 struct Attached {
     host: Rc<Host>,
     passes: Vec<Offer>,
+    analyses: Vec<Definition>,
     part: OnceCell<Part>,
     /// `PW_RUN`, in the owner.
     requests: OnceCell<Vec<(Point, String)>>,
@@ -43,10 +44,12 @@ pub(crate) unsafe fn attach(
     registry.module_pass(source::PASS, || source::lower);
     (plugin.register)(&mut registry);
     check(&registry).with_context(|| format!("plugin `{}`", plugin.name))?;
-    let host = Rc::new(Host::new(Analyses::new(registry.analyses), in_process));
+    let descriptors = registry.analyses.iter().map(|each| each.descriptor.clone()).collect();
+    let host = Rc::new(Host::new(Analyses::new(descriptors), in_process));
     let attached = Rc::new(Attached {
         host: host.clone(),
         passes: registry.passes,
+        analyses: registry.analyses,
         part: OnceCell::new(),
         requests: OnceCell::new(),
     });
@@ -138,7 +141,7 @@ impl Attached {
             return false;
         };
         self.add(offer, &words, element, into)
-            .map_err(|error| self.host.complain(format!("{error:#}")))
+            .map_err(|error| self.host.complain(describe(error)))
             .is_ok()
     }
 
@@ -150,7 +153,7 @@ impl Attached {
             .map_err(|error| anyhow!("PW_RUN: at `{}`: {error}", point.name()))
     }
 
-    /// Read and checked once all plugins are there, also for the points that never come.
+    /// Reads `PW_RUN` once all plugins are loaded, and checks it even for points that never come.
     fn requests(&self) -> Result<&[(Point, String)]> {
         if self.requests.get().is_none() {
             let wanted = self.is(Part::Owner) && !self.host.in_process;
@@ -204,7 +207,7 @@ unsafe extern "C" fn extend(state: *mut c_void, point: PwPoint, into: PwPassMana
     // SAFETY: the shim passes its state back.
     let attached = unsafe { attached(state) };
     if let Err(error) = guard(|| attached.extend(point, into)) {
-        attached.host.complain(format!("{error:#}"));
+        attached.host.complain(describe(error));
     }
 }
 
@@ -212,7 +215,12 @@ unsafe extern "C" fn register_analyses(state: *mut c_void, unit: PwUnit) {
     // SAFETY: the shim passes its state back, and has just recorded the manager for `unit`.
     let attached = unsafe {
         let attached = attached(state);
-        Analyses::register(&attached.host.shared, attached.host.managers(), unit);
+        Analyses::register(
+            &attached.host.shared,
+            &attached.analyses,
+            attached.host.managers(),
+            unit,
+        );
         attached
     };
     guard_or_exit(|| attached.requests().map(|_| ()));
@@ -220,9 +228,27 @@ unsafe extern "C" fn register_analyses(state: *mut c_void, unit: PwUnit) {
 
 const CALL_GRAPH_WALK: &[u8] = b"ModuleToPostOrderCGSCCPassAdaptor";
 
+/// In a test, LLVM goes on after a pass has left invalid IR. It skips the optional passes, and the
+/// required ones get a unit that has been emptied. Returns whether the IR is invalid.
+///
+/// # Safety
+/// LLVM must be delivering the event.
+unsafe fn discard_if_invalid(host: &Host, event: &PwPassEvent) -> bool {
+    let is_invalid = host.invalid_text().is_some();
+    if is_invalid && !event.ir.is_null() {
+        // SAFETY: between two passes, nothing but the managers holds on to a part of the unit.
+        unsafe { pw_discard(host.managers(), event.unit, event.ir) };
+    }
+    is_invalid
+}
+
 unsafe extern "C" fn before_pass(state: *mut c_void, event: *const PwPassEvent) {
     // SAFETY: the shim passes its state back, and lends the event for this call.
     let (attached, event, pass) = unsafe { (attached(state), &*event, (*event).pass.bytes()) };
+    // SAFETY: LLVM is delivering the event.
+    if unsafe { discard_if_invalid(&attached.host, event) } {
+        return;
+    }
     if event.unit == PW_UNIT_MODULE && pass == CALL_GRAPH_WALK {
         attached.host.walks_call_graph.set(true);
     }
@@ -235,14 +261,18 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     let (attached, event) = unsafe { (attached(state), &*event) };
     if event.unit == PW_UNIT_MODULE && !event.ir.is_null() {
         attached.host.walks_call_graph.set(false);
-        // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
-        unsafe { Instance::finalize_all(&attached.host, event.ir.cast()) };
         guard_or_exit(|| {
+            // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
+            unsafe { Instance::finalize_all(&attached.host, event.ir.cast()) };
             // SAFETY: the handle ends with this closure.
             let module = unsafe { Module::from_raw(event.ir.cast()) };
-            attached.host.shared.analyses.parking.drop_orphans(module);
+            attached.host.shared.analyses.lasting.drop_those_of_deleted_functions(module);
             Ok(())
         });
+    }
+    // SAFETY: LLVM is delivering the event.
+    if unsafe { discard_if_invalid(&attached.host, event) } {
+        return;
     }
     // SAFETY: LLVM is delivering the event.
     attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });

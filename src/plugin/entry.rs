@@ -1,4 +1,4 @@
-//! What [`plugin!`](crate::plugin!) expands to calls of. Not for direct use.
+//! The functions that [`plugin!`](crate::plugin!) calls. They are not meant for direct use.
 
 use std::ffi::{c_char, c_uint, c_void};
 
@@ -7,7 +7,7 @@ use crate::{LLVM_MAJOR, ffi::*};
 
 /// An `llvm::PassBuilder&`. Only LLVM can make one, which is what keeps [`register`] safe.
 #[repr(transparent)]
-pub struct Builder(*mut PwPassBuilder);
+pub struct PassBuilderRef(*mut PwPassBuilder);
 
 /// `llvm::PassPluginLibraryInfo`, as far as all supported versions share it, and 22's last field.
 #[repr(C)]
@@ -15,7 +15,7 @@ pub struct Info {
     api_version: u32,
     name: *const c_char,
     version: *const c_char,
-    register: extern "C" fn(Builder),
+    register: extern "C" fn(PassBuilderRef),
     #[cfg(feature = "llvm22")]
     pre_codegen: usize,
 }
@@ -33,12 +33,12 @@ fn host_major() -> Option<u32> {
     }
 }
 
-/// `name` and `version` end in a zero byte.
+/// Describes the plugin to LLVM. `name` and `version` must end in a zero byte.
 pub fn info(
     plugin: &Plugin,
     name: &'static str,
     version: &'static str,
-    register: extern "C" fn(Builder),
+    register: extern "C" fn(PassBuilderRef),
 ) -> Info {
     if let Some(host) = host_major().filter(|&host| host != LLVM_MAJOR) {
         fatal(&format!(
@@ -59,8 +59,8 @@ pub fn info(
 }
 
 /// Adds the plugin to a `PassBuilder`.
-pub fn register(plugin: &Plugin, builder: Builder) {
-    // SAFETY: only LLVM makes a `Builder`, from one that is alive.
+pub fn register(plugin: &Plugin, builder: PassBuilderRef) {
+    // SAFETY: only LLVM makes a `PassBuilderRef`, from one that is alive.
     guard_or_exit(|| unsafe { attach(plugin, builder.0, false) });
 }
 

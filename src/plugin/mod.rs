@@ -56,7 +56,7 @@ macro_rules! plugin {
         const _: () = {
             use $crate::entry;
 
-            extern "C" fn register(builder: entry::Builder) {
+            extern "C" fn register(builder: entry::PassBuilderRef) {
                 entry::register(&PLUGIN, builder)
             }
 

@@ -7,7 +7,7 @@ use super::Point;
 use crate::{
     FunctionCx, FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccPass,
     analysis::{
-        Analysis, Key, PreservedAnalyses, Query, Source, Target, Unit, manager::Descriptor,
+        Analysis, Key, PreservedAnalyses, Query, Source, Target, Unit, manager::Definition,
     },
     fact::{Fact, LoopFact, erased::FactType},
     ffi::*,
@@ -20,7 +20,7 @@ type Make = dyn Fn(&[&str]) -> Result<Body>;
 pub(super) struct Offer {
     pub name: String,
     pub unit: PwUnit,
-    pub make: Box<Make>,
+    pub make: Guarded<Box<Make>>,
     pub points: Vec<Point>,
 }
 
@@ -46,7 +46,7 @@ impl Offer {
 #[derive(Default)]
 pub struct Registry {
     pub(super) passes: Vec<Offer>,
-    pub(super) analyses: Vec<Descriptor>,
+    pub(super) analyses: Vec<Definition>,
     pub(super) facts: Vec<FactType>,
 }
 
@@ -76,7 +76,7 @@ macro_rules! pass_kinds {
             make: impl Fn(O) -> Result<P> + 'static,
         ) -> Registration<'_> {
             let make = move |words: &[&str]| Ok(Body::$body(Box::new(make(parse_parameters(words)?)?)));
-            self.passes.push(Offer { name: name.into(), unit: $unit, make: Box::new(make), points: Vec::new() });
+            self.passes.push(Offer { name: name.into(), unit: $unit, make: Guarded::new(Box::new(make)), points: Vec::new() });
             Registration(self.passes.last_mut().expect("it was just pushed"))
         })*
     };
@@ -140,7 +140,7 @@ impl Registry {
     /// Registers an analysis, and the passes `require<NAME>`, `invalidate<NAME>` and `print<NAME>`.
     /// A pass that the plugin has registered before under one of those names stays.
     pub fn analysis<A: Analysis>(&mut self, name: &'static str) {
-        self.analyses.push(Descriptor::new::<A>(name));
+        self.analyses.push(Definition::new::<A>(name));
         for (word, verb) in
             [("require", Verb::Require), ("invalidate", Verb::Invalidate), ("print", Verb::Print)]
         {

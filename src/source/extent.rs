@@ -4,10 +4,12 @@
 //! handler behind the landing pad that needs it. The range may therefore also hold the handlers and
 //! clean-ups of the scopes around the statement, and the code that follows those.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::Positions;
 use crate::ir::*;
+
+/// Each block's place in its function, before any marker is removed.
+pub(super) type Positions<'ir> = FxHashMap<Block<'ir>, usize>;
 
 fn is_pad(block: Block<'_>) -> bool {
     block.insts().find(|inst| inst.as_phi().is_none()).is_some_and(Inst::is_eh_pad)

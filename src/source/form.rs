@@ -1,6 +1,6 @@
 //! Which loop a statement is, and where that loop has its test.
 
-use super::layout::Positions;
+use super::extent::Positions;
 use crate::{fact::shape::Shape, ir::*};
 
 /// The loop that the statement with these blocks is. Its header is the first block that the code

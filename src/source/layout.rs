@@ -3,11 +3,11 @@
 use anyhow::Result;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{extent::closure, marker::Marker};
+use super::{
+    extent::{Positions, closure},
+    marker::Marker,
+};
 use crate::{FunctionCx, ffi::*, ir::*};
-
-/// Each block's place in its function, before any marker is removed.
-pub(super) type Positions<'ir> = FxHashMap<Block<'ir>, usize>;
 
 pub(super) fn remove_markers<'ir>(
     f: &mut FunctionCx<'ir>,

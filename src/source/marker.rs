@@ -17,7 +17,7 @@
 
 use anyhow::Result;
 
-use super::{layout::Positions, stated::Stated};
+use super::{extent::Positions, stated::Stated};
 use crate::{FunctionCx, ir::*};
 
 /// The text of the call that a marker's condition tests.

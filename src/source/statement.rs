@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::{
-    extent, form,
-    layout::{self, Positions},
+    extent::{self, Positions},
+    form, layout,
     marker::{Marker, straight_on},
     openmp,
     stated::{Placement, Stated, Subject},

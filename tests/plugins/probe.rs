@@ -207,6 +207,18 @@ fn each_function(m: &mut ModuleCx<'_>, words: &[String]) -> Result<()> {
     Ok(())
 }
 
+struct Bomb;
+
+impl Drop for Bomb {
+    fn drop(&mut self) {
+        panic!("dropped a bomb");
+    }
+}
+
+fn erase_used_instruction(f: &mut FunctionCx<'_>) -> Result<()> {
+    Ok(f.erase_all(&Vec::from_iter(f.insts().take(1)))?)
+}
+
 passwright::plugin!("probe", |r| {
     r.function_pass_with("greet", |greet: Greet| Ok(greet));
     r.function_pass("doubling", || Doubling);
@@ -216,6 +228,16 @@ passwright::plugin!("probe", |r| {
     r.analysis::<Names>("names");
     r.function_pass("fails", || |_: &mut FunctionCx<'_>| anyhow::bail!("no luck"));
     r.function_pass("panics", || |_: &mut FunctionCx<'_>| panic!("out of ideas"));
+    r.function_pass("refused", || erase_used_instruction);
+    r.function_pass("bad-drop", || {
+        |f: &mut FunctionCx<'_>| Ok(f.set_transient(f.function(), Bomb)?)
+    });
+    r.function_pass("double-panic", || {
+        |_: &mut FunctionCx<'_>| {
+            let _bomb = Bomb;
+            panic!("out of ideas")
+        }
+    });
     r.function_pass("breaks", || drop_terminator);
     r.function_pass("mark-calls", || mark_calls);
     r.function_pass("show-marks", || show_marks);

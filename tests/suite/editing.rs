@@ -35,7 +35,8 @@ fn straight_line(f: &mut FunctionCx<'_>) -> Result<()> {
     let bits = b.intrinsic("llvm.ctpop", t.i32(), &[int(255)])?;
     let address = b.gep(t.i32(), table, &[int(2)])?;
     let element = b.load(t.i32(), address)?;
-    b.atomic_rmw("add", counter, int(2), Ordering::Monotonic)?;
+    let update = b.atomic_rmw(AtomicOperation::Add, counter, int(2), Ordering::Monotonic)?;
+    assert_eq!(update.atomic_operation(), Some(AtomicOperation::Add));
     b.fence(Ordering::SequentiallyConsistent)?;
     let swapped = b.cmpxchg(counter, int(42), int(9), Ordering::AcquireRelease)?;
     let before = b.extract_value(swapped, &[0])?;
@@ -191,7 +192,11 @@ fn ill_typed_instructions_are_refused_at_the_callers_line() {
             "no `getelementptr`",
         );
         assert_fails(b.extract_value(sum, &[0]), "no `extractvalue`");
-        assert_fails(b.call(sum.function(), &[]), "no `call`");
+        assert_fails(b.call(sum.function(), &[]), "has 0 arguments, but its type is i32 (i32)");
+        assert_fails(
+            b.call(sum.function(), &[*t.i8().zero()]),
+            "argument 1 of the call of @f is 0 of the type i8, but must be of the type i32",
+        );
         assert_fails(b.intrinsic("llvm.ctpop", t.f32(), &[*sum]), "no intrinsic `llvm.ctpop`");
         assert_fails(b.intrinsic("llvm.nonesuch", t.void(), &[]), "no intrinsic");
         assert_fails(b.ret(sum), "already has its terminator");
@@ -300,14 +305,14 @@ fn add_to_sub<'ctx>(
 }
 
 #[test]
-fn a_pass_for_inkwell_ports_through_the_door() {
+fn a_pass_for_inkwell_runs_unchanged() {
     let module = on_functions(ADD, |f| {
         let function = f.function();
         // SAFETY: only this function changes, and no handle to the erased `add` is kept.
-        let door = unsafe { f.inkwell() }?;
-        let difference = door.import(add_to_sub(door.module(), door.export(function)));
-        assert_eq!(door.import_block(door.export(function.blocks()[0])), function.blocks()[0]);
-        assert_eq!(door.import_type(door.export(difference.ty()).unwrap()), difference.ty());
+        let access = unsafe { f.inkwell() }?;
+        let difference = access.import(add_to_sub(access.module(), access.export(function)));
+        assert_eq!(access.import_block(access.export(function.blocks()[0])), function.blocks()[0]);
+        assert_eq!(access.import_type(access.export(difference.ty()).unwrap()), difference.ty());
         f.set_flag(difference.as_inst().unwrap(), Flag::NoSignedWrap, true)?;
         assert!(!f.preserved().is_set_preserved(AnalysisSet::Cfg));
         Ok(())

@@ -252,3 +252,15 @@ fn callers_learn_that_a_function_may_now_write_memory() {
             .unwrap();
     }
 }
+
+#[test]
+fn a_result_goes_with_the_abandoned_result_that_it_points_to() {
+    on_functions(COUNT, |f| {
+        f.get::<RegionInfo>()?;
+        f.restrict(&PreservedAnalyses::all().abandon::<DominatorTree>());
+        assert!(!f.preserved().is_preserved::<RegionInfo>());
+        assert!(f.get::<RegionInfo>()?.top_level().contains(f.blocks()[1]));
+        Ok(())
+    })
+    .unwrap();
+}

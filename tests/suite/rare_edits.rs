@@ -19,7 +19,8 @@ fn a_built_handler_cleans_up_and_rethrows() {
             let depth = m.declare_global("depth", t.i32())?;
             m.function(guarded, |f| {
                 let (done, pad) = (f.add_block("done")?, f.add_block("pad")?);
-                f.at_entry().invoke(callee, &[], done, pad)?;
+                let call = f.at_entry().invoke(callee, &[], done, pad)?;
+                assert!(call.has_side_effects() && !call.always_continues());
                 f.at_end(done).ret_void()?;
                 let mut b = f.at_end(pad);
                 let thrown = b.landing_pad(t.structure(&[t.ptr(), t.i32()]), &[], true)?;
@@ -119,14 +120,14 @@ fn only_a_global_that_is_marked_used_outlives_the_optimizer() {
 }
 
 #[test]
-fn what_comes_through_the_modules_door_is_verified() {
+fn what_inkwell_does_to_the_module_is_verified() {
     fn add_function(m: &mut ModuleCx<'_>, finish: bool) -> Result<()> {
         m.edit(|m| {
-            // SAFETY: nothing is erased, and no value outlives the door.
-            let door = unsafe { m.inkwell() }?;
-            let (context, builder) = (door.context(), door.context().create_builder());
+            // SAFETY: nothing is erased, and no value outlives `access`.
+            let access = unsafe { m.inkwell() }?;
+            let (context, builder) = (access.context(), access.context().create_builder());
             let made =
-                door.module().add_function("made", context.void_type().fn_type(&[], false), None);
+                access.module().add_function("made", context.void_type().fn_type(&[], false), None);
             builder.position_at_end(context.append_basic_block(made, "entry"));
             if finish {
                 builder.build_return(None)?;
@@ -136,4 +137,102 @@ fn what_comes_through_the_modules_door_is_verified() {
     }
     assert_has(on_module("", |m| add_function(m, true)).unwrap(), "define void @made()");
     assert_fails(on_module("", |m| add_function(m, false)), "it left invalid IR in the module");
+}
+
+#[test]
+fn operands_that_are_part_of_the_form_stay_valid() {
+    let ir = r#"
+    declare i32 @llvm.ctlz.i32(i32, i1)
+    define void @f(ptr %p, i32 %n, i1 %c) {
+      %field = getelementptr {i8, i8, i64}, ptr %p, i32 0, i32 1
+      %zeros = call i32 @llvm.ctlz.i32(i32 %n, i1 true)
+      %asm = call i32 asm "", "=r,r"(i32 %n)
+      ret void
+    }"#;
+    let module = on_functions(ir, |f| {
+        let [field, zeros, asm] = ["field", "zeros", "asm"].map(|name| named(f, name));
+        let ([p, n, c], int) = (f.function().arguments().try_into().unwrap(), f.types().i32());
+        for bad in [*n, *int.const_int(2), *int.const_int(3), *int.poison()] {
+            assert_fails(f.set_operand(field.slot(2), bad), "selects a field");
+        }
+        f.set_operand(field.slot(2), int.zero())?;
+        f.set_operand(field.slot(1), n)?;
+        assert_fails(f.set_operand(zeros.slot(1), c), "is `immarg`");
+        assert_fails(f.before(zeros).intrinsic("llvm.ctlz", int, &[*n, *c]), "is `immarg`");
+        f.set_operand(zeros.slot(1), f.types().const_bool(false))?;
+        let [code, intrinsic] = [asm, zeros].map(|call| call.as_call().unwrap().callee());
+        for callee in [code, intrinsic] {
+            assert_fails(f.replace_uses(p, callee), "build a new call");
+            assert_fails(
+                f.at_entry().call_pointer(int.function(&[]), callee, &[]),
+                "does not have the type",
+            );
+        }
+        Ok(())
+    });
+    assert_has(
+        module.unwrap(),
+        "ptr %p, i32 %n, i32 0\n  %zeros = call i32 @llvm.ctlz.i32(i32 %n, i1 false)",
+    );
+}
+
+#[test]
+fn a_flag_changes_exactly_what_it_names() {
+    let ir = "define i8 @f(ptr %p, i32 %n) {
+      %at = getelementptr inbounds i8, ptr %p, i32 %n
+      %low = trunc i32 %n to i8
+      %never = notail call i8 @f(ptr %p, i32 %n)
+      %must = musttail call i8 @f(ptr %p, i32 %n)
+      ret i8 %must
+    }";
+    on_functions(ir, |f| {
+        let [at, low, never, must] = ["at", "low", "never", "must"].map(|name| named(f, name));
+        f.set_flag(at, Flag::InBounds, false)?;
+        assert_has(at, "getelementptr i8");
+        f.set_flag(must, Flag::Tail, true)?;
+        f.set_flag(never, Flag::Tail, false)?;
+        assert_fails(f.set_flag(must, Flag::Tail, false), "cannot change its flag");
+        assert_fails(f.set_flag(never, Flag::Tail, true), "cannot change its flag");
+        assert_has(must, "musttail call");
+        assert_has(never, "notail call");
+        for (inst, flag, text) in [
+            (low, Flag::NoSignedWrap, "nsw"),
+            (low, Flag::NoUnsignedWrap, "nuw"),
+            (at, Flag::NoUnsignedWrap, "nuw"),
+        ] {
+            let exists = passwright::LLVM_MAJOR >= 19;
+            assert_eq!(f.set_flag(inst, flag, true).is_ok(), exists);
+            assert_eq!((inst.has_flag(flag), inst.to_string().contains(text)), (exists, exists));
+        }
+        Ok(())
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_new_linkage_leaves_nothing_untrue() {
+    let ir = "$shared = comdat any
+        @exported = internal global i8 0
+        @optional = external dso_local global i8
+        @hidden = hidden global i8 0
+        @shared = linkonce_odr global i8 0, comdat
+        define internal void @original() { ret void }";
+    let module = on_module(ir, |m| {
+        m.edit(|m| {
+            use Linkage::*;
+            for (global, linkage) in
+                m.module().globals().into_iter().zip([External, ExternalWeak, Weak, Internal])
+            {
+                m.set_linkage(global, linkage);
+            }
+            m.clone_function(m.module().function("original").unwrap(), "copy", External)?;
+            Ok(())
+        })
+    });
+    let text = module.unwrap().to_string();
+    assert_has(
+        &text,
+        "@exported = global i8 0\n@optional = extern_weak global i8\n@hidden = weak hidden global i8 0\n@shared = internal global i8 0\n",
+    );
+    assert_has(&text, "define void @copy()");
 }

@@ -81,7 +81,7 @@ impl<'f, 'ir> Polly<'f, 'ir> {
     /// # Safety
     /// `list` must be one of this model's lists of values.
     unsafe fn values(&self, list: PwPollyList) -> impl Iterator<Item = Value<'ir>> {
-        // SAFETY: the caller vouches for the items.
+        // SAFETY: the caller promises that the items are of this type.
         unsafe { self.parts(list).into_iter().filter_map(|part| self.value(part.0)) }
     }
 

@@ -22,11 +22,11 @@ pub struct AliasBatch<'a, 'ir>(Handle<'a, 'ir>, NonNull<PwBatch>);
 /// How two locations overlap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AliasResult {
-    /// Never.
+    /// They never overlap.
     No,
     /// Nothing is known.
     May,
-    /// Always, but they may start at different addresses.
+    /// They always overlap, but may start at different addresses.
     Partial,
     /// They start at the same address.
     Must,

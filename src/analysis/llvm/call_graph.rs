@@ -15,9 +15,9 @@ pub struct CallGraph<'a, 'ir>(pub(super) *mut c_void, pub(super) Borrow<'a, 'ir>
 /// Functions that all reach each other through direct calls.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CallComponent<'ir> {
-    /// At least one.
+    /// The members, of which there is at least one.
     pub functions: Vec<Function<'ir>>,
-    /// False for one function that does not call itself.
+    /// This is false only for a single function that does not call itself.
     pub is_recursive: bool,
 }
 

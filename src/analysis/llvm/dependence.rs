@@ -29,13 +29,13 @@ pub struct Dependence<'a, 'ir> {
 /// Which accesses of a [`Dependence`] write.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DependenceKind {
-    /// Neither.
+    /// Neither access writes.
     Input,
-    /// The source.
+    /// Only the source writes.
     Flow,
-    /// The destination.
+    /// Only the destination writes.
     Anti,
-    /// Both.
+    /// Both accesses write.
     Output,
 }
 

@@ -1,10 +1,10 @@
 //! Sizes, alignments and offsets.
 
-use std::mem::MaybeUninit;
+use inkwell::llvm_sys::target::{LLVMByteOrder, LLVMByteOrdering, LLVMOffsetOfElement};
 
 use crate::{
     ffi::{self, *},
-    ir::{Module, Type, Value},
+    ir::{Module, Type, TypeKind, Value},
 };
 
 /// How the module's target lays data out in memory. It never changes, so it borrows nothing.
@@ -47,11 +47,7 @@ impl<'ir> DataLayout<'ir> {
 
     /// The layout of a type; `None` unless it has a fixed size.
     pub fn type_layout(self, ty: Type<'ir>) -> Option<TypeLayout> {
-        let mut raw = MaybeUninit::<PwTypeLayout>::uninit();
-        // SAFETY: the shim checks the type, and fills `raw` when it returns true.
-        let raw = unsafe {
-            pw_layout_of(self.0.raw(), ty.raw(), raw.as_mut_ptr()).then(|| raw.assume_init())
-        }?;
+        let raw = self.0.layout_of(ty)?;
         Some(TypeLayout {
             bits: raw.bits,
             store_size: raw.store_size,
@@ -63,9 +59,10 @@ impl<'ir> DataLayout<'ir> {
 
     /// Where a field starts; `None` unless `ty` is a struct of fixed size that has it.
     pub fn field_offset(self, ty: Type<'ir>, field: u32) -> Option<u64> {
-        let mut offset = 0;
-        // SAFETY: the shim checks the type and the field.
-        unsafe { pw_layout_field(self.0.raw(), ty.raw(), field, &mut offset) }.then_some(offset)
+        self.0.layout_of(ty).and(ty.member(field.into()))?;
+        // SAFETY: it is a struct of fixed size that has this field.
+        matches!(ty.kind(), TypeKind::Struct { .. })
+            .then(|| unsafe { LLVMOffsetOfElement(self.0.target_data(), ty.raw(), field) })
     }
 
     /// The width of a pointer in an address space.
@@ -83,7 +80,7 @@ impl<'ir> DataLayout<'ir> {
     /// Whether the most significant byte comes first.
     pub fn is_big_endian(self) -> bool {
         // SAFETY: the module is live.
-        unsafe { pw_layout_is_big_endian(self.0.raw()) }
+        unsafe { LLVMByteOrder(self.0.target_data()) == LLVMByteOrdering::LLVMBigEndian }
     }
 
     /// Whether the processor has integers of this width.

@@ -41,7 +41,7 @@ pub struct MemoryLocation<'ir> {
 }
 
 impl<'ir> MemoryLocation<'ir> {
-    /// The memory at `pointer`; `None` if that is no pointer.
+    /// The memory at `pointer`; `None` if that is not a pointer.
     pub fn new(pointer: impl Into<Value<'ir>>, size: LocationSize) -> Option<Self> {
         let (pointer, none) = (pointer.into(), [null_mut(); 2]);
         pointer.ty().is_pointer().then_some(Self { pointer, size, types: none, scopes: none })
@@ -95,22 +95,22 @@ impl<'ir> MemoryLocation<'ir> {
         self.size
     }
 
-    /// The same, at another pointer; `None` if that is no pointer.
+    /// The same location at another address, or `None` if the value is not a pointer.
     pub fn with_pointer(self, pointer: impl Into<Value<'ir>>) -> Option<Self> {
         Some(Self { pointer: Self::new(pointer, self.size)?.pointer, ..self })
     }
 
-    /// The same, with another size.
+    /// The same location with another size.
     pub fn with_size(self, size: LocationSize) -> Self {
         Self { size, ..self }
     }
 
-    /// The same, without `!alias.scope` and `!noalias`, which may hold for one iteration only.
+    /// The same location without `!alias.scope` and `!noalias`, which may hold for one iteration only.
     pub fn without_scopes(self) -> Self {
         Self { scopes: [null_mut(); 2], ..self }
     }
 
-    /// The same, without any alias metadata.
+    /// The same location without any alias metadata.
     pub fn without_metadata(self) -> Self {
         Self { types: [null_mut(); 2], ..self.without_scopes() }
     }

@@ -15,7 +15,7 @@ pub struct LoopInfo<'a, 'ir>(pub(super) Handle<'a, 'ir>);
 /// # Safety
 /// `raw` must be null, or a current loop of a function of `'ir`.
 pub(super) unsafe fn loop_from_raw<'ir>(raw: *mut PwLoop) -> Option<Loop<'ir>> {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller promises this.
     (!raw.is_null()).then(|| Loop(unsafe { Block::from_block(pw_loop_header(raw)) }))
 }
 
@@ -71,11 +71,14 @@ impl<'ir> LoopInfo<'_, 'ir> {
         Self::list(|out| unsafe { pw_loop_children(raw, out) })
     }
 
-    /// 1 for an outermost loop.
+    /// The loop's nesting depth, which is 1 for an outermost loop.
     #[track_caller]
     pub fn depth(self, of: Loop<'ir>) -> u32 {
-        // SAFETY: the loop is current.
-        unsafe { pw_loop_depth(self.raw_loop(of)) }
+        let parent = |&inner: &*mut PwLoop| {
+            // SAFETY: the loop is current, and so are those around it.
+            Some(unsafe { pw_loop_parent(inner) }).filter(|outer| !outer.is_null())
+        };
+        std::iter::successors(Some(self.raw_loop(of)), parent).count() as u32
     }
 
     /// Whether the block is in the loop, or in one inside it.

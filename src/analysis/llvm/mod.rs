@@ -16,7 +16,7 @@ mod scev;
 mod target;
 mod values;
 
-use std::marker::PhantomData;
+use std::{ffi::c_void, marker::PhantomData};
 
 pub use alias::{AliasAnalysis, AliasBatch, AliasResult, ModRef};
 pub use call_graph::{CallComponent, CallGraph};
@@ -38,10 +38,10 @@ pub use target::{CostKind, Registers, TargetLibraryInfo, TargetTransformInfo};
 pub use values::{KnownBits, LazyValueInfo, ValueTracking};
 
 use super::{Key, OnFunction, OnModule, Query, Source, changes::Kept};
-use crate::{Result, ffi::*};
+use crate::{Error, Result, ffi::*};
 
 /// The function analyses that LLVM's loop pass manager provides, and that loop passes update.
-pub(super) const KEPT_FOR_LOOP_PASSES: &[PwLlvmAnalysis] = &[
+const KEPT_FOR_LOOP_PASSES: &[PwLlvmAnalysis] = &[
     PW_ANALYSIS_DOMINATOR_TREE,
     PW_ANALYSIS_LOOP_INFO,
     PW_ANALYSIS_MEMORY_SSA,
@@ -51,6 +51,33 @@ pub(super) const KEPT_FOR_LOOP_PASSES: &[PwLlvmAnalysis] = &[
     PW_ANALYSIS_TARGET_LIBRARY,
     PW_ANALYSIS_TARGET_TRANSFORM,
 ];
+
+impl Source<'_, '_> {
+    /// The `Result` object of one of LLVM's analyses, valid while the source's borrow lasts.
+    fn llvm(self, which: PwLlvmAnalysis, name: &str) -> Result<*mut c_void> {
+        let refuse = |why: &str| Err(Error::Analysis { analysis: name.into(), why: why.into() });
+        let managers = &self.scope.run.managers;
+        if self.function().is_some_and(|function| function.is_declaration()) {
+            return refuse("the function has no body");
+        }
+        if self.scope.run.is_in_loop() {
+            // SAFETY: in a loop pass, the managers have the loop results.
+            if which == PW_ANALYSIS_MEMORY_SSA && !unsafe { pw_loop_pass_has_memory_ssa(managers) }
+            {
+                return refuse("a loop pass has it only inside `loop-mssa(…)`");
+            }
+            if !KEPT_FOR_LOOP_PASSES.contains(&which) {
+                return refuse("loop passes do not keep it up to date, so none may use it");
+            }
+        }
+        let key = Key::llvm(which);
+        self.scope.prepare(self.target, key)?;
+        self.scope.run.analyses.note_use(key, self.target);
+        // SAFETY: the target is the analysis's kind of unit, and is valid IR unless the result is
+        // cached and kept up to date. Only edits invalidate, and the borrow rules them out.
+        Ok(unsafe { pw_llvm_analysis(managers, which, self.target.ir()) })
+    }
+}
 
 /// An analysis that edits can update in place; see [`FunctionCx::keep`](crate::FunctionCx::keep).
 pub trait Updatable {

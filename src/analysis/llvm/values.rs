@@ -109,7 +109,8 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
     /// LLVM searches back from the block, and takes what reaches the entry for an argument.
     #[track_caller]
     fn known_in(self, value: Value<'ir>, block: Block<'ir>) -> Option<Value<'ir>> {
-        value.as_inst().is_none_or(|inst| self.1.dominates(inst.block(), block)).then_some(value)
+        let exists = value.as_inst().is_none_or(|inst| self.1.dominates(inst.block(), block));
+        (exists && !value.is_reserved()).then_some(value)
     }
 
     #[track_caller]

@@ -2,7 +2,10 @@
 
 use smallvec::SmallVec;
 
-use super::{Builder, Recipe};
+use super::{
+    Builder,
+    recipe::{Recipe, check_intrinsic_name},
+};
 use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*};
 
 type Operands<'ir> = SmallVec<[Value<'ir>; 6]>;
@@ -186,11 +189,11 @@ impl<'ir> Builder<'_, 'ir> {
         self.build(Opcode::Store, Recipe { ordering: Some(ordering), ..Recipe::of(&operands) })
     }
 
-    /// `atomicrmw`, with the operation as the IR spells it: `add`, `xchg`, `umax` and so on.
+    /// `atomicrmw`. The operation is an [`AtomicOperation`], or its name in the IR.
     #[track_caller]
     pub fn atomic_rmw(
         &mut self,
-        operation: &str,
+        operation: impl AsRef<str>,
         pointer: impl Into<Value<'ir>>,
         value: impl Into<Value<'ir>>,
         ordering: Ordering,
@@ -198,7 +201,11 @@ impl<'ir> Builder<'_, 'ir> {
         let operands = [pointer.into(), value.into()];
         self.build(
             Opcode::AtomicRmw,
-            Recipe { operation, ordering: Some(ordering), ..Recipe::of(&operands) },
+            Recipe {
+                operation: operation.as_ref(),
+                ordering: Some(ordering),
+                ..Recipe::of(&operands)
+            },
         )
     }
 
@@ -339,6 +346,14 @@ impl<'ir> Builder<'_, 'ir> {
         arguments: &[Value<'ir>],
     ) -> Result<Call<'ir>> {
         self.place_for(Opcode::Call)?;
+        check_intrinsic_name(name)?;
+        arguments.iter().try_for_each(|&argument| self.cx.check(argument))?;
+        let is_passable = |ty: Type<'ir>| ty.is_data() || ty.is_token_or_metadata();
+        require!(
+            (result.is_data() || matches!(result.kind(), TypeKind::Void | TypeKind::Token))
+                && arguments.iter().all(|argument| is_passable(argument.ty())),
+            "no intrinsic returns {result} and takes {arguments:?}"
+        );
         let signature =
             result.function(&arguments.iter().map(|a| a.ty()).collect::<Vec<Type<'ir>>>());
         let module = self.cx.module().raw();
@@ -351,7 +366,7 @@ impl<'ir> Builder<'_, 'ir> {
                 "LLVM has no intrinsic `{name}` of the type {signature}"
             )));
         };
-        self.cx.note(Level::Code);
+        self.cx.note_local(Level::Code);
         self.call(callee, arguments)
     }
 

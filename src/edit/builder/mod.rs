@@ -1,14 +1,18 @@
 //! The cursor that inserts instructions.
 
 mod instructions;
+mod recipe;
 mod sequences;
 
 use std::ptr::null_mut;
 
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
+use inkwell::llvm_sys::debuginfo::{
+    LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc,
+};
+use recipe::Recipe;
 
 use super::FunctionCx;
-use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};
 
 /// A place in a function at which instructions are built, each after the last.
 ///
@@ -40,7 +44,16 @@ impl<'ir> FunctionCx<'ir> {
             let location = unsafe {
                 let own = located.map_or(null_mut(), |inst| LLVMInstructionGetDebugLoc(inst.raw()));
                 // In a function with debug info, the verifier wants a location on each call.
-                if own.is_null() { pw_function_line_zero(self.function().raw()) } else { own }
+                let scope = if own.is_null() {
+                    LLVMGetSubprogram(self.function().raw())
+                } else {
+                    null_mut()
+                };
+                if scope.is_null() {
+                    own
+                } else {
+                    LLVMDIBuilderCreateDebugLocation(self.types().raw(), 0, 0, scope, null_mut())
+                }
             };
             Place { block, next, location }
         });
@@ -92,26 +105,6 @@ impl<'ir> FunctionCx<'ir> {
     }
 }
 
-/// What the shim needs to make an instruction.
-#[derive(Default)]
-struct Recipe<'a, 'ir> {
-    ty: Option<Type<'ir>>,
-    operands: &'a [Value<'ir>],
-    indices: &'a [i32],
-    operation: &'a str,
-    ordering: Option<Ordering>,
-}
-
-impl<'a, 'ir> Recipe<'a, 'ir> {
-    fn of(operands: &'a [Value<'ir>]) -> Self {
-        Self { operands, ..Self::default() }
-    }
-
-    fn typed(ty: Type<'ir>, operands: &'a [Value<'ir>]) -> Self {
-        Self { ty: Some(ty), ..Self::of(operands) }
-    }
-}
-
 impl<'ir> Builder<'_, 'ir> {
     /// Makes types and constants.
     pub fn types(&self) -> Types<'ir> {
@@ -133,8 +126,8 @@ impl<'ir> Builder<'_, 'ir> {
     fn place_for(&self, opcode: Opcode) -> Result<Place<'ir>> {
         let place = self.place.clone()?;
         if opcode == Opcode::Phi {
-            let after_phis =
-                place.block.phis().last().map_or(place.block.first(), |phi| phi.next());
+            let mut insts = std::iter::successors(place.block.first(), |inst| inst.next());
+            let after_phis = insts.find(|inst| inst.as_phi().is_none());
             return Ok(Place { next: after_phis, ..place });
         }
         if place.next.is_none() || opcode.is_terminator() {
@@ -150,46 +143,29 @@ impl<'ir> Builder<'_, 'ir> {
         Ok(place)
     }
 
-    /// `recipe` has the number and kinds of operands that `opcode` takes.
+    /// Builds an instruction. `recipe` must have the number and kinds of operands that `opcode` takes.
     #[inline]
     #[track_caller]
     fn build(&mut self, opcode: Opcode, recipe: Recipe<'_, 'ir>) -> Result<Inst<'ir>> {
         let place = self.place_for(opcode)?;
-        for &operand in recipe.operands {
+        let calls_intrinsic = matches!(opcode, Opcode::Call | Opcode::Invoke)
+            && recipe.operands[0].as_function().and_then(Function::intrinsic).is_some();
+        for &operand in &recipe.operands[calls_intrinsic.into()..] {
             self.cx.check(operand)?;
         }
-        let raw = PwRecipe {
-            opcode: opcode.number(),
-            type_: recipe.ty.map_or(null_mut(), Type::raw),
-            operands: recipe.operands.as_ptr().cast(),
-            operand_count: recipe.operands.len(),
-            indices: recipe.indices.as_ptr(),
-            index_count: recipe.indices.len(),
-            operation: PwStr::new(recipe.operation),
-            ordering: recipe.ordering.map_or(0, |ordering| ordering as u32),
-        };
-        // SAFETY: `Value` is transparent, the operands are live, and the shim checks their types.
-        match unsafe { Inst::from_nullable(pw_inst_create(self.cx.module().raw(), &raw)) } {
-            Some(inst) => self.insert(inst, opcode, place),
-            None => {
-                let types: Vec<Type<'ir>> =
-                    recipe.operands.iter().map(|operand| operand.ty()).collect();
-                let of = recipe.ty.map(|ty| format!(" of {ty}")).unwrap_or_default();
-                Err(Error::edit(format!(
-                    "there is no `{opcode}`{of} with operands of the types {types:?}"
-                )))
-            }
-        }
+        let inst = recipe.create(opcode, self.cx.module())?;
+        self.insert(inst, opcode, place)
     }
 
-    /// `inst` is unlinked, and `place_for` has accepted it.
+    /// Inserts an unlinked instruction at a place that `place_for` has accepted.
     #[inline]
     #[track_caller]
     fn insert(&mut self, inst: Inst<'ir>, opcode: Opcode, place: Place<'ir>) -> Result<Inst<'ir>> {
         if opcode.is_terminator() {
             self.cx.change_cfg_freely()?;
         }
-        self.cx.note(Level::Code);
+        self.cx.note_local(Level::Code);
+        self.cx.recheck(|| [inst]);
         let (next, kept) = (place.next.map_or(null_mut(), |next| next.raw()), self.cx.kept());
         // SAFETY: the builder borrows the context, so its place is still live.
         unsafe {

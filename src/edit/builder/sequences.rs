@@ -1,4 +1,4 @@
-//! What takes several instructions to build.
+//! The builder's methods that make several instructions.
 
 use rustc_hash::FxHashMap;
 

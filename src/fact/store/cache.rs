@@ -4,15 +4,8 @@ use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
 
-use super::{FactStore, error, types_of};
 use crate::{
-    Result,
-    fact::{
-        Carrier, Fact, Found,
-        encode::encode,
-        holder::FactKind,
-        record::{Entry, Status},
-    },
+    fact::{Carrier, Found, holder::FactKind, record::Status},
     ir::Metadata,
 };
 
@@ -64,52 +57,4 @@ pub(super) struct Cache<'ir, F> {
     pub slots: RefCell<FxHashMap<Key, Slot<'ir, F>>>,
     /// The entry of an instruction that has this attachment. Many share one, and it never changes.
     pub decoded: RefCell<FxHashMap<Metadata<'ir>, Option<(Status, F)>>>,
-}
-
-/// A cache of any type.
-pub(super) trait AnyCache<'ir> {
-    fn kind(&self) -> &FactKind;
-
-    /// Writes the values that wait, and forgets every carrier.
-    fn flush(&self, store: &FactStore<'ir>) -> Result<()>;
-}
-
-impl<'ir, F: Fact> AnyCache<'ir> for Cache<'ir, F> {
-    fn kind(&self) -> &FactKind {
-        &self.kind
-    }
-
-    fn flush(&self, store: &FactStore<'ir>) -> Result<()> {
-        let mut slots = self.slots.borrow_mut();
-        let (count, mut outcome) = (slots.len(), Ok(()));
-        if count == 0 {
-            return outcome;
-        }
-        for (_, Slot { carrier, found, waiting, .. }) in slots.drain() {
-            if let (Some(status), Some(found)) = (waiting, found)
-                && !carrier.is_erased()
-            {
-                outcome = outcome.and(self.write(store, carrier, status, &found.into_value()));
-            }
-        }
-        // Draining takes as long as the table is large.
-        slots.shrink_to(4 * count.max(1024));
-        outcome
-    }
-}
-
-impl<'ir, F: Fact> Cache<'ir, F> {
-    #[inline]
-    pub fn write(
-        &self,
-        store: &FactStore<'ir>,
-        carrier: Carrier<'ir>,
-        status: Status,
-        value: &F,
-    ) -> Result<()> {
-        let value =
-            encode(types_of(carrier), value).map_err(|why| error(&self.kind, carrier, why))?;
-        let written = store.write_entry(&self.kind, carrier, Some(Entry::new(status, value)));
-        written.map_err(|why| error(&self.kind, carrier, why))
-    }
 }

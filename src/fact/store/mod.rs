@@ -13,12 +13,13 @@ use std::{
     rc::Rc,
 };
 
-use cache::{AnyCache, Cache, Key, Slot};
+use cache::{Cache, Key, Slot};
 use rustc_hash::FxHashMap;
 
 use super::{
     Carrier, Fact, Found, Kind,
     decode::decode,
+    encode::encode,
     erased::FactType,
     fingerprint::{self, Fingerprints},
     holder::{FactKind, Holder, attach},
@@ -341,5 +342,53 @@ impl<'ir> FactStore<'ir> {
                 analysed.fingerprints.holds(carrier, analysed.shape.as_ref(), status)
             }
         }
+    }
+}
+
+/// A cache of any type.
+trait AnyCache<'ir> {
+    fn kind(&self) -> &FactKind;
+
+    /// Writes the values that wait, and forgets every carrier.
+    fn flush(&self, store: &FactStore<'ir>) -> Result<()>;
+}
+
+impl<'ir, F: Fact> AnyCache<'ir> for Cache<'ir, F> {
+    fn kind(&self) -> &FactKind {
+        &self.kind
+    }
+
+    fn flush(&self, store: &FactStore<'ir>) -> Result<()> {
+        let mut slots = self.slots.borrow_mut();
+        let (count, mut outcome) = (slots.len(), Ok(()));
+        if count == 0 {
+            return outcome;
+        }
+        for (_, Slot { carrier, found, waiting, .. }) in slots.drain() {
+            if let (Some(status), Some(found)) = (waiting, found)
+                && !carrier.is_erased()
+            {
+                outcome = outcome.and(self.write(store, carrier, status, &found.into_value()));
+            }
+        }
+        // Draining takes as long as the table is large.
+        slots.shrink_to(4 * count.max(1024));
+        outcome
+    }
+}
+
+impl<'ir, F: Fact> Cache<'ir, F> {
+    #[inline]
+    fn write(
+        &self,
+        store: &FactStore<'ir>,
+        carrier: Carrier<'ir>,
+        status: Status,
+        value: &F,
+    ) -> Result<()> {
+        let value =
+            encode(types_of(carrier), value).map_err(|why| error(&self.kind, carrier, why))?;
+        let written = store.write_entry(&self.kind, carrier, Some(Entry::new(status, value)));
+        written.map_err(|why| error(&self.kind, carrier, why))
     }
 }

@@ -1,7 +1,8 @@
 //! The ready-made passes, the examples and the keeper, on IR from many sources.
 //!
-//! `PW_STRESS`, `PW_CSMITH` and `PW_EDITS` set how many cases to try, and `PW_SEED` the first seed.
+//! `PW_STRESS`, `PW_CSMITH`, `PW_EDITS` and `PW_CALLS` set how many cases to try, and `PW_SEED` the first seed.
 
+mod ill_fitting;
 mod programs;
 mod updaters;
 

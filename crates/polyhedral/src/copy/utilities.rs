@@ -1,4 +1,4 @@
-//! Utilities of LLVM's that free IR at once, and so need the door to inkwell.
+//! Utilities of LLVM's that free IR at once, and so need the unsafe access through inkwell.
 
 use passwright::{anyhow::Result, prelude::*};
 
@@ -34,9 +34,9 @@ pub fn debug_info_to_names(m: &mut ModuleCx<'_>) -> Result<()> {
         let definitions = m.module().definitions();
         // SAFETY: only debug info is freed, and the scope has no handle into a body.
         unsafe {
-            let door = m.inkwell()?;
-            definitions.into_iter().for_each(|function| pw_polly_name_values(door.raw(function)));
-            door.module().strip_debug_info();
+            let access = m.inkwell()?;
+            definitions.into_iter().for_each(|function| pw_polly_name_values(access.raw(function)));
+            access.module().strip_debug_info();
         }
         Ok(())
     })

@@ -46,7 +46,7 @@ macro_rules! object {
             /// `make` returns null, or a new reference to an object of this type.
             unsafe fn make(make: impl FnOnce(&'static Isl, *mut isl_ctx) -> *mut $raw) -> Result<Self> {
                 let (isl, context) = sys::start()?;
-                // SAFETY: the caller vouches for the type.
+                // SAFETY: the caller promises the type.
                 unsafe { Owned::new(isl, make(isl, context), isl.$free) }.map(|o| Self(Rc::new(o)))
             }
 

@@ -153,7 +153,7 @@ impl<'a, 'ir> Access<'a, 'ir> {
     /// # Safety
     /// Each access must stay current for `'a`.
     pub(super) unsafe fn from_list(list: Vec<*mut PwAccess>) -> Vec<Self> {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises this.
         list.into_iter()
             .filter_map(|raw| unsafe { Self::from_known(pw_access_know(raw)) })
             .collect()
@@ -197,7 +197,7 @@ impl<'a, 'ir> Clobber<'a, 'ir> {
     /// It must be the entry, or a def or phi that stays current for `'a`.
     #[inline]
     pub(super) unsafe fn from_known(known: PwKnownAccess) -> Self {
-        // SAFETY: the caller's promise.
+        // SAFETY: the caller promises this.
         match unsafe { Access::from_known(known) } {
             Some(Access::Def(def)) => Self::Def(def),
             Some(Access::Phi(phi)) => Self::Phi(phi),

@@ -85,21 +85,6 @@ impl<'a, 'ir> MemorySsa<'a, 'ir> {
         unsafe { pw_access_optimize_uses(self.0.raw) }
     }
 
-    /// LLVM's walker, which asks alias analysis and keeps its answers in MemorySSA.
-    pub fn walker(self) -> LlvmWalker<'a, 'ir> {
-        LlvmWalker { memory: self, skip_self: false }
-    }
-
-    /// LLVM's walker for which a def in a loop is not clobbered by its own earlier iterations.
-    pub fn skip_self_walker(self) -> LlvmWalker<'a, 'ir> {
-        LlvmWalker { memory: self, skip_self: true }
-    }
-
-    /// The walker that takes no step.
-    pub fn do_nothing_walker(self) -> DoNothingWalker<'a, 'ir> {
-        DoNothingWalker(self)
-    }
-
     /// A module pass can hold the results of two functions, and must not mix them.
     #[track_caller]
     fn own(self, access: Access<'a, 'ir>) -> *mut PwAccess {

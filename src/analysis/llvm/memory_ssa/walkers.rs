@@ -7,11 +7,28 @@ use rustc_hash::FxHashMap;
 use super::{Access, Clobber, ClobberQuery, MemorySsa, Walker};
 use crate::{analysis::AliasBatch, ffi::*};
 
+impl<'a, 'ir> MemorySsa<'a, 'ir> {
+    /// LLVM's walker, which asks alias analysis and keeps its answers in MemorySSA.
+    pub fn walker(self) -> LlvmWalker<'a, 'ir> {
+        LlvmWalker { memory: self, skip_self: false }
+    }
+
+    /// LLVM's walker for which a def in a loop is not clobbered by its own earlier iterations.
+    pub fn skip_self_walker(self) -> LlvmWalker<'a, 'ir> {
+        LlvmWalker { memory: self, skip_self: true }
+    }
+
+    /// The walker that takes no step.
+    pub fn do_nothing_walker(self) -> DoNothingWalker<'a, 'ir> {
+        DoNothingWalker(self)
+    }
+}
+
 /// One of LLVM's walkers, from [`MemorySsa::walker`] or [`MemorySsa::skip_self_walker`].
 #[derive(Clone, Copy)]
 pub struct LlvmWalker<'a, 'ir> {
-    pub(super) memory: MemorySsa<'a, 'ir>,
-    pub(super) skip_self: bool,
+    memory: MemorySsa<'a, 'ir>,
+    skip_self: bool,
 }
 
 impl<'a, 'ir> Walker<'a, 'ir> for LlvmWalker<'a, 'ir> {
@@ -54,7 +71,7 @@ impl<'a, 'ir> Walker<'a, 'ir> for LlvmWalker<'a, 'ir> {
 ///
 /// LLVM's `DoNothingMemorySSAWalker` has no constructor, so this one is written in Rust.
 #[derive(Clone, Copy)]
-pub struct DoNothingWalker<'a, 'ir>(pub(super) MemorySsa<'a, 'ir>);
+pub struct DoNothingWalker<'a, 'ir>(MemorySsa<'a, 'ir>);
 
 impl<'a, 'ir> Walker<'a, 'ir> for DoNothingWalker<'a, 'ir> {
     fn memory(&self) -> MemorySsa<'a, 'ir> {

@@ -4,10 +4,10 @@ use super::{ScalarEvolution, Scev, ScevKind};
 use crate::{
     Error, Result,
     ffi::*,
-    ir::{Block, Loop, Type},
+    ir::{Block, Inst, Loop, Type},
 };
 
-pub(super) fn refusal(why: String) -> Error {
+fn refusal(why: String) -> Error {
     Error::Analysis { analysis: "ScalarEvolution".to_owned(), why }
 }
 
@@ -198,4 +198,38 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
 
 fn made<'a, 'ir>(result: Option<Scev<'a, 'ir>>) -> Result<Scev<'a, 'ir>> {
     result.ok_or_else(|| refusal("LLVM cannot express the result".to_owned()))
+}
+
+impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
+    /// Checks that `SCEVExpander` can compute the expression before the instruction.
+    pub(crate) fn check_expandable(self, scev: Scev<'a, 'ir>, before: Inst<'ir>) -> Result<()> {
+        let refuse = |why: String| Err(refusal(format!("cannot expand {scev}: {why}")));
+        // SAFETY: the expression is current.
+        let is_safe = unsafe { pw_scev_can_expand(self.handle.raw, self.own(scev)) };
+        let block = before.block();
+        let follows_tail_call = before.previous().is_some_and(Inst::is_must_tail_call);
+        if before.as_phi().is_some() || before.is_eh_pad() || follows_tail_call {
+            return refuse(format!("nothing can stand before this `{}`", before.opcode()));
+        }
+        if !self.dominators.is_reachable(block) {
+            return refuse(format!("{block:?} is unreachable"));
+        }
+        for part in scev.parts() {
+            match part.kind() {
+                ScevKind::Unknown(value) if !self.dominators.dominates_inst(value, before) => {
+                    return refuse(format!("{value:?} is not available there"));
+                }
+                ScevKind::Affine { of, .. } | ScevKind::Polynomial(_, of) => {
+                    if !self.loops.contains(of, block) {
+                        return refuse(format!("{block:?} is outside the loop {:?}", of.header()));
+                    }
+                    if !self.loops.is_simplified(of) {
+                        return refuse(format!("the loop {:?} needs `loop-simplify`", of.header()));
+                    }
+                }
+                _ => {}
+            }
+        }
+        if is_safe { Ok(()) } else { refuse("it may divide by zero".to_owned()) }
+    }
 }

@@ -1,7 +1,6 @@
 //! ScalarEvolution: how integers and pointers change in loops.
 
 mod build;
-mod expand;
 mod expression;
 
 use std::ptr::null_mut;
@@ -49,7 +48,7 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
 
     /// A module pass can hold the results of two functions, and must not mix them.
     #[track_caller]
-    fn own(self, scev: Scev<'a, 'ir>) -> *const PwScev {
+    pub(crate) fn own(self, scev: Scev<'a, 'ir>) -> *const PwScev {
         let function = self.handle.function;
         assert!(
             scev.1 == function,
@@ -59,9 +58,16 @@ impl<'a, 'ir> ScalarEvolution<'a, 'ir> {
         scev.raw()
     }
 
-    /// The expression for a value; `None` unless it is an integer or a pointer.
+    /// LLVM's result, which stays valid until the next fetch after an edit.
+    pub(crate) fn raw(self) -> *mut std::ffi::c_void {
+        self.handle.raw
+    }
+
+    /// The expression for a value. It is `None` for an intrinsic, and for anything that is neither
+    /// an integer nor a pointer.
     #[track_caller]
     pub fn of(self, value: impl Into<Value<'ir>>) -> Option<Scev<'a, 'ir>> {
+        let value = Some(value.into()).filter(|value| !value.is_reserved())?;
         // SAFETY: the value is usable in this function, and the shim checks its type.
         unsafe { self.wrap(pw_scev_of(self.handle.raw, self.handle.value(value))) }
     }

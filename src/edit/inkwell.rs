@@ -1,4 +1,4 @@
-//! The way to inkwell and llvm-sys, and back.
+//! Unsafe access to the IR through inkwell and llvm-sys.
 
 use std::{marker::PhantomData, mem::ManuallyDrop};
 
@@ -12,7 +12,7 @@ use inkwell::{
 use super::{FunctionCx, ModuleEditor};
 use crate::{Result, View, analysis::changes::Level, ffi::*, ir::*};
 
-/// An open door to inkwell. While it lasts, its context cannot be used.
+/// Gives access to the IR through inkwell. Its context cannot be used while it exists.
 pub struct Inkwell<'a, 'ir> {
     /// Dropping it would destroy the host's module.
     module: ManuallyDrop<inkwell::module::Module<'ir>>,
@@ -20,13 +20,13 @@ pub struct Inkwell<'a, 'ir> {
 }
 
 impl<'ir> FunctionCx<'ir> {
-    /// Opens the door to inkwell. The function then counts as changed in every way, and is verified.
+    /// Gives access through inkwell. The function then counts as changed in every way, and is verified.
     /// A loop pass is refused, since it must keep LLVM's analyses up to date.
     ///
     /// # Safety
     /// Keep LLVM's rules, which inkwell does not check. Change no other function. What inkwell
     /// erases is freed at once, so use no handle to it afterwards. Let no inkwell value outlive
-    /// the door.
+    /// the returned [`Inkwell`].
     #[track_caller]
     pub unsafe fn inkwell(&mut self) -> Result<Inkwell<'_, 'ir>> {
         self.change_cfg_freely()?;
@@ -37,7 +37,7 @@ impl<'ir> FunctionCx<'ir> {
 }
 
 impl<'ir> ModuleEditor<'ir> {
-    /// Opens the door to inkwell. All results are dropped, and the whole module is verified.
+    /// Gives access through inkwell. All results are dropped, and the whole module is verified.
     ///
     /// # Safety
     /// As for [`FunctionCx::inkwell`], but any function may be changed.
@@ -58,6 +58,7 @@ impl<'ir> ModuleEditor<'ir> {
 
 impl<'ir> Inkwell<'_, 'ir> {
     fn new(module: Module<'ir>) -> Self {
+        listing::Caching::stop();
         // SAFETY: the module is alive, and is never dropped through this wrapper.
         let module = ManuallyDrop::new(unsafe { inkwell::module::Module::new(module.raw()) });
         Self { module, context: PhantomData }
@@ -80,7 +81,7 @@ impl<'ir> Inkwell<'_, 'ir> {
 
     /// The handle of an inkwell value of this module.
     pub fn import(&self, value: impl AsValueRef) -> Value<'ir> {
-        // SAFETY: whoever opened the door answers for the values that come through it.
+        // SAFETY: the caller of `inkwell` has promised that inkwell's values are valid.
         unsafe { Value::from_raw(value.as_value_ref()) }
     }
 
@@ -107,7 +108,7 @@ pub trait ToInkwell<'ir> {
     /// What it becomes. That is an `Option` where inkwell lacks some types, such as `token`.
     type Inkwell;
     #[doc(hidden)]
-    fn convert(self, door: &Inkwell<'_, 'ir>) -> Self::Inkwell;
+    fn convert(self, inkwell: &Inkwell<'_, 'ir>) -> Self::Inkwell;
 }
 
 macro_rules! conversions {
@@ -117,7 +118,7 @@ macro_rules! conversions {
 
             fn convert(self, _: &Inkwell<'_, 'ir>) -> $inkwell {
                 let $this = self;
-                // SAFETY: the handle is of the kind that the inkwell type wraps, and the door is open.
+                // SAFETY: the handle is of the kind that the inkwell type wraps, and an `Inkwell` exists.
                 unsafe { $convert }
             }
         })*

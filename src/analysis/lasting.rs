@@ -1,7 +1,7 @@
 //! Holds the function results that survive everything while LLVM's manager does not.
 //!
 //! After a module pass such as `globalopt`, LLVM clears the function manager without asking any
-//! result. A lasting one waits here, and goes back when it is next asked for.
+//! result. A lasting result is held here, and returns to the manager when it is next asked for.
 
 use std::{
     any::Any,
@@ -16,20 +16,23 @@ use crate::{
     ir::{FunctionId, Module},
 };
 
-pub(super) struct Parked {
+/// The result of a Rust analysis of any type.
+pub(super) type AnyResult = Guarded<Box<UnsafeCell<dyn Any>>>;
+
+pub(super) struct Lasting {
     pub key: Key,
-    /// Empties with the function, whose address another may then get.
+    /// This empties when the function is deleted, since another function may then get its address.
     pub function: FunctionId,
     /// The module analyses that it has read.
     pub outer: Vec<Key>,
-    pub value: Box<UnsafeCell<dyn Any>>,
+    pub value: AnyResult,
 }
 
 #[derive(Default)]
-pub(crate) struct Parking(RefCell<FxHashMap<LLVMValueRef, Vec<Parked>>>);
+pub(crate) struct LastingResults(RefCell<FxHashMap<LLVMValueRef, Vec<Lasting>>>);
 
-impl Parking {
-    pub(super) fn park(&self, function: LLVMValueRef, result: Parked) {
+impl LastingResults {
+    pub(super) fn hold(&self, function: LLVMValueRef, result: Lasting) {
         self.0.borrow_mut().entry(function).or_default().push(result);
     }
 
@@ -39,7 +42,7 @@ impl Parking {
             .is_some_and(|results| results.iter().any(|result| result.is(module, key)))
     }
 
-    pub(super) fn take(&self, module: Module<'_>, target: Target, key: Key) -> Option<Parked> {
+    pub(super) fn take(&self, module: Module<'_>, target: Target, key: Key) -> Option<Lasting> {
         let Target::Function(function) = target else { return None };
         self.0.borrow_mut().get_mut(&function)?.extract_if(.., |each| each.is(module, key)).next()
     }
@@ -57,12 +60,12 @@ impl Parking {
         self.discard(Target::Function(function), |_| true);
     }
 
-    pub fn drop_orphans(&self, module: Module<'_>) {
+    pub fn drop_those_of_deleted_functions(&self, module: Module<'_>) {
         self.discard(Target::Module(module.raw()), |result| result.function.get(module).is_none());
     }
 
-    fn discard(&self, target: Target, goes: impl Fn(&Parked) -> bool) {
-        let sift = |results: &mut Vec<Parked>| results.retain(|result| !goes(result));
+    fn discard(&self, target: Target, goes: impl Fn(&Lasting) -> bool) {
+        let sift = |results: &mut Vec<Lasting>| results.retain(|result| !goes(result));
         match target {
             Target::Module(_) => self.0.borrow_mut().values_mut().for_each(sift),
             Target::Function(function) => _ = self.0.borrow_mut().get_mut(&function).map(sift),
@@ -71,7 +74,7 @@ impl Parking {
     }
 }
 
-impl Parked {
+impl Lasting {
     fn is(&self, module: Module<'_>, key: Key) -> bool {
         self.key == key && self.function.get(module).is_some()
     }

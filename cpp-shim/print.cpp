@@ -1,0 +1,58 @@
+// Printing and verifying the IR: api/ir.h.
+#include "support.h"
+#include "llvm/IR/AssemblyAnnotationWriter.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IR/ModuleSlotTracker.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/Support/FormattedStream.h"
+
+using namespace llvm;
+using namespace pw;
+
+void pw_value_print(LLVMValueRef Ref, bool AsOperand, PwTextSink Out) {
+  SinkStream OS(Out);
+  auto *F = cast_or_null<Function>(unwrap(pw_value_function(Ref)));
+  if (AsOperand)
+    return unwrap(Ref)->printAsOperand(OS, /*PrintType=*/false);
+  if (!F)
+    return unwrap(Ref)->print(OS);
+  // This numbers metadata as printing the function does, without a walk over all other functions.
+  ModuleSlotTracker Slots(F->getParent(), /*ShouldInitializeAllMetadata=*/false);
+  Slots.incorporateFunction(*F);
+  unwrap(Ref)->print(OS, Slots);
+}
+
+void pw_type_print(LLVMTypeRef T, PwTextSink Out) {
+  SinkStream OS(Out);
+  unwrap(T)->print(OS, /*IsForDebug=*/false, /*NoDetails=*/true);
+}
+
+void pw_metadata_print(LLVMMetadataRef M, PwTextSink Out) {
+  SinkStream OS(Out);
+  unwrap(M)->print(OS);
+}
+
+void pw_function_print(LLVMValueRef F, PwTextSink Text, PwListSink Offsets) {
+  struct Recorder : AssemblyAnnotationWriter {
+    PwListSink Out;
+    void record(formatted_raw_ostream &OS) { pushNumber(Out, OS.tell()); }
+    void emitInstructionAnnot(const Instruction *, formatted_raw_ostream &OS) override {
+      record(OS);
+    }
+    void printInfoComment(const Value &, formatted_raw_ostream &OS) override { record(OS); }
+    void emitBasicBlockEndAnnot(const BasicBlock *, formatted_raw_ostream &OS) override {
+      record(OS);
+    }
+  } Writer;
+  Writer.Out = Offsets;
+  SinkStream OS(Text);
+  unwrap<Function>(F)->print(OS, &Writer);
+}
+
+bool pw_verify(LLVMModuleRef M, LLVMValueRef F, PwTextSink Problems) {
+  SinkStream OS(Problems);
+  // With a stream, the verifier sets up a printer; most IR is valid and needs none.
+  if (F)
+    return !verifyFunction(*unwrap<Function>(F)) || !verifyFunction(*unwrap<Function>(F), &OS);
+  return !verifyModule(*unwrap(M), &OS);
+}

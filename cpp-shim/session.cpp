@@ -1,0 +1,126 @@
+// A module with a context and analysis managers of its own: api/host.h.
+#include "host.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Passes/StandardInstrumentations.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include <mutex>
+
+using namespace llvm;
+using namespace pw;
+
+// The members are ordered so that each is destroyed before what it refers to.
+struct PwSession {
+  std::string Errors, Others;
+  LLVMContext Context;
+  std::unique_ptr<Module> IR;
+  std::unique_ptr<TargetMachine> Target;
+  PassInstrumentationCallbacks Callbacks;
+  OptNoneInstrumentation SkipOptNone{/*DebugLogging=*/false};
+  std::optional<PassBuilder> Builder;
+  LoopAnalysisManager Loops;
+  FunctionAnalysisManager Functions;
+  CGSCCAnalysisManager Sccs;
+  ModuleAnalysisManager Modules;
+};
+
+namespace {
+
+struct SessionDiagnostics : DiagnosticHandler {
+  PwSession &Session;
+  bool Remarks;
+  SessionDiagnostics(PwSession &Session, bool Remarks) : Session(Session), Remarks(Remarks) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    raw_string_ostream OS(Info.getSeverity() == DS_Error ? Session.Errors : Session.Others);
+    DiagnosticPrinterRawOStream Printer(OS);
+    Info.print(Printer);
+    OS << '\n';
+    return true;
+  }
+  bool isAnalysisRemarkEnabled(StringRef Pass) const override {
+    return Remarks && Pass != "size-info";
+  }
+  bool isMissedOptRemarkEnabled(StringRef) const override { return Remarks; }
+  bool isPassedOptRemarkEnabled(StringRef) const override { return Remarks; }
+  bool isAnyRemarkEnabled() const override { return Remarks; }
+};
+
+} // namespace
+
+void pw_initialize_native_target(void) {
+  static std::once_flag Initialized;
+  std::call_once(Initialized, InitializeNativeTarget);
+}
+
+PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
+  auto Session = std::make_unique<PwSession>();
+  Session->Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session, LikeATool));
+  SinkStream OS(Problem);
+  SMDiagnostic Error;
+  Session->IR =
+      parseIR(*MemoryBuffer::getMemBufferCopy(str(Input), "<input>"), Error, Session->Context);
+  if (!Session->IR)
+    Error.print(nullptr, OS, /*ShowColors=*/false);
+  if (!Session->IR || verifyModule(*Session->IR, &OS))
+    return nullptr;
+  std::string Unknown;
+  auto Triple = Session->IR->getTargetTriple();
+  if (const Target *Found = LikeATool ? TargetRegistry::lookupTarget(Triple, Unknown) : nullptr)
+    Session->Target.reset(Found->createTargetMachine(Triple, "", "", {}, std::nullopt));
+  Session->SkipOptNone.registerCallbacks(Session->Callbacks);
+  Session->Callbacks.registerShouldRunOptionalPassCallback(
+      [&Errors = Session->Errors](StringRef, Any) { return Errors.empty(); });
+  Session->Builder.emplace(Session->Target.get(), PipelineTuningOptions(), std::nullopt,
+                           LikeATool ? &Session->Callbacks : nullptr);
+  return Session.release();
+}
+
+void pw_session_free(PwSession *Session) { delete Session; }
+
+LLVMModuleRef pw_session_module(PwSession *Session) { return wrap(Session->IR.get()); }
+
+PwPassBuilder *pw_session_builder(PwSession *Session) {
+  return reinterpret_cast<PwPassBuilder *>(&*Session->Builder);
+}
+
+void pw_session_register_analyses(PwSession *S) {
+  S->Builder->registerModuleAnalyses(S->Modules);
+  S->Builder->registerCGSCCAnalyses(S->Sccs);
+  S->Builder->registerFunctionAnalyses(S->Functions);
+  S->Builder->registerLoopAnalyses(S->Loops);
+  S->Builder->crossRegisterProxies(S->Loops, S->Functions, S->Sccs, S->Modules);
+}
+
+void pw_session_take_diagnostics(PwSession *Session, bool Errors, PwTextSink Out) {
+  SinkStream(Out) << std::exchange(Errors ? Session->Errors : Session->Others, "");
+}
+
+void pw_discard(const PwManagers *Managers, PwUnit Unit, void *IR) {
+  if (Unit == PW_UNIT_MODULE) {
+    Module &M = *static_cast<Module *>(IR);
+    functionManager(Managers).clear();
+    moduleManager(Managers).invalidate(M, PreservedAnalyses::none());
+    M.dropAllReferences();
+    while (!M.global_values().empty())
+      M.global_values().begin()->eraseFromParent();
+  } else if (Unit == PW_UNIT_CGSCC) {
+    for (LazyCallGraph::Node &Node : *static_cast<LazyCallGraph::SCC *>(IR))
+      pw_discard(Managers, PW_UNIT_FUNCTION, &Node.getFunction());
+  } else if (Unit == PW_UNIT_FUNCTION) {
+    Function &F = *static_cast<Function *>(IR);
+    functionManager(Managers).clear(F, F.getName());
+    F.dropAllReferences();
+    F.setAttributes({});
+    new UnreachableInst(F.getContext(), BasicBlock::Create(F.getContext(), "", &F));
+  } else {
+    // The loop pass manager holds on to the blocks, and may still ask ScalarEvolution about them.
+    for (BasicBlock &Block : *static_cast<Loop *>(IR)->getHeader()->getParent())
+      for (Instruction &I : Block)
+        if (I.getType()->isSized())
+          I.replaceAllUsesWith(PoisonValue::get(I.getType()));
+  }
+}
