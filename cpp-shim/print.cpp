@@ -11,12 +11,13 @@ using namespace pw;
 
 void pw_value_print(LLVMValueRef Ref, bool AsOperand, PwTextSink Out) {
   SinkStream OS(Out);
-  auto *F = cast_or_null<Function>(unwrap(pw_value_function(Ref)));
+  LLVMValueRef Parent = pw_value_function(Ref);
+  auto *F = dyn_cast<Function>(unwrap(Parent ? Parent : Ref));
   if (AsOperand)
     return unwrap(Ref)->printAsOperand(OS, /*PrintType=*/false);
   if (!F)
     return unwrap(Ref)->print(OS);
-  // This numbers metadata as printing the function does, without a walk over all other functions.
+  // By default, LLVM would first number the metadata of every other function too.
   ModuleSlotTracker Slots(F->getParent(), /*ShouldInitializeAllMetadata=*/false);
   Slots.incorporateFunction(*F);
   unwrap(Ref)->print(OS, Slots);

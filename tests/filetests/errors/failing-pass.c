@@ -28,10 +28,11 @@
 // DOUBLE: error: panic in a destructor during cleanup: panicked at {{.*}}: dropped a bomb
 
 // RUN: not env RUST_BACKTRACE=0 opt -load-pass-plugin=%example(probe) -passes=refused -disable-output %t.bc 2>&1 \
-// RUN:   | FileCheck %s --check-prefix=REFUSED --implicit-check-not=probe::
+// RUN:   | FileCheck %s --check-prefix=REFUSED --implicit-check-not=PassAdaptor
 // RUN: not env RUST_BACKTRACE=1 opt -load-pass-plugin=%example(probe) -passes=refused -disable-output %t.bc 2>&1 \
-// RUN:   | FileCheck %s --check-prefixes=REFUSED,STACK
+// RUN:   | FileCheck %s --check-prefixes=REFUSED,CALLER
 // REFUSED: error: {{.*}}pass `refused` failed on function `first`: cannot erase {{.*}} (at {{.*}}probe.rs:
+// CALLER: PassAdaptor
 
 // RUN: both breaks BREAKS
 // BREAKS: error: pass `breaks` failed on function `first`: it left invalid IR in function `first`: Basic Block in function 'first' does not have terminator
