@@ -10,7 +10,7 @@ const NO_LONGER_TRUE: [&str; 5] = ["memory", "willreturn", "nosync", "nofree", "
 struct Checked<'ir> {
     of: Loop<'ir>,
     bound: Bound,
-    /// By their terminators, which stay the same when another loop's check splits their blocks.
+    /// These are the terminators of the latches, which stay the same when another check splits a block.
     latches: Vec<Inst<'ir>>,
 }
 

@@ -41,7 +41,7 @@ impl Set {
 }
 
 impl Map {
-    /// For each output, the number of inputs that map to it.
+    /// Counts, for each output, the inputs that map to it.
     pub fn count_per_output(&self) -> Result<Count> {
         Count::one().through(self)
     }
@@ -114,7 +114,7 @@ impl Count {
         Ok(())
     }
 
-    /// For each output of `map`, the sum of this count over the inputs that map to it.
+    /// For each output of `map`, sums this count over the inputs that map to it.
     ///
     /// The count is taken at the leading dimensions of an input, which may have more.
     pub fn through(&self, map: &Map) -> Result<Self> {

@@ -184,7 +184,7 @@ impl Sum {
         rows.map(|row| (row, row.coefficient(var))).filter(|(_, by)| *by != 0)
     }
 
-    /// By what modulus to split each other variable so that the bounds of `var` become affine.
+    /// Finds the modulus by which to split each other variable, so that the bounds of `var` become affine.
     fn moduli<'a>(&'a self, var: &'a Var) -> impl Iterator<Item = (&'a Var, i128)> {
         let modulus = move |other: &Var| {
             self.bounds(var).fold(1i128, |modulus, (row, by)| {

@@ -45,7 +45,7 @@ pub enum Place {
     Never {
         nest: usize,
     },
-    /// At each point of the domain if `always`, and else as the data decides.
+    /// It runs at each point of the domain if `always`, and else as the data decides.
     Nest {
         nest: usize,
         domain: Set,

@@ -57,13 +57,13 @@ pub struct Array {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Storage {
-    /// In a global variable.
+    /// It is a global variable.
     Global,
-    /// On the stack.
+    /// It is on the stack.
     Local,
-    /// In memory from an allocator.
+    /// It is in memory from an allocator.
     Heap,
-    /// Behind a pointer that the entry is given.
+    /// It is behind a pointer that the entry is given.
     Argument,
 }
 
@@ -71,11 +71,11 @@ pub enum Storage {
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Tally {
-    /// Over all elements.
+    /// The count over all elements.
     pub total: Count,
-    /// As a function of the element's indices.
+    /// The count as a function of the element's indices.
     pub per_element: Count,
-    /// Like [`Array::exact`], for these alone.
+    /// Whether these counts are [exact](Array::exact), even if those of the other direction are not.
     pub exact: bool,
 }
 

@@ -102,7 +102,7 @@ impl<'ir> Write<'ir> {
                 length
             }
         };
-        // From the write's start to the location's last byte, the way that addresses wrap.
+        // This is the distance from the write's start to the location's last byte, with wrapping.
         let last = model.congruent(wanted, Moment::Read)?.offset(i128::from(size) - 1)?;
         let gap = last.minus(&model.congruent(written, Moment::Write)?)?;
         let wrapped = model.wrapped(gap.clone(), bits, Sign::Unsigned)?;
