@@ -149,6 +149,16 @@ fn lazy_values_say_nothing_where_a_value_does_not_exist() {
     .unwrap();
 }
 
+#[test]
+fn lazy_values_say_nothing_about_inline_assembly() {
+    on_functions(r#"define void @f() { call void asm "", ""()  ret void }"#, |f| {
+        let call = f.insts().find_map(Inst::as_call).unwrap();
+        assert_eq!(f.get::<LazyValueInfo>()?.constant(call.callee(), call), None);
+        Ok(())
+    })
+    .unwrap();
+}
+
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Mark;
 

@@ -109,7 +109,10 @@ impl<'ir> LazyValueInfo<'_, 'ir> {
     /// LLVM searches back from the block, and takes what reaches the entry for an argument.
     #[track_caller]
     fn known_in(self, value: Value<'ir>, block: Block<'ir>) -> Option<Value<'ir>> {
-        let exists = value.as_inst().is_none_or(|inst| self.1.dominates(inst.block(), block));
+        let exists = match value.as_inst() {
+            Some(inst) => self.1.dominates(inst.block(), block),
+            None => value.as_argument().is_some() || value.as_constant().is_some(),
+        };
         (exists && !value.is_reserved()).then_some(value)
     }
 
