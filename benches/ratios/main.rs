@@ -38,6 +38,8 @@ const ROWS: &[Row] = &[
     Row::new("dominators", "function(invalidate<all>,require<domtree>)"),
     Row::new("scev", FRESH_EVOLUTION),
     Row::new("instrument", "function(drop-calls)"),
+    Row::new("edit-and-ask", "function(drop-calls)"),
+    Row::new("print", "verify"),
     Row { times_itself: true, ..Row::new("set-fact", "function(drop-facts)") },
     Row { times_itself: true, ..Row::new("read-fact", "function(drop-facts,SIDE-prepare-facts)") },
     Row {

@@ -43,7 +43,15 @@ void scev(Function &F, FunctionAnalysisManager &AM) {
       Checksum += Evolution.getTypeSizeInBits(Evolution.getSCEV(&I)->getType());
 }
 
-void instrument(Function &F, FunctionAnalysisManager &) {
+void print(Function &F, FunctionAnalysisManager &) {
+  std::string Text;
+  raw_string_ostream OS(Text);
+  F.print(OS);
+  for (BasicBlock &Block : F)
+    Checksum += Block.size();
+}
+
+template <bool Asks> void instrument(Function &F, FunctionAnalysisManager &AM) {
   IRBuilder<> Builder(F.getContext());
   FunctionCallee Hook =
       F.getParent()->getOrInsertFunction("on_access", Builder.getVoidTy(), Builder.getPtrTy());
@@ -51,7 +59,7 @@ void instrument(Function &F, FunctionAnalysisManager &) {
     if (Value *Address = getLoadStorePointerOperand(&I)) {
       Builder.SetInsertPoint(&I);
       Builder.CreateCall(Hook, Address);
-      ++Checksum;
+      Checksum += !Asks || isModSet(AM.getResult<AAManager>(F).getModRefInfo(&I, std::nullopt));
     }
   if (verifyFunction(F))
     report_fatal_error("the function is broken");
@@ -206,7 +214,9 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
             add<FunctionPassManager, Reader<batchWalker>>(Builder, "cpp-batch-walker");
             add<FunctionPassManager, Reader<dominators>>(Builder, "cpp-dominators");
             add<FunctionPassManager, Reader<scev>>(Builder, "cpp-scev");
-            add<FunctionPassManager, Editor<instrument>>(Builder, "cpp-instrument");
+            add<FunctionPassManager, Editor<instrument<false>>>(Builder, "cpp-instrument");
+            add<FunctionPassManager, Editor<instrument<true>>>(Builder, "cpp-edit-and-ask");
+            add<FunctionPassManager, Reader<print>>(Builder, "cpp-print");
             add<ModulePassManager, Timed<setFact>>(Builder, "cpp-set-fact");
             add<ModulePassManager, Timed<visitFacts<false>>>(Builder, "cpp-read-fact");
             add<ModulePassManager, Timed<visitFacts<true>>>(Builder, "cpp-update-fact");

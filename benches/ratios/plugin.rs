@@ -57,12 +57,16 @@ fn scev(f: &mut FunctionCx<'_>) -> Result<()> {
     add_to_checksum(scevs.map(|scev| u64::from(evolution.bits(scev))).sum())
 }
 
-fn instrument(f: &mut FunctionCx<'_>) -> Result<()> {
+fn print(f: &mut FunctionCx<'_>) -> Result<()> {
+    add_to_checksum(f.insts().filter(|inst| !inst.to_string().is_empty()).count() as u64)
+}
+
+fn instrument<const ASKS: bool>(f: &mut FunctionCx<'_>) -> Result<()> {
     let hook = f.declare_function("on_access", f.types().void().function(&[f.types().ptr()]))?;
     let mut count: u64 = 0;
     for inst in f.insts().filter(|inst| matches!(inst.opcode(), Opcode::Load | Opcode::Store)) {
         f.before(inst).call(hook, inst.address().as_slice())?;
-        count += 1;
+        count += if ASKS { f.get::<AliasAnalysis>()?.effects(inst).writes.into() } else { 1 };
     }
     add_to_checksum(count)
 }
@@ -156,7 +160,9 @@ passwright::plugin!("ratios", |r| {
     r.function_pass("rust-batch-walker", || batch_walker);
     r.function_pass("rust-dominators", || dominators);
     r.function_pass("rust-scev", || scev);
-    r.function_pass("rust-instrument", || instrument);
+    r.function_pass("rust-instrument", || instrument::<false>);
+    r.function_pass("rust-edit-and-ask", || instrument::<true>);
+    r.function_pass("rust-print", || print);
     r.function_pass("rust-prepare-facts", || prepare_facts);
     r.module_pass("rust-set-fact", || |m: &mut ModuleCx<'_>| timed(m, set_fact));
     r.module_pass("rust-read-fact", || |m: &mut ModuleCx<'_>| timed(m, read_fact));
