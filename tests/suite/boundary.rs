@@ -90,24 +90,29 @@ impl serde::Serialize for Unwritable {
     }
 }
 
+/// A function pass whose `finalize` hook edits `@f`, and then leaves a fact that cannot be written.
+struct Late(fn(&mut FunctionCx<'_>) -> Result<()>);
+
+impl FunctionPass for Late {
+    fn run(&mut self, _: &mut FunctionCx<'_>) -> Result<()> {
+        Ok(())
+    }
+
+    fn finalize(&mut self, m: &mut ModuleCx<'_>) -> Result<()> {
+        let id = m.find_function("f").unwrap();
+        m.function(&id, self.0)?;
+        // The second value waits in the cache until the hook has returned.
+        m.edit(|m| {
+            let first = id.get(m.module()).unwrap().insts().next().unwrap();
+            m.set_fact(first, Unwritable(false))?;
+            Ok(m.update_fact(first, |_| Unwritable(true))?)
+        })
+    }
+}
+
 #[test]
 fn a_fact_that_panics_after_a_finalize_hook_fails_the_pass() {
-    struct Late;
-
-    impl FunctionPass for Late {
-        fn run(&mut self, _: &mut FunctionCx<'_>) -> Result<()> {
-            Ok(())
-        }
-
-        fn finalize(&mut self, m: &mut ModuleCx<'_>) -> Result<()> {
-            m.edit(|m| {
-                let first = m.module().definitions()[0].insts().next().unwrap();
-                m.set_fact(first, Unwritable(false))?;
-                Ok(m.update_fact(first, |_| Unwritable(true))?)
-            })
-        }
-    }
-    let mut module = load(SUM, |r| _ = r.function_pass("late", || Late));
+    let mut module = load(SUM, |r| _ = r.function_pass("late", || Late(|_| Ok(()))));
     assert_fails(module.run("late"), "cannot be written");
 }
 
@@ -160,17 +165,6 @@ fn make_invalid(f: &mut FunctionCx<'_>) -> Result<()> {
 /// `devirt` keeps value handles on its stack, so LLVM's frames must be left in the ordinary way.
 #[test]
 fn a_test_survives_invalid_ir_at_any_depth_of_a_pipeline() {
-    struct Late;
-
-    impl FunctionPass for Late {
-        fn run(&mut self, _: &mut FunctionCx<'_>) -> Result<()> {
-            Ok(())
-        }
-
-        fn finalize(&mut self, m: &mut ModuleCx<'_>) -> Result<()> {
-            m.function(&m.find_function("f").unwrap(), make_invalid)
-        }
-    }
     for pipeline in [
         "cgscc(devirt<4>(function(on-function,verify),coro-split))",
         "cgscc(devirt<4>(on-scc,function(verify)))",
@@ -180,7 +174,7 @@ fn a_test_survives_invalid_ir_at_any_depth_of_a_pipeline() {
     ] {
         let mut module = load(CALLS_IN_A_LOOP, |r| {
             r.function_pass("on-function", || make_invalid);
-            r.function_pass("late", || Late);
+            r.function_pass("late", || Late(make_invalid));
             r.loop_pass("on-loop", || |l: &mut LoopCx<'_>| make_invalid(l));
             r.scc_pass("on-scc", || {
                 |scc: &mut SccCx<'_>| scc.function(&scc.functions()[0], make_invalid)
