@@ -1,7 +1,6 @@
 // What the keeper needs to watch LLVM's passes at work: api/keeper.h.
 #include "compat.h"
 #include "support.h"
-#include "llvm/Analysis/LoopInfo.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -23,18 +22,33 @@ struct Handle final : CallbackVH {
   void allUsesReplacedWith(Value *New) override;
 };
 
-bool isOfInterest(Instruction &I, Value *Anchor, PwInterest Interest) {
-  if (Interest == PW_INTEREST_ACCESSES && (Anchor || I.hasMetadataOtherThanDebugLoc()))
-    return true;
-  if (auto *At = cast_or_null<DILocation>(I.getDebugLoc().getAsMDNode());
-      At && (At->isDistinct() || !At->getFile()))
-    return true;
-  if (Interest == PW_INTEREST_COMPUTATIONS)
-    return !Anchor && I.hasMetadataOtherThanDebugLoc();
-  if (Interest == PW_INTEREST_ACCESSES)
-    return false;
-  auto *Symbol = Anchor ? dyn_cast<GlobalValue>(Anchor->stripInBoundsOffsets()) : nullptr;
+bool mayHaveOurLocation(Instruction &I) {
+  auto *At = cast_or_null<DILocation>(I.getDebugLoc().getAsMDNode());
+  return At && (At->isDistinct() || !At->getFile());
+}
+
+bool usesLocalSymbol(Instruction &I) {
+  auto *Call = dyn_cast<CallBase>(&I);
+  Value *Target = Call ? Call->getCalledOperand() : getLoadStorePointerOperand(&I);
+  auto *Symbol = Target ? dyn_cast<GlobalValue>(Target->stripInBoundsOffsets()) : nullptr;
   return Symbol && Symbol->hasLocalLinkage();
+}
+
+uint64_t hashOfOperands(Instruction &I) {
+  uint64_t Hash = 0;
+  for (Value *Operand : I.operand_values())
+    Hash = ((Hash >> 29 | Hash << 35) ^ uintptr_t(Operand)) * 0x9E3779B97F4A7C15;
+  return Hash;
+}
+
+uint32_t traitsOf(Instruction &I) {
+  Type *Made = isa<StoreInst>(I) ? I.getOperand(0)->getType() : I.getType();
+  uint32_t Traits = Made->isVectorTy() ? PW_TRAIT_VECTOR : 0;
+  Traits |= I.mayHaveSideEffects() ? PW_TRAIT_SIDE_EFFECTS : 0;
+  if (auto *Intrinsic = dyn_cast<IntrinsicInst>(&I))
+    Traits |= PW_TRAIT_INTRINSIC | (I.mayReadOrWriteMemory() ? PW_TRAIT_TOUCHES_MEMORY : 0) |
+              (Intrinsic->isAssumeLikeIntrinsic() ? PW_TRAIT_MARKER : 0);
+  return Traits;
 }
 
 } // namespace
@@ -45,28 +59,22 @@ struct PwWatch {
   std::vector<Handle *> Handles;
   std::vector<PwEvent> Log, Delivered;
   // Each with the position of its event.
-  std::deque<std::pair<size_t, WeakTrackingVH>> Heirs;
-  std::vector<PwSeen> Seen;
-
-  void log(PwHappening Happening, uint32_t Number, Value *V, Value *Heir) {
-    if (isa_and_nonnull<Instruction, Argument>(Heir))
-      Heirs.emplace_back(Log.size(), Heir);
-    Log.push_back({Happening, Number, wrap(V), nullptr});
-  }
+  std::deque<std::pair<size_t, WeakTrackingVH>> Replacements;
+  SmallVector<PwSeen, 0> Seen;
+  SmallVector<std::pair<Value *, uint32_t>, 0> Waiting;
 };
 
-// This runs inside the value's destructor, so it may only take the address.
+// This runs inside the value's destructor, so it must not look at the value.
 void Handle::deleted() {
-  Watch->log(PW_DELETED, Number, getValPtr(), nullptr);
+  Watch->Log.push_back({PW_DELETED, Number, nullptr, nullptr});
   setValPtr(nullptr);
 }
 
 void Handle::allUsesReplacedWith(Value *New) {
-  Watch->log(PW_REPLACED, Number, getValPtr(), New);
-  if (auto *Phi = dyn_cast<PHINode>(getValPtr());
-      Phi && isa<Instruction>(New) && !isa<PHINode>(New))
-    for (Value *Incoming : Phi->incoming_values())
-      Watch->log(PW_REPLACED_BEHIND_PHI, Number, Incoming, New);
+  if (isa<Constant>(New))
+    return Watch->Log.push_back({PW_REPLACED_BY_CONSTANT, Number, nullptr, nullptr});
+  Watch->Replacements.emplace_back(Watch->Log.size(), New);
+  Watch->Log.push_back({PW_REPLACED, Number, wrap(New), nullptr});
 }
 
 PwWatch *pw_watch_new(void) { return new PwWatch; }
@@ -76,72 +84,80 @@ void pw_watch_free(PwWatch *Watch) {
   delete Watch;
 }
 
-void pw_watch_add(PwWatch *Watch, LLVMValueRef V) {
-  Watch->Handles.push_back(new (Watch->Slabs) Handle(unwrap(V), Watch, Watch->Handles.size()));
+uint32_t pw_watch_add(PwWatch *Watch, LLVMValueRef Ref, uint32_t Number) {
+  Value *V = unwrap(Ref);
+  if (!isa<ConstantData>(V))
+    Watch->Waiting.push_back({V, Number});
+  return isa<Instruction>(V) ? traitsOf(*cast<Instruction>(V)) : 0;
+}
+
+// Each handle waits on memory, and the processor overlaps them only in a loop of their own.
+void pw_watch_start(PwWatch *Watch) {
+  for (auto [V, Number] : Watch->Waiting)
+    Watch->Handles.push_back(new (Watch->Slabs) Handle(V, Watch, Number));
+  Watch->Waiting.clear();
 }
 
 void pw_watch_clear(PwWatch *Watch) {
+  Watch->Waiting.clear();
   for (Handle *Each : Watch->Handles)
     Each->~Handle();
   Watch->Handles.clear();
   Watch->Slabs.Reset();
-  Watch->Heirs.clear();
+  Watch->Replacements.clear();
   Watch->Log.clear();
 }
 
 const PwEvent *pw_watch_events(PwWatch *Watch, size_t *Count) {
-  for (auto &[Position, Heir] : Watch->Heirs) {
-    auto *I = dyn_cast_or_null<Instruction>(static_cast<Value *>(Heir));
-    if (I ? I->getParent() && I->getFunction()
-          : isa_and_nonnull<Argument>(static_cast<Value *>(Heir)))
-      Watch->Log[Position].heir = wrap(static_cast<Value *>(Heir));
+  for (auto &[Position, Replacement] : Watch->Replacements) {
+    Value *Now = Replacement;
+    if (Now && (isa<Constant>(Now) || pw_value_function(wrap(Now))))
+      Watch->Log[Position].replacement_now = wrap(Now);
   }
-  Watch->Heirs.clear();
+  Watch->Replacements.clear();
   Watch->Delivered.clear();
   std::swap(Watch->Log, Watch->Delivered);
   *Count = Watch->Delivered.size();
   return Watch->Delivered.data();
 }
 
-const PwSeen *pw_watch_scan(PwWatch *Watch, PwUnit Unit, void *IR, PwInterest Interest,
-                            size_t *Count) {
-  Watch->Seen.clear();
-  auto Scan = [&](BasicBlock &Block) {
+const PwSeen *pw_watch_scan(PwWatch *Watch, LLVMValueRef F, PwFocus Focus, size_t *Count) {
+  auto &Seen = Watch->Seen;
+  Seen.clear();
+  for (BasicBlock &Block : *unwrap<Function>(F)) {
+    if (Focus == PW_FOCUS_ALL || Seen.empty())
+      Seen.push_back({wrap(static_cast<Value *>(&Block)), PW_DIGEST_IS_BLOCK});
     for (Instruction &I : Block) {
       // The walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
       for (uintptr_t Ahead : {512, 576, 640})
         __builtin_prefetch(reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(&I) + Ahead));
-      Value *Anchor = getLoadStorePointerOperand(&I);
-      if (auto *Call = dyn_cast<CallBase>(&I)) {
-        if (isa<DbgInfoIntrinsic>(Call))
+      uint64_t Digest = I.hasMetadataOtherThanDebugLoc() ? PW_DIGEST_HAS_METADATA : 0;
+      if (Focus == PW_FOCUS_ALL) {
+        Digest |= hashOfOperands(I) << 3;
+      } else {
+        Digest |= Digest && usesLocalSymbol(I) ? PW_DIGEST_USES_LOCAL_SYMBOL : 0;
+        auto Wanted =
+            Focus == PW_FOCUS_METADATA ? PW_DIGEST_HAS_METADATA : PW_DIGEST_USES_LOCAL_SYMBOL;
+        if (!(Digest & Wanted) && !mayHaveOurLocation(I))
           continue;
-        Anchor = Call->getCalledOperand();
       }
-      if (Interest == PW_INTEREST_ALL || isOfInterest(I, Anchor, Interest))
-        Watch->Seen.push_back({wrap(&I), wrap(&Block), wrap(I.getDebugLoc().getAsMDNode()),
-                               wrap(Anchor), I.hasMetadataOtherThanDebugLoc()});
+      if (!isa<DbgInfoIntrinsic>(I))
+        Seen.push_back({wrap(&I), Digest ^ uintptr_t(I.getDebugLoc().getAsMDNode())});
     }
-  };
-  if (Unit == PW_UNIT_FUNCTION) {
-    for_each(*static_cast<Function *>(IR), Scan);
-  } else {
-    auto *L = static_cast<Loop *>(IR);
-    SmallVector<BasicBlock *, 16> Blocks(L->blocks());
-    L->getUniqueExitBlocks(Blocks);
-    // Rotation puts the old header's code in the block before the new preheader.
-    if (BasicBlock *Preheader = L->getLoopPreheader()) {
-      Blocks.push_back(Preheader);
-      if (BasicBlock *Guard = Preheader->getSinglePredecessor())
-        Blocks.push_back(Guard);
-    }
-    for (BasicBlock *Block : Blocks)
-      Scan(*Block);
   }
-  *Count = Watch->Seen.size();
-  return Watch->Seen.data();
+  *Count = Seen.size();
+  return Seen.data();
 }
 
-LLVMMetadataRef pw_location_carrier(LLVMMetadataRef Location, LLVMMetadataRef Scope) {
+LLVMValueRef pw_insert_separator(LLVMValueRef Before) {
+  auto *Next = unwrap<Instruction>(Before);
+  Constant *False = ConstantInt::getFalse(Next->getContext());
+  auto *Separator = new BitCastInst(False, False->getType());
+  Separator->insertInto(Next->getParent(), Next->getIterator());
+  return wrap(Separator);
+}
+
+LLVMMetadataRef pw_location_copy(LLVMMetadataRef Location, LLVMMetadataRef Scope) {
   if (auto *At = cast_or_null<DILocation>(unwrap(Location)))
     return wrap(DILocation::getDistinct(At->getContext(), At->getLine(), At->getColumn(),
                                         At->getRawScope(), At->getRawInlinedAt(),
@@ -160,6 +176,12 @@ LLVMMetadataRef pw_location_blank_scope(LLVMContextRef C) {
       0, DINode::FlagZero, DISubprogram::SPFlagDefinition);
   Builder.finalize();
   return wrap(Scope);
+}
+
+bool pw_metadata_kind_exists(LLVMContextRef C, PwStr Name) {
+  SmallVector<StringRef, 64> Names;
+  unwrap(C)->getMDKindNames(Names);
+  return is_contained(Names, str(Name));
 }
 
 bool pw_host_prints_ir(void) {

@@ -1,8 +1,6 @@
 // A function's dominators and loops: api/shape.h.
 #include "support.h"
-#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/AssumptionCache.h"
-#include "llvm/Analysis/CFG.h"
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
@@ -13,9 +11,25 @@
 using namespace llvm;
 using namespace pw;
 
+namespace {
+
+struct Evolution {
+  TargetLibraryInfoImpl Target;
+  TargetLibraryInfo Library;
+  AssumptionCache Assumptions;
+  ScalarEvolution Analysis;
+
+  Evolution(Function &F, DominatorTree &Dominators, LoopInfo &Loops)
+      : Target(Triple(F.getParent()->getTargetTriple())), Library(Target), Assumptions(F),
+        Analysis(F, Library, Assumptions, Dominators, Loops) {}
+};
+
+} // namespace
+
 struct PwShape {
   DominatorTree Dominators;
   LoopInfo Loops;
+  std::unique_ptr<Evolution> Scalars;
 
   explicit PwShape(Function &F) : Dominators(F), Loops(Dominators) {}
 
@@ -80,20 +94,13 @@ LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties, 
   return wrap(ID);
 }
 
-bool pw_shape_is_irreducible(const PwShape *Shape) {
-  ReversePostOrderTraversal<const Function *> Order(Shape->Dominators.getRoot()->getParent());
-  return containsIrreducibleCFG<const BasicBlock *>(Order, Shape->Loops);
-}
-
 uint64_t pw_shape_most_back_edges(PwShape *Shape, LLVMBasicBlockRef Header) {
   Loop *L = Shape->headedBy(Header);
   if (!L)
     return UINT64_MAX;
-  Function &F = *L->getHeader()->getParent();
-  TargetLibraryInfoImpl Target(Triple(F.getParent()->getTargetTriple()));
-  TargetLibraryInfo Library(Target);
-  AssumptionCache Assumptions(F);
-  ScalarEvolution Evolution(F, Library, Assumptions, Shape->Dominators, Shape->Loops);
-  auto *Most = dyn_cast<SCEVConstant>(Evolution.getConstantMaxBackedgeTakenCount(L));
+  if (!Shape->Scalars)
+    Shape->Scalars =
+        std::make_unique<Evolution>(*L->getHeader()->getParent(), Shape->Dominators, Shape->Loops);
+  auto *Most = dyn_cast<SCEVConstant>(Shape->Scalars->Analysis.getConstantMaxBackedgeTakenCount(L));
   return Most ? Most->getAPInt().getLimitedValue() : UINT64_MAX;
 }

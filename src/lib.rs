@@ -30,7 +30,7 @@ pub use error::{Error, Result};
 #[doc(no_inline)]
 pub use fact::Fact;
 pub use inkwell;
-pub use keeper::Tally;
+pub use keeper::{Loss, Tally};
 pub use pass::{
     FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, Pipeline, Remark, SccCx, SccPass,
     parse_parameters,

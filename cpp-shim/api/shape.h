@@ -21,7 +21,5 @@ void pw_shape_loop_blocks(const PwShape *shape, LLVMBasicBlockRef header, PwList
 // A distinct node of itself and `properties`.
 LLVMMetadataRef pw_loop_id(LLVMContextRef context, const LLVMMetadataRef *properties, size_t count);
 
-// Whether some cycle has two ways in, which makes it no loop.
-bool pw_shape_is_irreducible(const PwShape *shape);
 // What ScalarEvolution can prove of the back edges that the loop takes; UINT64_MAX if nothing.
 uint64_t pw_shape_most_back_edges(PwShape *shape, LLVMBasicBlockRef header);

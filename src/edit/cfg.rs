@@ -8,7 +8,7 @@ use crate::{
     analysis::changes::Level,
     error::require,
     fact::{
-        holder::{LOOP_ID, attach, loop_facts},
+        holder::{attach, loop_attachments, loop_facts},
         shape::Shape,
     },
     ffi::*,
@@ -301,14 +301,16 @@ impl<'ir> FunctionCx<'ir> {
 }
 
 /// `new` stands on the edge from `old` to `to`. If that was a back edge, it is now the latch, and
-/// needs the ID that holds the loop's facts. LLVM copies the ID to any such block or to none.
+/// needs the loop's ID and facts. LLVM copies the ID to any such block or to none.
 fn pass_on_loop_id<'ir>(old: Inst<'ir>, new: Block<'ir>, to: Block<'ir>) {
     let Some(end) = new.terminator().filter(|_| loop_facts(old).next().is_some()) else { return };
     let innermost = Shape::of(new.function()).map(|shape| shape.innermost(old.block()));
     // While the function is unfinished, nothing says which edge goes back.
     let is_back_edge = innermost.is_none_or(|of| of == Some(Loop(to)));
-    attach(*end, LOOP_ID, Metadata::attached(*old, LOOP_ID).filter(|_| is_back_edge));
-    if innermost.is_some() && is_back_edge && !old.successors().contains(&to) {
-        attach(*old, LOOP_ID, None);
+    for (kind, node) in loop_attachments(old) {
+        attach(*end, kind, is_back_edge.then_some(node));
+        if innermost.is_some() && is_back_edge && !old.successors().contains(&to) {
+            attach(*old, kind, None);
+        }
     }
 }

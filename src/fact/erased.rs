@@ -25,8 +25,32 @@ struct Call {
     problem: PwTextSink,
 }
 
-/// True if it has put a result in `value`.
-type Rule = unsafe extern "C" fn(&mut Call) -> bool;
+#[derive(Clone, Copy)]
+#[repr(u8)]
+enum Outcome {
+    /// The result is in `value`.
+    Done,
+    Declined,
+    Unreadable,
+    Failed,
+}
+
+type Rule = unsafe extern "C" fn(&mut Call) -> Outcome;
+
+/// Why a rule gave no answer.
+pub(crate) enum Failure {
+    /// A stored value does not fit the type.
+    InValue(String),
+    /// The user's code panicked, or its result cannot be stored.
+    InRule(String),
+}
+
+impl std::fmt::Display for Failure {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (Self::InValue(why) | Self::InRule(why)) = self;
+        f.write_str(why)
+    }
+}
 
 /// Part of the table that plugins share: raise its version with any change here.
 #[derive(Clone, Copy)]
@@ -50,7 +74,7 @@ fn raw(value: Stored<'_>) -> LLVMMetadataRef {
 unsafe fn apply<F: Fact>(
     call: &mut Call,
     rule: impl FnOnce(F, Stored<'_>) -> Result<Option<F>>,
-) -> bool {
+) -> Outcome {
     // SAFETY: the caller's promise; the handles end with this function.
     let (types, value, other) = unsafe {
         (
@@ -59,41 +83,47 @@ unsafe fn apply<F: Fact>(
             Metadata::from_nullable(call.other),
         )
     };
-    let outcome = guard_or_exit(|| {
-        let result =
-            decode(value).map_err(anyhow::Error::from).and_then(|value| rule(value, other));
-        Ok(result.and_then(|result| Ok(result.map(|result| encode(types, &result)).transpose()?)))
+    let result = guard(|| {
+        match decode(value).map_err(anyhow::Error::from).and_then(|value| rule(value, other)) {
+            Ok(result) => Ok(Ok(result.map(|result| encode(types, &result)).transpose()?)),
+            Err(unreadable) => Ok(Err(unreadable)),
+        }
     });
-    match outcome {
-        Ok(result) => return result.map(|result| call.value = raw(result)).is_some(),
-        // SAFETY: the sink is the caller's, for this call.
-        Err(error) => unsafe {
-            call.problem
-                .write
-                .map(|write| write(call.problem.state, PwStr::new(&error.to_string())))
-        },
+    let (outcome, error) = match result {
+        Ok(Ok(None)) => return Outcome::Declined,
+        Ok(Ok(Some(result))) => {
+            call.value = raw(result);
+            return Outcome::Done;
+        }
+        Ok(Err(error)) => (Outcome::Unreadable, error),
+        Err(error) => (Outcome::Failed, error),
     };
-    false
+    if let Some(write) = call.problem.write {
+        // SAFETY: the sink is the caller's, for this call.
+        unsafe { write(call.problem.state, PwStr::new(&error.to_string())) };
+    }
+    outcome
 }
 
-unsafe extern "C" fn merge<F: Fact>(call: &mut Call) -> bool {
+unsafe extern "C" fn merge<F: Fact>(call: &mut Call) -> Outcome {
     // SAFETY: only `FactType::call` calls rules.
     unsafe { apply(call, |own: F, other| Ok(own.merge(decode(other)?))) }
 }
 
-unsafe extern "C" fn convert<F: Fact>(call: &mut Call) -> bool {
+unsafe extern "C" fn convert<F: Fact>(call: &mut Call) -> Outcome {
     // SAFETY: only `FactType::call` calls rules.
     unsafe { apply(call, |value: F, _| Ok(Some(value))) }
 }
 
-unsafe extern "C" fn update<F: LoopFact>(call: &mut Call) -> bool {
+unsafe extern "C" fn update<F: LoopFact>(call: &mut Call) -> Outcome {
     let change = match call.change {
         [0, _] => LoopChange::Rewritten,
         [1, _] => LoopChange::Rotated,
         [2, factor] => LoopChange::Unrolled { factor },
         [3, factor] => LoopChange::Vectorized { factor },
         [4, back_edges] => LoopChange::Limited { back_edges },
-        _ => LoopChange::Merged { outer: () },
+        [5, _] => LoopChange::Merged { outer: () },
+        _ => LoopChange::Extracted,
     };
     // SAFETY: only `FactType::call` calls rules.
     unsafe {
@@ -133,14 +163,14 @@ impl FactType {
         self.update.is_some()
     }
 
-    /// The result, or what was wrong, which is empty if the rule just declined.
+    /// `None` if the rule declined.
     fn call<'ir>(
         rule: Rule,
         types: Types<'ir>,
         values: [Stored<'ir>; 2],
         change: [u64; 2],
-    ) -> Result<Stored<'ir>, String> {
-        let mut result: Option<Stored<'ir>> = None;
+    ) -> Result<Option<Stored<'ir>>, Failure> {
+        let mut result: (Outcome, Stored<'ir>) = (Outcome::Declined, None);
         let problem = ffi::text(|problem| {
             let mut call = Call {
                 context: types.raw(),
@@ -150,9 +180,14 @@ impl FactType {
                 problem,
             };
             // SAFETY: the values are of this context, and so is the result.
-            result = unsafe { rule(&mut call).then(|| Metadata::from_nullable(call.value)) };
+            result = unsafe { (rule(&mut call), Metadata::from_nullable(call.value)) };
         });
-        result.ok_or(problem)
+        match result {
+            (Outcome::Done, value) => Ok(Some(value)),
+            (Outcome::Declined, _) => Ok(None),
+            (Outcome::Unreadable, _) => Err(Failure::InValue(problem)),
+            (Outcome::Failed, _) => Err(Failure::InRule(problem)),
+        }
     }
 
     pub fn merge<'ir>(
@@ -160,8 +195,8 @@ impl FactType {
         types: Types<'ir>,
         own: Stored<'ir>,
         other: Stored<'ir>,
-    ) -> Option<Stored<'ir>> {
-        Self::call(self.merge, types, [own, other], [0; 2]).ok()
+    ) -> Result<Option<Stored<'ir>>, Failure> {
+        Self::call(self.merge, types, [own, other], [0; 2])
     }
 
     /// The value as the type itself would store it.
@@ -169,8 +204,8 @@ impl FactType {
         &self,
         types: Types<'ir>,
         value: Stored<'ir>,
-    ) -> Result<Stored<'ir>, String> {
-        Self::call(self.convert, types, [value, None], [0; 2])
+    ) -> Result<Stored<'ir>, Failure> {
+        Ok(Self::call(self.convert, types, [value, None], [0; 2])?.flatten())
     }
 
     pub fn update<'ir>(
@@ -178,7 +213,7 @@ impl FactType {
         types: Types<'ir>,
         old: Stored<'ir>,
         change: LoopChange<Stored<'ir>>,
-    ) -> Option<Stored<'ir>> {
+    ) -> Result<Option<Stored<'ir>>, Failure> {
         let (change, outer) = match change {
             LoopChange::Rewritten => ([0, 0], None),
             LoopChange::Rotated => ([1, 0], None),
@@ -186,7 +221,8 @@ impl FactType {
             LoopChange::Vectorized { factor } => ([3, factor], None),
             LoopChange::Limited { back_edges } => ([4, back_edges], None),
             LoopChange::Merged { outer } => ([5, 0], outer),
+            LoopChange::Extracted => ([6, 0], None),
         };
-        Self::call(self.update?, types, [old, outer], change).ok()
+        self.update.map_or(Ok(None), |update| Self::call(update, types, [old, outer], change))
     }
 }

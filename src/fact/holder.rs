@@ -43,13 +43,18 @@ impl FactKind {
 }
 
 /// Makes kinds of the facts that only a loop or the module has, so that `FactKind::all` lists them.
-pub(crate) fn register_all_kinds(module: Module<'_>) {
+/// Says whether any loop has a fact.
+pub(crate) fn register_all_kinds(module: Module<'_>) -> bool {
     let blocks = module.functions().into_iter().flat_map(Function::blocks);
     let on_loops =
         blocks.filter_map(Block::terminator).flat_map(loop_facts).map(|fact| fact.0.to_owned());
-    for name in on_loops.chain(module.metadata_names()).filter(|name| name.starts_with(PREFIX)) {
-        module.types().metadata_kind(&name);
+    let on_loops: Vec<String> = on_loops.collect();
+    for name in
+        on_loops.iter().chain(&module.metadata_names()).filter(|name| name.starts_with(PREFIX))
+    {
+        module.types().metadata_kind(name);
     }
+    !on_loops.is_empty()
 }
 
 type Nodes<'ir> = SmallVec<[Metadata<'ir>; 1]>;
@@ -58,7 +63,7 @@ type Nodes<'ir> = SmallVec<[Metadata<'ir>; 1]>;
 pub(crate) enum Holder<'ir> {
     /// An instruction, function or global variable.
     Value(Value<'ir>),
-    /// A loop's latches, which have it as a property of their `llvm.loop`.
+    /// A loop's latches, each of which lists it among the loop's facts.
     Latches(Vec<Inst<'ir>>),
     /// Named metadata, to which linking adds each module's node.
     Module(Module<'ir>),
@@ -196,8 +201,12 @@ pub(crate) fn attach<'ir>(holder: Value<'ir>, kind: u32, node: Option<Metadata<'
     unsafe { pw_set_attachment(holder.raw(), kind, node) }
 }
 
-/// LLVM's fixed number for `llvm.loop`.
-pub(crate) const LOOP_ID: u32 = 18;
+/// LLVM's fixed number for `llvm.loop`, where format 1 and frontends put a loop's facts.
+const LOOP_ID: u32 = 18;
+
+/// The attachment of a latch that lists its loop's facts. A loop ID would change the code that LLVM
+/// makes of a loop that has none.
+const LOOP_FACTS: &str = "passwright.loop";
 
 fn as_loop_fact(property: Option<Metadata<'_>>) -> Option<(&str, Metadata<'_>)> {
     let mut operands = property?.operands();
@@ -205,30 +214,52 @@ fn as_loop_fact(property: Option<Metadata<'_>>) -> Option<(&str, Metadata<'_>)> 
     Some((name, operands.next()??))
 }
 
-/// The facts in a terminator's loop ID, each with its prefixed name.
+/// The facts of the loop that a terminator closes, each with its prefixed name.
 pub(crate) fn loop_facts(latch: Inst<'_>) -> impl Iterator<Item = (&str, Metadata<'_>)> {
-    let properties = Metadata::attached(*latch, LOOP_ID).into_iter().flat_map(Metadata::operands);
-    properties.skip(1).filter_map(as_loop_fact)
+    loop_attachments(latch).flat_map(|(_, list)| list.operands().filter_map(as_loop_fact))
 }
 
-/// Latches that shared an ID share the new one: LLVM ignores the IDs of a loop where they differ.
+/// False if no fact has ever been written on a loop of this context.
+pub(crate) fn may_have_loop_facts(types: Types<'_>) -> bool {
+    // SAFETY: the context is alive, and the name outlives the call.
+    unsafe { pw_metadata_kind_exists(types.raw(), PwStr::new(LOOP_FACTS)) }
+}
+
+/// The attachments of a latch that are about its loop.
+pub(crate) fn loop_attachments(latch: Inst<'_>) -> impl Iterator<Item = (u32, Metadata<'_>)> {
+    // Asking for a kind's number adds it to the bitcode, so that waits until there is a fact.
+    let has_facts =
+        |list: Metadata<'_>| list.operands().any(|property| as_loop_fact(property).is_some());
+    Metadata::all_attached(*latch).into_iter().filter(move |&(kind, list)| {
+        kind == LOOP_ID || (has_facts(list) && kind == latch.ty().types().metadata_kind(LOOP_FACTS))
+    })
+}
+
 pub(crate) fn set_loop_fact<'ir>(latches: &[Inst<'ir>], name: &str, node: Option<Metadata<'ir>>) {
-    let mut new_ids: FxHashMap<Option<Metadata<'ir>>, Option<Metadata<'ir>>> = FxHashMap::default();
+    let is_named = |property| as_loop_fact(property).is_some_and(|fact| fact.0 == name);
+    // Latches that shared an ID share the new one: LLVM ignores the IDs of a loop where they differ.
+    let mut new_ids: FxHashMap<Metadata<'ir>, Option<Metadata<'ir>>> = FxHashMap::default();
     for &latch in latches {
-        if loop_facts(latch).find(|fact| fact.0 == name).map(|fact| fact.1) == node {
-            continue;
+        let types = latch.ty().types();
+        if let Some(id) =
+            Metadata::attached(*latch, LOOP_ID).filter(|id| id.operands().any(is_named))
+        {
+            let new = *new_ids.entry(id).or_insert_with(|| {
+                let rest: Vec<Option<Metadata<'ir>>> =
+                    id.operands().skip(1).filter(|&property| !is_named(property)).collect();
+                let (list, count) = (rest.as_ptr().cast(), rest.len());
+                // SAFETY: an optional `Metadata` is a nullable pointer, and the ID is a node.
+                (count > 0)
+                    .then(|| unsafe { Metadata::from_raw(pw_loop_id(types.raw(), list, count)) })
+            });
+            attach(*latch, LOOP_ID, new);
         }
-        let (old, types) = (Metadata::attached(*latch, LOOP_ID), latch.ty().types());
-        let new = *new_ids.entry(old).or_insert_with(|| {
-            let mut properties: Vec<Option<Metadata<'ir>>> =
-                old.into_iter().flat_map(Metadata::operands).skip(1).collect();
-            properties.retain(|&property| as_loop_fact(property).is_none_or(|fact| fact.0 != name));
-            let name = Some(types.metadata_string(name));
-            properties.extend(node.map(|node| Some(types.global_tuple(&[name, Some(node)]))));
-            let (list, count) = (properties.as_ptr().cast(), properties.len());
-            // SAFETY: an optional `Metadata` is a nullable pointer, and the ID is a node.
-            (count > 0).then(|| unsafe { Metadata::from_raw(pw_loop_id(types.raw(), list, count)) })
-        });
-        attach(*latch, LOOP_ID, new);
+        let kind = types.metadata_kind(LOOP_FACTS);
+        let old = Metadata::attached(*latch, kind).into_iter().flat_map(Metadata::operands);
+        let mut facts: Vec<Option<Metadata<'ir>>> = old.filter(|&fact| !is_named(fact)).collect();
+        let name = Some(types.metadata_string(name));
+        facts.extend(node.map(|node| Some(types.global_tuple(&[name, Some(node)]))));
+        facts.sort_by_key(|&fact| as_loop_fact(fact).map(|fact| fact.0));
+        attach(*latch, kind, (!facts.is_empty()).then(|| types.global_tuple(&facts)));
     }
 }

@@ -43,12 +43,16 @@ pub enum LoopChange<F> {
         /// The outer loop's claim.
         outer: F,
     },
+    /// The iterations are as before, but some of their work is now done by a call before the loop,
+    /// such as `memset`. The call gets no claim, so the claim is also reported as lost.
+    Extracted,
 }
 
 impl<F> LoopChange<F> {
     pub(crate) fn try_map<G>(self, map: impl FnOnce(F) -> Option<G>) -> Option<LoopChange<G>> {
         Some(match self {
             Self::Rewritten => LoopChange::Rewritten,
+            Self::Extracted => LoopChange::Extracted,
             Self::Rotated => LoopChange::Rotated,
             Self::Unrolled { factor } => LoopChange::Unrolled { factor },
             Self::Vectorized { factor } => LoopChange::Vectorized { factor },

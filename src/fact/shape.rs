@@ -53,11 +53,6 @@ impl<'ir> Shape<'ir> {
         .map(Loop)
     }
 
-    pub fn is_irreducible(&self) -> bool {
-        // SAFETY: the function is as it was.
-        unsafe { pw_shape_is_irreducible(self.0) }
-    }
-
     /// What ScalarEvolution can prove. The function must be valid IR.
     pub fn most_back_edges(&self, of: Loop<'ir>) -> Option<u64> {
         // SAFETY: the header is live.
@@ -77,14 +72,17 @@ impl<'ir> Shape<'ir> {
         unsafe { Block::collect(|out| pw_shape_loop_blocks(self.0, header, out)) }
     }
 
-    /// The terminators that hold the loop's ID. One that closes an inner loop too is that loop's.
+    /// The terminators that hold the loop's facts. One that closes an inner loop too is that loop's.
     pub fn latches(&self, of: Loop<'ir>) -> Vec<Inst<'ir>> {
         let mut latches = of.header().predecessors();
         latches.dedup();
         latches.retain(|&latch| {
-            let inner = self.innermost(latch).filter(|&inner| inner != of);
+            let around = std::iter::successors(self.innermost(latch), |&inner| self.parent(inner));
+            let targets = latch.successors();
             self.contains(of, latch)
-                && !inner.is_some_and(|l| latch.successors().contains(&l.header()))
+                && around
+                    .take_while(|&inner| inner != of)
+                    .all(|inner| !targets.contains(&inner.header()))
         });
         latches.into_iter().filter_map(Block::terminator).collect()
     }

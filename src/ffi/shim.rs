@@ -358,28 +358,34 @@ pub struct PwWatch {
 }
 pub const PW_DELETED: PwHappening = 0;
 pub const PW_REPLACED: PwHappening = 1;
-pub const PW_REPLACED_BEHIND_PHI: PwHappening = 2;
+pub const PW_REPLACED_BY_CONSTANT: PwHappening = 2;
 pub type PwHappening = ::core::ffi::c_uint;
 #[repr(C)]
 pub struct PwEvent {
     pub happening: PwHappening,
     pub number: u32,
-    pub value: LLVMValueRef,
-    pub heir: LLVMValueRef,
+    pub replacement: LLVMValueRef,
+    pub replacement_now: LLVMValueRef,
 }
+pub const PW_TRAIT_VECTOR: PwTrait = 1;
+pub const PW_TRAIT_SIDE_EFFECTS: PwTrait = 2;
+pub const PW_TRAIT_TOUCHES_MEMORY: PwTrait = 4;
+pub const PW_TRAIT_INTRINSIC: PwTrait = 8;
+pub const PW_TRAIT_MARKER: PwTrait = 16;
+pub type PwTrait = ::core::ffi::c_uint;
+pub const PW_DIGEST_HAS_METADATA: PwDigestBit = 1;
+pub const PW_DIGEST_IS_BLOCK: PwDigestBit = 2;
+pub const PW_DIGEST_USES_LOCAL_SYMBOL: PwDigestBit = 4;
+pub type PwDigestBit = ::core::ffi::c_uint;
 #[repr(C)]
 pub struct PwSeen {
-    pub inst: LLVMValueRef,
-    pub block: LLVMBasicBlockRef,
-    pub location: LLVMMetadataRef,
-    pub anchor: LLVMValueRef,
-    pub has_metadata: bool,
+    pub value: LLVMValueRef,
+    pub digest: u64,
 }
-pub const PW_INTEREST_ALL: PwInterest = 0;
-pub const PW_INTEREST_ACCESSES: PwInterest = 1;
-pub const PW_INTEREST_LOCAL_SYMBOLS: PwInterest = 2;
-pub const PW_INTEREST_COMPUTATIONS: PwInterest = 3;
-pub type PwInterest = ::core::ffi::c_uint;
+pub const PW_FOCUS_ALL: PwFocus = 0;
+pub const PW_FOCUS_METADATA: PwFocus = 1;
+pub const PW_FOCUS_LOCAL_SYMBOLS: PwFocus = 2;
+pub type PwFocus = ::core::ffi::c_uint;
 pub const PW_SIZE_PRECISE: PwSizeKind = 0;
 pub const PW_SIZE_AT_MOST: PwSizeKind = 1;
 pub const PW_SIZE_AFTER_POINTER: PwSizeKind = 2;
@@ -839,21 +845,20 @@ unsafe extern "C" {
     pub fn pw_discard(managers: *const PwManagers, unit: PwUnit, ir: *mut ::core::ffi::c_void);
     pub fn pw_watch_new() -> *mut PwWatch;
     pub fn pw_watch_free(watch: *mut PwWatch);
-    pub fn pw_watch_add(watch: *mut PwWatch, value: LLVMValueRef);
+    pub fn pw_watch_add(watch: *mut PwWatch, value: LLVMValueRef, number: u32) -> u32;
+    pub fn pw_watch_start(watch: *mut PwWatch);
     pub fn pw_watch_clear(watch: *mut PwWatch);
     pub fn pw_watch_events(watch: *mut PwWatch, count: *mut usize) -> *const PwEvent;
     pub fn pw_watch_scan(
         watch: *mut PwWatch,
-        unit: PwUnit,
-        ir: *mut ::core::ffi::c_void,
-        interest: PwInterest,
+        function: LLVMValueRef,
+        focus: PwFocus,
         count: *mut usize,
     ) -> *const PwSeen;
-    pub fn pw_location_carrier(
-        location: LLVMMetadataRef,
-        scope: LLVMMetadataRef,
-    ) -> LLVMMetadataRef;
+    pub fn pw_insert_separator(before: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_location_copy(location: LLVMMetadataRef, scope: LLVMMetadataRef) -> LLVMMetadataRef;
     pub fn pw_location_blank_scope(context: LLVMContextRef) -> LLVMMetadataRef;
+    pub fn pw_metadata_kind_exists(context: LLVMContextRef, name: PwStr) -> bool;
     pub fn pw_host_prints_ir() -> bool;
     pub fn pw_pointer_base(
         module: LLVMModuleRef,
@@ -1050,7 +1055,6 @@ unsafe extern "C" {
         properties: *const LLVMMetadataRef,
         count: usize,
     ) -> LLVMMetadataRef;
-    pub fn pw_shape_is_irreducible(shape: *const PwShape) -> bool;
     pub fn pw_shape_most_back_edges(shape: *mut PwShape, header: LLVMBasicBlockRef) -> u64;
     pub fn pw_lazy_range(
         info: *mut ::core::ffi::c_void,

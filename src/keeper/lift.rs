@@ -89,7 +89,7 @@ impl Lifted {
                 Some(holder) if Metadata::attached(holder, kind).is_none() => {
                     attach(holder, kind, Some(node))
                 }
-                Some(holder) => labels.grant_untracked(holder, &[(kind, node)], Grant::Direct),
+                Some(holder) => labels.grant_unwatched(holder, &[(kind, node)], Grant::Direct),
                 None => {}
             }
         }
@@ -110,14 +110,14 @@ impl Lifted {
             })
             .collect();
         for function in module.definitions().into_iter().filter(|f| !unchanged.contains(f)) {
-            condemn_claims(function, labels);
+            make_claims_stale(function, labels);
         }
     }
 }
 
 /// The function now does another's work too, of which its claims say nothing.
-fn condemn_claims(function: Function<'static>, labels: &Labels) {
-    let condemned = |kind: u32, node: Node| {
+fn make_claims_stale(function: Function<'static>, labels: &Labels) {
+    let made_stale = |kind: u32, node: Node| {
         let mut entries = labels.entries(kind, node);
         let claims =
             entries.iter_mut().filter(|entry| matches!(entry.status, Status::Claim { .. }));
@@ -128,13 +128,13 @@ fn condemn_claims(function: Function<'static>, labels: &Labels) {
         labels
             .on(holder)
             .into_iter()
-            .for_each(|(kind, node)| attach(holder, kind, condemned(kind, node)));
+            .for_each(|(kind, node)| attach(holder, kind, made_stale(kind, node)));
     }
     let ends: Vec<Inst<'static>> =
         function.blocks().into_iter().filter_map(Block::terminator).collect();
     for Kind { kind, .. } in &labels.kinds {
         for (node, latches) in latches_by_fact(&ends, kind) {
-            set_loop_fact(&latches, &kind.name, condemned(kind.number, node));
+            set_loop_fact(&latches, &kind.name, made_stale(kind.number, node));
         }
     }
 }

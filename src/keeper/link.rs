@@ -11,11 +11,14 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{Keeper, Tally};
+use super::{Keeper, Loss, Tally};
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 
 /// Raise it with any change to [`Table`] or to what that names.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
+
+/// Takes a fact's name, the place if it is known, and the message.
+type ReportLoss = unsafe extern "C" fn(state: *mut c_void, fact: PwStr, place: PwStr, what: PwStr);
 
 type Report = unsafe extern "C" fn(state: *mut c_void, name: PwStr, tally: Tally);
 
@@ -25,12 +28,16 @@ struct Table {
     owner: *const Link,
     /// False if this plugin has joined before.
     join: unsafe extern "C" fn(*const Link, identity: usize) -> bool,
+    /// The name is static, and is the very string that the pass gives LLVM.
     declare_pass: unsafe extern "C" fn(*const Link, name: PwStr),
     declare_fact: unsafe extern "C" fn(*const Link, FactType),
     fact_type: unsafe extern "C" fn(*const Link, name: PwStr, found: *mut FactType) -> bool,
     keep_kind: unsafe extern "C" fn(*const Link, name: PwStr),
-    inherit: unsafe extern "C" fn(*const Link, old: LLVMValueRef, heir: LLVMValueRef),
+    inherit: unsafe extern "C" fn(*const Link, old: LLVMValueRef, replacement: LLVMValueRef),
     tallies: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, Report),
+    losses: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, ReportLoss),
+    note_unplaced:
+        unsafe extern "C" fn(*const Link, LLVMModuleRef, fact: PwStr, place: PwStr, why: PwStr),
 }
 
 /// A plugin's part in its `PassBuilder`.
@@ -54,7 +61,7 @@ pub(crate) struct Link {
 macro_rules! entry {
     (|$link:ident $(, $argument:ident: $ty:ty)*| $(-> $result:ty)? $body:block) => {{
         unsafe extern "C" fn entry($link: *const Link $(, $argument: $ty)*) $(-> $result)? {
-            // SAFETY: the table holds the link that it is part of. Callers lend their strings and
+            // SAFETY: the table holds the link that it is part of. Callers lend treplacement strings and
             // values for the call.
             guard_or_exit(|| Ok(unsafe { let $link = &*$link; $body }))
         }
@@ -84,10 +91,10 @@ impl Link {
             keep_kind: entry!(|link, name: PwStr| {
                 link.keeper.borrow_mut().keep_kind(name.to_text())
             }),
-            inherit: entry!(|link, old: LLVMValueRef, heir: LLVMValueRef| {
+            inherit: entry!(|link, old: LLVMValueRef, replacement: LLVMValueRef| {
                 let (old, mut keeper) = (Inst::from_raw(old), link.keeper.borrow_mut());
-                keeper.knowledge.outdated = true;
-                keeper.work_on(old.function().module()).inherit(old, Value::from_raw(heir))
+                keeper.is_outdated = true;
+                keeper.work_on(old.function().module()).inherit(old, Value::from_raw(replacement))
             }),
             tallies: entry!(|link, module: LLVMModuleRef, state: *mut c_void, report: Report| {
                 for (name, tally) in
@@ -95,6 +102,26 @@ impl Link {
                 {
                     report(state, PwStr::new(name), tally);
                 }
+            }),
+            losses: entry!(|link,
+                            module: LLVMModuleRef,
+                            state: *mut c_void,
+                            report: ReportLoss| {
+                for loss in
+                    link.keeper.borrow_mut().work_on(Module::from_raw(module)).ledger().losses()
+                {
+                    let place = PwStr::new(loss.place.as_deref().unwrap_or_default());
+                    report(state, PwStr::new(&loss.fact), place, PwStr::new(&loss.message));
+                }
+            }),
+            note_unplaced: entry!(|link,
+                                   module: LLVMModuleRef,
+                                   fact: PwStr,
+                                   place: PwStr,
+                                   why: PwStr| {
+                let mut keeper = link.keeper.borrow_mut();
+                let ledger = keeper.work_on(Module::from_raw(module)).ledger();
+                ledger.note_unplaced(fact.to_text(), place.to_text(), &why.to_text())
             }),
         };
         let (members, keeper) = Default::default();
@@ -129,12 +156,12 @@ impl Link {
 
     fn table(&self) -> &Table {
         // SAFETY: the builder and its instrumentation hold the owner, and passes run while they
-        // live, on their thread.
+        // live, on treplacement thread.
         unsafe { &*self.elected.get() }
     }
 
-    pub fn declare_pass(&self, name: &str) {
-        // SAFETY: the name outlives the call.
+    pub fn declare_pass(&self, name: &'static str) {
+        // SAFETY: the name is static.
         unsafe { (self.table().declare_pass)(self.table().owner, PwStr::new(name)) }
     }
 
@@ -158,15 +185,34 @@ impl Link {
         unsafe { (self.table().keep_kind)(self.table().owner, PwStr::new(name)) }
     }
 
-    /// Gives `heir` the labels that it would get if one of LLVM's passes replaced `old` by it.
-    pub fn inherit<'ir>(&self, old: Inst<'ir>, heir: Value<'ir>) {
+    /// Gives `replacement` the labels that it would get if one of LLVM's passes replaced `old` by it.
+    pub fn inherit<'ir>(&self, old: Inst<'ir>, replacement: Value<'ir>) {
         // SAFETY: both are live.
-        unsafe { (self.table().inherit)(self.table().owner, old.live(), heir.live()) }
+        unsafe { (self.table().inherit)(self.table().owner, old.live(), replacement.live()) }
     }
 
     /// Counts a fact of the macro at `file:line` as lost, and warns of it.
-    pub fn note_unplaced(&self, _: Module<'_>, fact: &str, file: &str, line: u32, why: &str) {
-        eprintln!("{file}:{line}: warning: fact `{fact}` was not set: {why}");
+    pub fn note_unplaced(&self, module: Module<'_>, fact: &str, file: &str, line: u32, why: &str) {
+        let place = format!("{file}:{line}");
+        let [fact, place, why] = [fact, &place, why].map(PwStr::new);
+        // SAFETY: the module is alive, and the strings outlive the call.
+        unsafe { (self.table().note_unplaced)(self.table().owner, module.raw(), fact, place, why) }
+    }
+
+    pub fn losses(&self, module: Module<'_>) -> Vec<Loss> {
+        unsafe extern "C" fn report(state: *mut c_void, fact: PwStr, place: PwStr, what: PwStr) {
+            // SAFETY: `state` is the list below, and the owner lends the strings for this call.
+            unsafe {
+                let place = (place.size > 0).then(|| place.to_text());
+                let loss = Loss { fact: fact.to_text(), place, message: what.to_text() };
+                (*state.cast::<Vec<Loss>>()).push(loss)
+            }
+        }
+        let mut losses: Vec<Loss> = Vec::new();
+        let state: *mut c_void = (&raw mut losses).cast();
+        // SAFETY: the module is alive, and the list outlives the call.
+        unsafe { (self.table().losses)(self.table().owner, module.raw(), state, report) };
+        losses
     }
 
     pub fn tallies(&self, module: Module<'_>) -> BTreeMap<String, Tally> {

@@ -1,105 +1,94 @@
 //! The keeper: carries facts across passes that know nothing of them. `docs/keeper.md` lists its
 //! rules.
 //!
-//! It watches passes through LLVM's instrumentation. A *session* tracks the functions that a pass
-//! is at work on, and ends when LLVM moves on from them; between sessions, all that is kept is the
-//! metadata itself.
+//! After each pass it takes three steps, in `session.rs`:
+//!
+//! 1. `observe` writes down what the pass did, as a `diff`.
+//! 2. `rules` propose where each label belongs. They are pure functions of the diff.
+//! 3. `resolve` ranks the proposals, writes the labels, and enters all other facts in the `ledger`.
+//!
+//! `loops` does the same for facts on loops, with proofs for rules. `profile` holds all that is known
+//! of particular passes.
 //!
 //! The keeper's handles are `'static`, since LLVM frees values under them. It follows one only
 //! while a value handle says that its value is alive.
 
-mod class;
+mod callees;
+mod census;
+mod claims;
+mod diff;
+mod fate;
 mod labels;
+mod ledger;
 mod lift;
 pub(crate) mod link;
-mod locations;
 mod loops;
-mod parts;
-mod passes;
+mod observe;
+mod profile;
+mod report;
+mod resolve;
 mod rules;
 mod session;
-mod tags;
-mod tally;
+mod unit;
 mod work;
 
-use rustc_hash::FxHashMap;
-pub use tally::Tally;
+pub use fate::Tally;
+pub use ledger::Loss;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::{
-    passes::{Pass, Role},
+    labels::Knowledge,
+    profile::{Pass, Role},
+    unit::Unit,
     work::Work,
 };
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 
-/// What a pass runs on.
-#[derive(Clone, Copy)]
-struct Unit {
+/// A pass that LLVM has started and not yet finished.
+struct Running {
+    pass: Pass,
     size: PwUnit,
-    ir: *mut std::ffi::c_void,
-}
-
-impl Unit {
-    /// # Safety
-    /// The unit must be alive.
-    unsafe fn functions(self) -> Vec<Function<'static>> {
-        // SAFETY: the caller's promise; `size` says what `ir` is.
-        unsafe {
-            match self.size {
-                PW_UNIT_MODULE => Module::from_raw(self.ir.cast()).definitions(),
-                PW_UNIT_CGSCC => Function::collect(|out| pw_scc_functions(self.ir, out)),
-                PW_UNIT_FUNCTION => vec![Function::from_raw(self.ir.cast())],
-                _ => vec![Block::from_block(pw_loop_header(self.ir.cast())).function()],
-            }
-        }
-    }
-}
-
-/// What the plugins have told the keeper.
-#[derive(Default)]
-struct Knowledge {
-    types: Vec<FactType>,
-    foreign_kinds: Vec<String>,
-    /// Whether the module may have kinds that the keeper has not seen.
-    outdated: bool,
+    /// Whether the work was told of its start, and so must be told of its end.
+    is_followed: bool,
 }
 
 /// The keeper of one `PassBuilder`.
 #[derive(Default)]
 pub(crate) struct Keeper {
     knowledge: Knowledge,
-    rust_passes: Vec<Vec<u8>>,
+    /// Whether the module may have kinds that the keeper has not seen.
+    is_outdated: bool,
+    /// The addresses of their names.
+    rust_passes: FxHashSet<usize>,
     /// By the address and length of the name, which LLVM keeps static.
     passes: FxHashMap<(usize, usize), Pass>,
-    /// The passes that are running, outermost first, with the size of their units.
-    running: Vec<(Pass, PwUnit)>,
+    /// The outermost comes first.
+    running: Vec<Running>,
     work: Option<Work>,
 }
 
 impl Keeper {
     fn declare_pass(&mut self, name: &[u8]) {
-        if !self.rust_passes.iter().any(|known| known == name) {
-            self.rust_passes.push(name.to_vec());
-        }
+        self.rust_passes.insert(name.as_ptr().addr());
     }
 
     /// The first type with a name stays, unless a later one has rules for loops.
     fn declare_fact(&mut self, new: FactType) {
         // A Rust pass declares each type that it has used, whose kind may be new to the module.
-        self.knowledge.outdated |=
-            !self.work.as_ref().is_some_and(|work| work.has_fact(new.name()));
+        self.is_outdated |= !self.work.as_ref().is_some_and(|work| work.has_fact(new.name()));
         let types = &mut self.knowledge.types;
         match types.iter_mut().find(|known| known.name() == new.name()) {
             Some(known) if new.follows_loops() && !known.follows_loops() => *known = new,
             Some(_) => return,
             None => types.push(new),
         }
-        self.knowledge.outdated = true;
+        self.is_outdated = true;
     }
 
     fn keep_kind(&mut self, kind: String) {
         if !self.knowledge.foreign_kinds.contains(&kind) {
             self.knowledge.foreign_kinds.push(kind);
-            self.knowledge.outdated = true;
+            self.is_outdated = true;
         }
     }
 
@@ -111,74 +100,85 @@ impl Keeper {
     fn work_on(&mut self, module: Module<'static>) -> &mut Work {
         if !self.work.as_ref().is_some_and(|work| work.is_on(module)) {
             self.work = Some(Work::new(module));
-            self.knowledge.outdated = true;
+            self.is_outdated = true;
         }
-        let work = self.work.as_mut().expect("it was just set");
-        if std::mem::take(&mut self.knowledge.outdated) {
+        self.updated_work().expect("it was just set")
+    }
+
+    fn updated_work(&mut self) -> Option<&mut Work> {
+        let work = self.work.as_mut()?;
+        if std::mem::take(&mut self.is_outdated) {
             work.learn(&self.knowledge);
         }
-        work
+        Some(work)
     }
 
     /// The innermost running pass, if it may change the IR between the passes that it runs.
-    fn watched_outer(&self) -> Option<&Pass> {
-        let pass = &self.running.last()?.0;
-        matches!(pass.role, Role::Known(_) | Role::Unknown).then_some(pass)
+    fn watched_outer(&self) -> Option<Pass> {
+        let outer = self
+            .running
+            .last()
+            .filter(|outer| outer.is_followed && outer.pass.role == Role::Transform)?;
+        Some(outer.pass.clone())
     }
 
     /// # Safety
     /// The event must be one that LLVM is delivering.
     pub unsafe fn before_pass(&mut self, event: &PwPassEvent) {
         // SAFETY: the caller's promise.
-        let name = unsafe { event.pass.bytes() };
-        let pass = self.passes.entry((name.as_ptr().addr(), name.len())).or_insert_with(|| {
-            Pass::named(name, self.rust_passes.iter().any(|known| known == name))
-        });
-        let (pass, unit) = (pass.clone(), Unit { size: event.unit, ir: event.ir });
-        let outermost = self.running.is_empty();
-        let outer = self.watched_outer().cloned();
-        self.running.push((pass.clone(), unit.size));
-        if unit.ir.is_null() {
-            return;
-        }
-        let module = match &self.work {
-            Some(work) if !outermost => work.module,
-            // SAFETY: the unit is alive, and one that is no module has a function.
-            _ => unsafe {
-                match unit.size {
-                    PW_UNIT_MODULE => Module::from_raw(unit.ir.cast()),
-                    _ => unit.functions()[0].module(),
-                }
-            },
-        };
-        let work = self.work_on(module);
-        if work.has_kinds() {
-            if let Some(outer) = outer {
-                work.interrupt(&outer);
+        let (name, unit) = unsafe { (event.pass.bytes(), Unit::new(event.unit, event.ir)) };
+        let address = name.as_ptr().addr();
+        let pass = self.passes.entry((address, name.len()));
+        let pass =
+            pass.or_insert_with(|| Pass::named(name, self.rust_passes.contains(&address))).clone();
+        let outer = self.watched_outer();
+        let mut is_followed = false;
+        if let Some(unit) = unit {
+            let work = if self.running.is_empty() || self.work.is_none() {
+                Some(self.work_on(unit.module()))
+            } else {
+                self.updated_work()
+            };
+            if let Some(work) = work.filter(|work| work.concerns(&pass)) {
+                outer.inspect(|outer| work.interrupt(outer, unit));
+                work.before(&pass, unit);
+                work.hand_back();
+                is_followed = true;
             }
-            // SAFETY: the unit is alive.
-            unsafe { work.before(&pass, unit) };
         }
+        self.running.push(Running { pass, size: event.unit, is_followed });
     }
 
+    /// Returns an error that must fail the compilation, with the module that it is about.
+    ///
     /// # Safety
     /// The event must be one that LLVM is delivering.
-    pub unsafe fn after_pass(&mut self, event: &PwPassEvent) {
-        let Some((pass, size)) = self.running.pop() else { return };
-        self.knowledge.outdated |=
-            (pass.role == Role::Unknown && event.changed) || size == PW_UNIT_MODULE;
-        let is_nested = self.watched_outer().is_some();
-        let Some(work) = self.work.as_mut().filter(|work| work.has_kinds()) else { return };
-        // SAFETY: the unit is alive, or null.
-        unsafe { work.after(&pass, Unit { size, ir: event.ir }, event.changed) };
-        if is_nested || self.running.last().is_none_or(|outer| outer.1 == PW_UNIT_MODULE) {
+    pub unsafe fn after_pass(&mut self, event: &PwPassEvent) -> Option<(Module<'static>, String)> {
+        let Running { pass, size, is_followed } = self.running.pop()?;
+        self.is_outdated |= (pass.is_stranger() && event.changed) || size == PW_UNIT_MODULE;
+        let (outer, is_outermost) = (self.watched_outer(), self.running.is_empty());
+        let moves_on = self.running.last().is_none_or(|outer| outer.size == PW_UNIT_MODULE)
+            && self
+                .running
+                .iter()
+                .all(|outer| outer.pass.role != Role::Transform || !outer.is_followed);
+        let work = self.updated_work()?;
+        if is_followed {
+            // SAFETY: the caller's promise.
+            let unit = unsafe { Unit::new(size, event.ir) };
+            work.after(&pass, unit, event.changed);
+            outer.inspect(|outer| work.resume(outer, unit));
+        }
+        if moves_on {
             work.end_session();
         }
-        if size == PW_UNIT_MODULE {
+        if moves_on && size == PW_UNIT_MODULE {
             work.end_module_pass();
         }
-        if self.running.is_empty() {
+        if is_outermost {
             work.leave_clean();
         }
+        work.hand_back();
+        Some((work.module, work.take_problem()?))
     }
 }

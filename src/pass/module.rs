@@ -116,6 +116,11 @@ impl<'m> ModuleCx<'m> {
         self.run.shared.keeper.tallies(self.module())
     }
 
+    /// Each place where a fact has been lost or turned stale in this compilation so far.
+    pub fn losses(&self) -> Vec<crate::Loss> {
+        self.run.shared.keeper.losses(self.module())
+    }
+
     /// Drops all cached results of one function, to save memory.
     pub fn release(&mut self, id: &FunctionId) {
         if let Some(function) = id.get(self.module()) {

@@ -100,13 +100,9 @@ impl Attached {
         self.part.get() == Some(&part)
     }
 
-    fn tell_keeper(&self, tell: impl FnOnce(&mut Keeper)) {
-        if self.is(Part::Owner) {
-            guard_or_exit(|| {
-                tell(&mut self.host.shared.keeper.keeper.borrow_mut());
-                Ok(())
-            });
-        }
+    fn tell_keeper<R>(&self, tell: impl FnOnce(&mut Keeper) -> R) -> Option<R> {
+        let keeper = &self.host.shared.keeper.keeper;
+        self.is(Part::Owner).then(|| guard_or_exit(|| Ok(tell(&mut keeper.borrow_mut()))))
     }
 
     fn add(&self, offer: &Offer, words: &[&str], text: &str, into: PwPassManager) -> Result<()> {
@@ -275,7 +271,10 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
         return;
     }
     // SAFETY: LLVM is delivering the event.
-    attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });
+    let problem = attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });
+    if let Some((module, message)) = problem.flatten() {
+        attached.host.fail(module.raw(), &message, true);
+    }
 }
 
 unsafe extern "C" fn drop_attached(state: *mut c_void) {

@@ -20,7 +20,7 @@ impl LoopFact for Bound {
     fn update(self, change: LoopChange<Self>) -> Option<Self> {
         let Self(most) = self;
         Some(Self(match change {
-            LoopChange::Rewritten => most,
+            LoopChange::Rewritten | LoopChange::Extracted => most,
             LoopChange::Rotated => most.saturating_sub(1),
             LoopChange::Unrolled { factor } | LoopChange::Vectorized { factor } => most / factor,
             // The vectorizer's tests count in 32 bits or more, and prove nothing once that wraps.

@@ -152,8 +152,15 @@ impl<'a, 'ir> Placement<'a, 'ir> {
             }
             (_, Some(old)) => {
                 source = old.source.or(source);
-                let merged = stated.ty.and_then(|ty| ty.merge(types, old.value, stated.value));
-                merged.unwrap_or(old.value)
+                let merged =
+                    stated.ty.map(|ty| ty.merge(types, old.value, stated.value)).transpose();
+                let failed = |why| {
+                    anyhow!(
+                        "{file}:{line}: fact `{}`: its `merge` failed: {why}",
+                        stated.kind.fact()
+                    )
+                };
+                merged.map_err(failed)?.flatten().unwrap_or(old.value)
             }
             (_, None) => stated.value,
         };

@@ -8,9 +8,6 @@ use std::{
 
 use crate::support::ROOT;
 
-/// Folders whose files may still import each other.
-const EXEMPT: [&str; 1] = ["keeper"];
-
 /// A module, or an item in one, from the crate's root.
 type Route = Vec<String>;
 
@@ -22,7 +19,7 @@ fn read_modules(folder: &Path, route: &[String], modules: &mut BTreeMap<Route, S
             route.iter().cloned().chain((name != "mod" && name != "lib").then_some(name)).collect();
         if path.is_dir() {
             read_modules(&path, &own, modules);
-        } else {
+        } else if !path.ends_with("tests.rs") {
             let text = fs::read_to_string(&path).unwrap();
             let code = text.split("#[cfg(test)]\nmod tests").next().unwrap().lines();
             modules.insert(
@@ -112,7 +109,7 @@ fn no_files_of_a_folder_import_each_other() {
             let target = definer(&modules, &item);
             let shared = module.iter().zip(&target).take_while(|(a, b)| a == b).count();
             let entry = |route: &Route| route[..route.len().min(shared + 1)].join("/");
-            if shared > 0 && target != *module && !EXEMPT.contains(&&*module[0]) {
+            if shared > 0 && target != *module {
                 edges.insert((entry(module), entry(&target)));
             }
         }

@@ -36,6 +36,7 @@ pub fn register(r: &mut Registry) {
     r.function_pass("pw-forward", || forward::Forward);
     r.function_pass("pw-check-bounds", || bounds::check);
     r.module_pass_with("pw-keep", survival::keep);
+    r.module_pass_with("pw-require", survival::require);
     r.module_pass("print<pw-survival>", || survival::print);
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);

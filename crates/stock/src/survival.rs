@@ -1,4 +1,4 @@
-//! `pw-keep`, and the `survival` report: what optimization has done to each fact.
+//! `pw-keep`, `pw-require`, and the `survival` report: what optimization has done to each fact.
 
 use std::collections::BTreeMap;
 
@@ -10,6 +10,33 @@ use passwright::prelude::*;
 pub(super) fn keep(kinds: Vec<String>) -> Result<impl ModulePass> {
     ensure!(!kinds.is_empty(), "name the metadata to keep, as in `pw-keep<KIND>`");
     Ok(move |m: &mut ModuleCx<'_>| kinds.iter().try_for_each(|kind| Ok(m.keep_metadata(kind)?)))
+}
+
+pub(super) fn require(facts: Vec<String>) -> Result<impl ModulePass> {
+    ensure!(!facts.is_empty(), "name the facts that must survive, as in `pw-require<FACT>`");
+    Ok(move |m: &mut ModuleCx<'_>| {
+        let mut losses = m.losses();
+        losses.retain(|loss| facts.contains(&loss.fact));
+        let mut lines: Vec<String> = losses.iter().map(ToString::to_string).collect();
+        m.read(|m| {
+            // The keeper cannot tell the pass of a claim that came stale, or whose type it does not know.
+            let is_untold = |name: &String| {
+                facts.contains(name) && losses.iter().all(|loss| loss.fact != *name)
+            };
+            let stale = m
+                .all_facts()?
+                .into_iter()
+                .filter(|it| matches!(it.found, Found::Stale(_)) && is_untold(&it.name));
+            lines.extend(stale.map(|it| format!("fact `{}` on {} is stale", it.name, it.carrier)));
+            Ok(())
+        })?;
+        ensure!(
+            lines.is_empty(),
+            "required facts were lost or turned stale:\n{}",
+            lines.join("\n")
+        );
+        Ok(())
+    })
 }
 
 #[derive(Default, Serialize)]

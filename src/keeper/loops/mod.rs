@@ -1,243 +1,243 @@
 //! Carries facts on loops across passes.
 //!
-//! LLVM drops, copies and moves loop IDs too freely for a claim to rest on them. So the keeper notes
-//! each loop's blocks before a pass, works out afterwards where each loop came from, and writes the
-//! IDs anew. Wherever it lets LLVM copy a loop, it has marked each stale claim as such, so a copy of
-//! any other claim with rules is true, whatever its fingerprint.
+//! LLVM drops, copies and moves metadata too freely for a claim to rest on it. So while the keeper
+//! watches a function, the facts of its loops are in a table. After each pass, `proof` shows where each
+//! loop came from, and the facts follow by their rules. They are written back, with new fingerprints,
+//! before anyone else sees the function.
 
-mod origin;
+mod follow;
+mod marks;
+mod nest;
+mod proof;
+mod table;
+#[cfg(test)]
+mod tests;
+mod traces;
 mod vectorized;
 
-use rustc_hash::FxHashMap;
+use std::{cell::OnceCell, rc::Rc};
 
-use self::origin::{Origin, Snapshot};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub(super) use self::marks::{Marking, Marks};
+use self::{
+    follow::{After, count_as_lost, inherited},
+    proof::Origin,
+    table::{Present, Table},
+};
 use super::{
-    labels::Labels,
-    passes::Pass,
-    tally::{Fate, Ledger},
+    diff::{Id, UNKNOWN},
+    observe::Observer,
+    profile::*,
+    report::Reporter,
 };
 use crate::{
-    fact::{
-        Carrier, LoopChange,
-        fingerprint::Fingerprints,
-        holder::{Holder, loop_facts, set_loop_fact},
-        record::{Entry, Place, Status},
-        shape::Shape,
-    },
+    fact::{LoopChange, shape::Shape},
     ir::*,
 };
 
-/// A loop's facts, by the number of their kind.
-type Facts = Vec<(u32, Entry<'static>)>;
-
+/// The loops of one watched function.
 #[derive(Default)]
-pub(super) struct LoopKeeper {
-    /// Of each function that the session has entered; `None` if its loops have no facts.
-    snapshots: FxHashMap<Function<'static>, Option<Snapshot>>,
-    last: Option<FunctionId>,
+pub(super) struct Loops {
+    table: Rc<Table>,
+    /// The block with each number of the table.
+    blocks: Vec<Id>,
+    /// The number of the loop at each header.
+    headers: OnceCell<FxHashMap<Id, u32>>,
+    /// The last pass that changed the function, unless the IR says what the table says.
+    unwritten: Option<Rc<str>>,
+    marking: Option<Marking>,
 }
 
-fn has_loop_facts(function: Function<'static>, labels: &Labels) -> bool {
-    labels.kinds.iter().any(|kind| !kind.is_foreign)
-        && function
-            .blocks()
-            .into_iter()
-            .filter_map(Block::terminator)
-            .any(|end| loop_facts(end).next().is_some())
+fn ids(present: &Present, observer: &Observer) -> Vec<Id> {
+    present.blocks.iter().map(|&block| observer.id_of(*block).unwrap_or(UNKNOWN)).collect()
 }
 
-fn follows_rules(labels: &Labels, kind: u32, entry: &Entry<'_>) -> bool {
-    matches!(entry.status, Status::Claim { .. })
-        && labels.kind(kind).ty.is_some_and(|ty| ty.follows_loops())
-}
-
-fn stale(entry: Entry<'static>) -> Entry<'static> {
-    Entry { status: Status::STALE, ..entry }
-}
-
-fn is_stale(entry: &Entry<'_>) -> bool {
-    entry.status == Status::STALE
-}
-
-/// What the loop's IDs say.
-fn stored(shape: &Shape<'static>, of: Loop<'static>, labels: &Labels) -> Facts {
-    let latches = Holder::Latches(shape.latches(of));
-    let facts = labels.kinds.iter().filter(|kind| !kind.is_foreign).filter_map(|kind| {
-        let entries = labels.entries(kind.kind.number, *latches.nodes(&kind.kind).first()?);
-        Some((kind.kind.number, *entries.iter().find(|entry| entry.place == Place::Whole)?))
-    });
-    facts.collect()
-}
-
-/// Makes the function's loop IDs say exactly `facts`.
-fn store(
+/// Checks the loop claims of a function that is not watched, and returns the kind of each loop fact.
+pub(super) fn check(
     function: Function<'static>,
-    shape: &Shape<'static>,
-    facts: &[(Loop<'static>, Facts)],
-    labels: &Labels,
-) {
-    let mut strays: Vec<Inst<'static>> =
-        function.blocks().into_iter().filter_map(Block::terminator).collect();
-    strays.retain(|&end| loop_facts(end).next().is_some());
-    for (of, facts) in facts {
-        let latches = shape.latches(*of);
-        strays.retain(|stray| !latches.contains(stray));
-        for kind in labels.kinds.iter().filter(|kind| !kind.is_foreign) {
-            let entry = facts.iter().find(|fact| fact.0 == kind.kind.number).map(|fact| fact.1);
-            set_loop_fact(&latches, &kind.kind.name, labels.writer.node(entry.as_slice()));
-        }
-    }
-    for kind in labels.kinds.iter().filter(|kind| !kind.is_foreign) {
-        set_loop_fact(&strays, &kind.kind.name, None);
-    }
+    reporter: &mut Reporter<'_>,
+) -> SmallVec<[u32; 2]> {
+    let table = Present::of(function).map(|(present, nest)| Table::read(&present, nest, reporter));
+    table.iter().flat_map(|table| table.facts.iter().flatten()).map(|fact| fact.kind).collect()
 }
 
-/// Gives each claim with rules the status that `judge` makes of it and its loop's fingerprint.
-fn with_fingerprints(
+/// Marks a function that is not watched, for the inliner to copy from.
+pub(super) fn mark(
     function: Function<'static>,
-    shape: &Shape<'static>,
-    labels: &Labels,
-    judge: impl Fn(Entry<'static>, bool, Status) -> Entry<'static>,
-) -> Vec<(Loop<'static>, Facts)> {
-    let fingerprints = std::cell::LazyCell::new(|| Fingerprints::new(function, Some(shape)));
-    let judged = |of: Loop<'static>| {
-        let mut facts = stored(shape, of, labels);
-        for (kind, entry) in &mut facts {
-            if follows_rules(labels, *kind, entry) && !is_stale(entry) {
-                *entry = judge(
-                    *entry,
-                    fingerprints.holds(of.into(), Some(shape), entry.status),
-                    fingerprints.claim(Carrier::Loop(of), Some(shape)),
-                );
-            }
-        }
-        (of, facts)
-    };
-    let all: Vec<(Loop<'static>, Facts)> = shape.loops().into_iter().map(judged).collect();
-    store(function, shape, &all, labels);
-    all
+    marks: &mut Marks,
+    reporter: &mut Reporter<'_>,
+) -> Option<Marking> {
+    let (present, nest) = Present::of(function)?;
+    let table = Rc::new(Table::read(&present, nest, reporter));
+    Some(marks.put(&table, (0..).zip(present.blocks), false))
 }
 
-/// Checks the claims against the code, and marks those that fail.
-fn checked(function: Function<'static>, labels: &Labels) -> Option<Snapshot> {
-    let shape = has_loop_facts(function, labels).then(|| Shape::of(function))??;
-    let judge = |entry: Entry<'static>, holds, _| {
-        if holds { entry } else { stale(entry) }
-    };
-    Some(Snapshot::new(function, &shape, with_fingerprints(function, &shape, labels, judge)))
-}
-
-impl LoopKeeper {
-    pub fn before(&mut self, function: Function<'static>, pass: &Pass, labels: &Labels) {
-        let snapshot = self.snapshots.entry(function).or_insert_with(|| checked(function, labels));
-        self.last = snapshot.as_ref().map(|_| function.id());
-        if let Some(snapshot) = snapshot {
-            snapshot.prepare(pass, function);
-        }
+impl Loops {
+    pub fn read(
+        function: Function<'static>,
+        observer: &Observer,
+        reporter: &mut Reporter<'_>,
+    ) -> Self {
+        let Some((present, nest)) = Present::of(function) else { return Self::default() };
+        let table = Rc::new(Table::read(&present, nest, reporter));
+        Self { table, blocks: ids(&present, observer), ..Self::default() }
     }
 
-    /// The function of the loop pass that has just run, if its loops have facts.
-    pub fn last_function(&self, module: Module<'static>) -> Option<Function<'static>> {
-        self.last.as_ref()?.get(module)
+    /// Whether there is nothing to keep or to write.
+    pub fn is_idle(&self) -> bool {
+        self.blocks.is_empty()
     }
 
-    /// The inliner is about to copy from a function that no snapshot vouches for.
-    pub fn condemn_stale(&self, function: Function<'static>, labels: &Labels) {
-        if !self.snapshots.contains_key(&function) {
-            checked(function, labels);
-        }
-    }
-
-    pub fn after(
-        &mut self,
-        functions: &[Function<'static>],
-        pass: &Pass,
-        changed: bool,
-        labels: &Labels,
-        ledger: &mut Ledger,
-        module: Module<'static>,
-    ) {
-        if !changed {
-            let own = functions
+    pub fn headed_by(&self, header: Id) -> Option<u32> {
+        let numbers = self.headers.get_or_init(|| {
+            self.table
+                .nest
+                .loops
                 .iter()
-                .filter_map(|function| Some((*function, self.snapshots.get(function)?.as_ref()?)));
-            return own.for_each(|(function, snapshot)| snapshot.clean_up(function));
+                .map(|of| self.blocks[of.header as usize])
+                .zip(0..)
+                .collect()
+        });
+        numbers.get(&header).copied()
+    }
+
+    pub fn kinds(&self) -> SmallVec<[u32; 2]> {
+        self.table
+            .facts
+            .iter()
+            .flatten()
+            .filter(|fact| !fact.is_counted)
+            .map(|fact| fact.kind)
+            .collect()
+    }
+
+    pub fn prepare(
+        &mut self,
+        function: Function<'static>,
+        habits: Habits,
+        observer: &Observer,
+        marks: &mut Marks,
+    ) {
+        // Marks may stay on while only loop passes run, which take no notice of them.
+        if habits.has(UNROLLS.and(COPIES_NO_LOCATION)) || !habits.has(TRACEABLE) {
+            self.unmark(function, marks);
         }
-        if pass.habit().is_some_and(|habit| habit.rebuilds_functions()) {
-            // A rebuilt function has the old one's blocks.
-            let old = std::mem::take(&mut self.snapshots).into_values().flatten();
-            self.snapshots = old
-                .filter_map(|snapshot| Some((snapshot.function(module)?, Some(snapshot))))
-                .collect();
-        }
-        for &function in functions {
-            let old = self.snapshots.get_mut(&function).and_then(Option::take);
-            let may_gain = pass.habit().is_some_and(|habit| habit.rebuilds_functions());
-            if old.is_none() && !(may_gain && has_loop_facts(function, labels)) {
-                continue;
-            }
-            let Some(shape) = Shape::of(function) else { continue };
-            let old = old.unwrap_or_default();
-            let origins = old.origins(function, &shape, pass, module);
-            old.clean_up(function);
-            let facts: Vec<(Loop<'static>, Facts)> = origins
-                .into_iter()
-                .map(|(of, origin)| (of, inherited(&old, origin, &shape, of, labels)))
-                .collect();
-            for (of, facts) in facts.iter().filter(|(of, _)| shape.latches(*of).is_empty()) {
-                // Its only back edge is an inner loop's too, which leaves no ID to hold its facts.
-                for (kind, _) in facts {
-                    let at = (Some(of.header().function()), std::ptr::null_mut());
-                    ledger.note(labels.kind(*kind), Fate::Lost, &pass.name, at, "a loop");
-                }
-            }
-            store(function, &shape, &facts, labels);
-            self.snapshots.insert(function, Some(Snapshot::new(function, &shape, facts)));
+        let has_callers = || !function.users().is_empty();
+        if habits.has(COPIES_LOOPS)
+            && self.marking.is_none()
+            && !self.table.is_empty()
+            && (habits.has(TRACEABLE) || has_callers())
+        {
+            let alive = (0..).zip(&self.blocks).filter(|each| observer.diff[*each.1].is_alive);
+            let blocks = alive
+                .filter_map(|(number, &id)| Some((number, observer.values.get(id).as_block()?)));
+            self.marking = Some(marks.put(&self.table, blocks, habits.has(UNROLLS)));
         }
     }
 
-    /// Gives each true claim the fingerprint of its loop as it now is, and forgets the snapshots.
-    pub fn commit(&mut self, labels: &Labels, module: Module<'static>) {
-        for snapshot in std::mem::take(&mut self.snapshots).into_values().flatten() {
-            if let Some(function) = snapshot.function(module)
-                && let Some(shape) = Shape::of(function)
-            {
-                with_fingerprints(function, &shape, labels, |entry, _, status| Entry {
-                    status,
-                    ..entry
-                });
-            }
+    pub fn unmark(&mut self, function: Function<'static>, marks: &mut Marks) {
+        if let Some(marking) = self.marking.take() {
+            marks.remove(function);
+            marks.release(marking);
         }
     }
-}
 
-/// The facts of a loop that has this origin.
-fn inherited(
-    old: &Snapshot,
-    origin: Origin,
-    shape: &Shape<'static>,
-    of: Loop<'static>,
-    labels: &Labels,
-) -> Facts {
-    let mut facts: Facts = match origin.source {
-        Some(source) => old.facts(source).clone(),
-        None => stored(shape, of, labels),
-    };
-    let types = labels.writer.types;
-    for (kind, entry) in
-        facts.iter_mut().filter(|fact| follows_rules(labels, fact.0, &fact.1) && !is_stale(&fact.1))
-    {
-        let ty = labels.kind(*kind).ty.expect("it has rules");
-        let of_outer = |outer: usize| {
-            let mut theirs =
-                old.facts(outer).iter().filter(|fact| fact.0 == *kind && !is_stale(&fact.1));
-            theirs.next().map(|fact| fact.1.value)
+    /// Call right after idiom recognition has changed the loop at `header`. Other loop passes may run
+    /// before the next diff, and their changes could not be told from these.
+    pub fn follow_idiom(
+        &mut self,
+        function: Function<'static>,
+        header: Id,
+        observer: &Observer,
+        reporter: &mut Reporter<'_>,
+    ) {
+        let (Some(of), nest) = (self.headed_by(header), &self.table.nest) else { return };
+        let ends_as_before = nest
+            .exiting_blocks(of)
+            .all(|block| observer.branches_as_before(self.blocks[block as usize]));
+        let steps = ends_as_before.then(|| vec![LoopChange::Extracted]);
+        let origin = Origin { source: of, joined: Vec::new(), steps, may_be_abandoned: true };
+        let mut facts = inherited(&self.table, &origin, function, FAITHFUL, reporter);
+        facts
+            .iter_mut()
+            .filter(|_| ends_as_before)
+            .for_each(|fact| count_as_lost(fact, function, reporter));
+        Rc::make_mut(&mut self.table).facts[of as usize] = facts;
+    }
+
+    /// Follows the function across the pass of the observer's diff.
+    pub fn follow(
+        &mut self,
+        function: Function<'static>,
+        observer: &Observer,
+        marks: &Marks,
+        reporter: &mut Reporter<'_>,
+    ) {
+        let (diff, habits) = (&observer.diff, observer.diff.habits);
+        let is_copied = |id: Id| marks.read(observer.values.get(id)).is_some();
+        if self.is_idle()
+            && !(habits.has(COPIES_LOOPS) && marks.are_in_use() && diff.created().any(is_copied))
+        {
+            return;
+        }
+        self.unwritten = Some(reporter.pass.into());
+        if !diff.changes.has_new_cfg && habits.has(FAITHFUL) {
+            let steps = Some(vec![LoopChange::Rewritten]);
+            let mut origin =
+                Origin { source: 0, joined: Vec::new(), steps, may_be_abandoned: true };
+            for of in 0..self.table.facts.len() {
+                origin.source = of as u32;
+                let facts = inherited(&self.table, &origin, function, habits, reporter);
+                Rc::make_mut(&mut self.table).facts[of] = facts;
+            }
+            return;
+        }
+        let Some((present, nest)) = Present::of(function) else { return };
+        let blocks = ids(&present, observer);
+        let gathered = traces::gather(observer, marks, &self.table, &self.blocks, &blocks);
+        let (old, old_blocks) = (&self.table, &self.blocks[..]);
+        let after = After {
+            old,
+            old_blocks,
+            present: &present,
+            nest: &nest,
+            blocks: &blocks,
+            gathered: &gathered,
+            diff,
         };
-        let step =
-            |value, change: &LoopChange<usize>| ty.update(types, value, change.try_map(of_outer)?);
-        let value =
-            origin.steps.as_ref().and_then(|steps| steps.iter().try_fold(entry.value, step));
-        *entry = value.map_or(stale(*entry), |value| Entry { value, ..*entry });
+        let facts = after.facts(reporter);
+        let mut table = Table { nest: nest.into(), facts };
+        if !habits.has(FAITHFUL) {
+            table.adopt(&present, reporter);
+        }
+        (self.table, self.blocks, self.headers) = (Rc::new(table), blocks, OnceCell::new());
     }
-    facts
+
+    /// Makes the IR say what the table says. The observer must have seen every change.
+    pub fn write(
+        &mut self,
+        function: Function<'static>,
+        observer: &Observer,
+        reporter: &mut Reporter<'_>,
+    ) {
+        let Some(pass) = self.unwritten.take() else { return };
+        let Some(shape) = Shape::of(function) else { return };
+        let blocks =
+            self.blocks.iter().filter_map(|&id| observer.values.get(id).as_block()).collect();
+        let present = Present { function, shape, blocks };
+        let table = Rc::make_mut(&mut self.table);
+        table.judge(
+            &present,
+            true,
+            &mut Reporter {
+                pass: &pass,
+                labels: reporter.labels,
+                ledger: reporter.ledger,
+                told: reporter.told,
+            },
+        );
+        table.write(&present, reporter.labels);
+    }
 }

@@ -3,10 +3,7 @@
 //! A vector loop counts the old loop's iterations in steps, up to `count - count % step`. The loops
 //! after it do the rest, or all of the work if a check sends the program around it.
 
-use crate::{
-    fact::{LoopChange, shape::Shape},
-    ir::*,
-};
+use crate::{fact::shape::Shape, ir::*};
 
 type IsNew<'a> = &'a dyn Fn(Block<'static>) -> bool;
 
@@ -67,7 +64,11 @@ impl Remaining<'_> {
         for position in 0..REACH {
             let Some(&block) = reached.get(position) else { return };
             if let Some((_, vector)) = self.vector_loop(block) {
-                self.counts.extend(operands(vector.end, Opcode::Sub).map(|(count, _)| count));
+                self.counts.extend(
+                    operands(vector.end, Opcode::Sub)
+                        .into_iter()
+                        .flat_map(<[Value<'static>; 2]>::from),
+                );
                 self.ends.push(vector.end);
             }
             for from in block.predecessors() {
@@ -128,20 +129,48 @@ impl Remaining<'_> {
     }
 }
 
-pub(super) fn steps(
+/// The least that a step can be. On targets with scalable vectors it is no constant.
+fn least(step: Value<'static>) -> Option<u64> {
+    let Some(inst) = step.as_inst() else { return step.as_uint()?.try_into().ok() };
+    let of = |index: u32| least(inst.operand(index)?);
+    match (inst.opcode(), inst.as_call().and_then(Call::intrinsic)) {
+        (Opcode::Mul, _) => of(0)?.checked_mul(of(1)?),
+        (Opcode::Shl, _) => of(0)?.checked_mul(1u64.checked_shl(of(1)?.try_into().ok()?)?),
+        (Opcode::ZExt, _) => of(0),
+        (_, Some("llvm.vscale")) => Some(1),
+        // It may share the rest among the last two iterations, but never adds one.
+        (_, Some("llvm.experimental.get.vector.length")) => of(1),
+        _ => None,
+    }
+}
+
+/// How many old iterations each iteration of a vector loop does at least. The loop counts them from 0,
+/// or from where another vector loop has stopped.
+pub(super) fn factor(shape: &Shape<'static>, of: Loop<'static>, is_new: IsNew<'_>) -> Option<u64> {
+    let [latch] = shape.latches(of)[..] else { return None };
+    let step_from_zero = |phi: Phi<'static>| {
+        let (counter, step) = operands(phi.value_from(latch.block())?, Opcode::Add)?;
+        let step = if counter == phi.into() {
+            step
+        } else {
+            Some(counter).filter(|_| step == phi.into())?
+        };
+        least(step).filter(|_| phi.operands().any(|value| value.as_uint() == Some(0)))
+    };
+    let plain = VectorLoop::read(shape, of, is_new).map(|vector| vector.step);
+    plain.or_else(|| {
+        of.header().phis().into_iter().filter_map(step_from_zero).min().filter(|&step| step > 1)
+    })
+}
+
+/// The most back edges of the old loop that are left for a loop that comes after a vector loop.
+pub(super) fn remainder(
     shape: &Shape<'static>,
     of: Loop<'static>,
     is_new: IsNew<'_>,
-) -> Vec<LoopChange<usize>> {
+) -> Option<u64> {
     let mut remaining = Remaining { shape, is_new, counts: Vec::new(), ends: Vec::new() };
     remaining.learn(of.header());
-    if remaining.ends.is_empty() {
-        return Vec::new();
-    }
-    let limit = remaining
-        .at(of.header(), Some(of), 0)
-        .map(|left| LoopChange::Limited { back_edges: left.saturating_sub(1) });
-    let width = VectorLoop::read(shape, of, is_new)
-        .map(|vector| LoopChange::Vectorized { factor: vector.step });
-    limit.into_iter().chain(width).collect()
+    let left = remaining.at(of.header(), Some(of), 0).filter(|_| !remaining.ends.is_empty())?;
+    Some(left.saturating_sub(1))
 }

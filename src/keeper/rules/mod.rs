@@ -1,93 +1,96 @@
-//! The rules that say where a label belongs after a pass. Each is a function with the name that
-//! `docs/keeper.md` gives it. `stay` and `copy` need no more than the scan in `session.rs`.
+//! The rules. Each is a pure function from a [`Diff`] to proposals, has the name that
+//! `docs/keeper.md` gives it, and knows nothing of the others. The resolver ranks what they propose.
 
 mod derived;
-mod direct;
+pub(super) mod direct;
+mod folded;
 mod held;
-mod inlined;
+pub(super) mod parts;
+mod place;
+#[cfg(test)]
+mod tests;
 
-pub(super) use direct::Span;
-pub(super) use held::Bequest;
+use super::diff::{Diff, Id};
 
-use super::{
-    class::Class,
-    passes::{Habit, Pass},
-    session::{Findings, Id, Session},
-};
-use crate::ir::*;
+/// How one value is related to another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Tie {
+    /// The target does the source's work.
+    Does,
+    /// The target has the source's value, but got it in another way.
+    Forwards,
+    /// The target used the source, and now does without it.
+    Folds,
+    /// The target is a value that the source, a variable or argument, held.
+    Holds,
+    /// The target was added to serve the source.
+    Serves,
+    /// The target is the inlined body of the source, or a part of it.
+    Expands,
+    /// The source had no effect that anything could see. There is no target.
+    Ends,
+}
 
-/// What was noted before a pass, for rules that need more than its traces.
+/// How good the evidence for a proposal is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Rank {
+    #[default]
+    None,
+    /// The target is only used by the source, or uses it.
+    Use,
+    /// The two work on the same address, callee or block.
+    Place,
+    /// LLVM gave the target the source's location, or the target covers its bytes.
+    Location,
+    /// LLVM replaced the source with the target.
+    Certain,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Proposal {
+    pub from: Id,
+    pub to: Id,
+    pub tie: Tie,
+    pub rank: Rank,
+}
+
 #[derive(Default)]
-pub(super) struct Notes {
-    spans: Vec<Span>,
-    bequests: Vec<Bequest>,
-    gaps: inlined::Gaps,
-}
+pub(super) struct Proposals(pub Vec<Proposal>);
 
-impl Notes {
-    pub fn take(&mut self, session: &Session, pass: &Pass, members: &[Id]) {
-        let alive = members.iter().copied().filter(|&id| session[id].alive);
-        match pass.habit() {
-            Some(Habit::CombinesAccesses) => {
-                self.spans.extend(alive.filter_map(|id| Span::of_labelled(session, id)))
-            }
-            Some(Habit::PromotesArguments) => {
-                let loads = alive.filter(|&id| session[id].class == Class::Load);
-                self.spans.extend(loads.filter_map(|id| Span::of_labelled(session, id)))
-            }
-            Some(Habit::PromotesVariables) => {
-                alive.for_each(|id| held::note_variable(session, id, &mut self.bequests))
-            }
-            Some(Habit::Inlines) => {
-                self.gaps.note(session, alive.clone());
-                alive.for_each(|id| held::note_arguments(session, id, &mut self.bequests))
-            }
-            _ => {}
+impl Proposals {
+    #[inline]
+    fn add(&mut self, from: Id, tie: Tie, to: Id, rank: Rank) {
+        if from != to {
+            self.0.push(Proposal { from, to, tie, rank });
         }
     }
 }
 
-/// What the rules work on.
-struct Evidence<'a> {
-    session: &'a mut Session,
-    found: &'a Findings,
-    pass: &'a Pass,
-}
+type Rule = fn(&Diff, &mut Proposals);
 
-impl Evidence<'_> {
-    /// The record of an instruction that the pass has made.
-    fn new_id(&self, value: Value<'static>) -> Option<Id> {
-        self.session.id_of(value).filter(|&id| self.session[id].is_new)
-    }
-}
+const RULES: &[Rule] = &[
+    direct::replacement,
+    direct::location,
+    direct::source_position,
+    direct::promoted_argument,
+    direct::expanded_access,
+    folded::folded,
+    folded::merged_branch,
+    place::same_place,
+    place::covering_access,
+    place::merged_store,
+    place::interleaved,
+    place::idiom,
+    held::variable,
+    held::inlined_argument,
+    held::inlined_body,
+    derived::condition,
+    derived::loop_guard,
+    derived::serving_operand,
+];
 
-/// Runs all rules, strongest evidence first.
-pub(super) fn apply(
-    session: &mut Session,
-    found: &Findings,
-    notes: Notes,
-    pass: &Pass,
-    module: Module<'static>,
-) {
-    let e = &mut Evidence { session, found, pass };
-    direct::replacement(e);
-    direct::promoted_argument(e, &notes.spans);
-    direct::location(e);
-    if pass.is(Habit::CombinesAccesses) {
-        direct::covering_access(e, &notes.spans);
-    }
-    direct::same_place(e);
-    direct::interleaved(e);
-    held::bequeath(e, notes.bequests, module);
-    inlined::body(e, &notes.gaps, module);
-    // Without carriers, a copy of unlabelled code cannot be told from code that serves a label.
-    if pass.habit().is_some_and(Habit::needs_carriers) {
-        derived::expansion(e);
-        derived::condition(e);
-        derived::loop_guard(e);
-        derived::operand(e);
-        if derived::remainder_guard(e) {
-            derived::operand(e);
-        }
-    }
+pub(super) fn propose(diff: &Diff) -> Proposals {
+    let mut proposals = Proposals::default();
+    RULES.iter().for_each(|rule| rule(diff, &mut proposals));
+    proposals
 }

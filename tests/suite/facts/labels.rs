@@ -162,3 +162,20 @@ fn a_million_updates_do_not_grow_memory() {
     // A node for each would take 100 MB.
     assert!(peak_kilobytes(1_000_000) < peak_kilobytes(10) + 4_000);
 }
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Touchy(u32);
+
+impl Fact for Touchy {
+    const NAME: &str = "level";
+
+    fn merge(self, _: Self) -> Option<Self> {
+        panic!("these two do not mix")
+    }
+}
+
+#[test]
+fn a_failing_merge_names_its_fact() {
+    let error = load(TWINS, |r| r.fact::<Touchy>()).run("early-cse").unwrap_err();
+    ["fact `level`", "`merge`", "do not mix"].into_iter().for_each(|part| assert_has(&error, part));
+}

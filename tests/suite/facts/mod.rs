@@ -4,6 +4,7 @@ mod claims;
 mod format;
 mod labels;
 mod mutations;
+mod truth;
 
 use passwright::{fact::Carrier, prelude::*};
 

@@ -2,7 +2,7 @@
 //!
 //! `PW_BOUNDED` sets how many generated programs to try, and `PW_SEED` the first seed.
 
-mod generator;
+pub mod generator;
 
 use std::{fs, path::PathBuf};
 
@@ -60,7 +60,8 @@ fn no_generated_loop_exceeds_its_bound() {
         }
     }
     eprintln!("bounds: {current} current, {stale} stale");
-    assert!(current > 20 * stale, "{current} current, {stale} stale");
+    // LLVM may join a loop with an unbounded one that a `goto` makes around it.
+    assert!(current > 10 * stale, "{current} current, {stale} stale");
 }
 
 /// How many of the source's iterations one iteration does.

@@ -3,16 +3,17 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{
-    labels::{Attachments, Labels},
-    session::Session,
+use crate::{
+    fact::holder::attach,
+    ffi::*,
+    ir::*,
+    keeper::labels::{Attachments, Labels},
 };
-use crate::{fact::holder::attach, ffi::*, ir::*};
 
 const TAG: &str = "passwright-tag";
 
 #[derive(Default)]
-pub(super) struct Tags {
+pub(in crate::keeper) struct Tags {
     labels: Vec<Attachments>,
     numbers: FxHashMap<Attachments, usize>,
 }
@@ -24,10 +25,6 @@ fn edit(call: Call<'static>, action: PwAttributeAction, value: &str) {
 }
 
 impl Tags {
-    pub fn any(&self) -> bool {
-        !self.labels.is_empty()
-    }
-
     pub fn add(&mut self, function: Function<'static>, labels: &Labels) {
         if function.has_attribute("nounwind") {
             return;
@@ -47,15 +44,16 @@ impl Tags {
     }
 
     /// Takes the tags off, and puts their labels on the invokes that have lost them.
-    pub fn redeem(&self, function: Function<'static>, session: &Session) {
+    pub fn remove(&self, function: Function<'static>) {
+        if self.labels.is_empty() {
+            return;
+        }
         for call in function.insts().filter_map(Inst::as_call) {
             let Some(number) = call.attribute(AttributePlace::Function, TAG) else { continue };
             edit(call, PW_ATTRIBUTE_REMOVE, "");
             let labels = number.parse().ok().and_then(|number: usize| self.labels.get(number));
             for &(kind, node) in labels.into_iter().flatten() {
-                if session.id_of(call.into()).is_none()
-                    && Metadata::attached(call.into(), kind).is_none()
-                {
+                if Metadata::attached(call.into(), kind).is_none() {
                     attach(call.into(), kind, Some(node));
                 }
             }

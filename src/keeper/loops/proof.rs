@@ -1,0 +1,243 @@
+//! Proves which old loop each loop after a pass came from, and by which steps.
+//!
+//! A faithful pass keeps the order of the steps that it keeps. So a cycle through a new loop's header
+//! stands for a closed walk through the old blocks, and passes each old block that the new loop has
+//! a *witness* of: the block itself, its terminator, or a copy of one of its instructions. Each step
+//! below is a statement about those walks. Where one cannot be shown, there is no such step.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::nest::Nest;
+use crate::{fact::LoopChange, keeper::profile::*};
+
+/// Code in a new block that runs where an old block ran.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Witness {
+    /// Which nest the old block is of. The inliner copies from other functions.
+    pub nest: usize,
+    pub block: u32,
+    /// Equal for all copies of one instruction, if the pass unrolls.
+    pub inst: Option<u32>,
+}
+
+/// What a pass would have to copy to send an edge past a block.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Obstacles {
+    pub effect: bool,
+    /// A phi whose value changes in each iteration.
+    pub counter: bool,
+}
+
+/// What is known of a block after the pass.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Traces {
+    /// The old block that it is.
+    pub same: Option<u32>,
+    /// In the order of its code.
+    pub witnesses: SmallVec<[Witness; 2]>,
+    pub old: Obstacles,
+    pub new: Obstacles,
+    /// The old block of each of its calls, if that is known.
+    pub calls: SmallVec<[Option<u32>; 2]>,
+}
+
+/// Where a loop came from.
+#[derive(Debug, PartialEq)]
+pub(super) struct Origin {
+    pub source: u32,
+    /// The old loops around the source that it may have become one with.
+    pub joined: Vec<u32>,
+    /// `None` if nothing is proved of its iterations.
+    pub steps: Option<Vec<LoopChange<u32>>>,
+    /// Whether an iteration may end in a call that does not return, or in an inner loop that does not end.
+    pub may_be_abandoned: bool,
+}
+
+pub(super) struct Evidence<'a> {
+    pub old: &'a Nest,
+    /// What [`Witness::nest`] is for `old`.
+    pub nest: usize,
+    pub new: &'a Nest,
+    pub traces: &'a [Traces],
+    /// Each old block's new number, if it is still there. `None` if `old` is another function's.
+    pub survivors: Option<&'a [Option<u32>]>,
+    pub habits: Habits,
+}
+
+impl Evidence<'_> {
+    fn witnesses(&self, block: u32) -> impl Iterator<Item = &Witness> {
+        self.traces[block as usize].witnesses.iter().filter(|witness| witness.nest == self.nest)
+    }
+
+    pub fn origin(&self, of: u32) -> Option<Origin> {
+        let (old, spine) = (self.old, self.new.spine(of));
+        // Every cycle passes the anchor, and so the header of the innermost old loop around that.
+        let on_spine = || spine.iter().flat_map(|&block| self.witnesses(block));
+        let anchor =
+            on_spine().map(|witness| witness.block).min_by_key(|&block| old.depth(block))?;
+        let source = old.innermost(anchor)?;
+        let header = old.get(source).header;
+        if on_spine().all(|it| it.block != header) && !self.runs_once_per_iteration(anchor) {
+            return None;
+        }
+        let around = self.loop_around_all_cycles(of, source);
+        let joined: Vec<u32> = old
+            .outwards(Some(source))
+            .take_while(|&inner| Some(inner) != around)
+            .filter_map(|inner| old.get(inner).parent)
+            .collect();
+        // A cycle with two ways in can enter a loop any number of times in one outer iteration.
+        let mut inner = old.outwards(Some(source)).take(joined.len());
+        let is_proved =
+            around.is_some() && inner.all(|inner| !old.is_irreducible(old.get(inner).header));
+        let mut steps: Vec<LoopChange<u32>> = vec![LoopChange::Rewritten];
+        steps.extend(joined.iter().map(|&outer| LoopChange::Merged { outer }));
+        if joined.is_empty() {
+            steps.extend(self.factor(&spine, source).map(|factor| LoopChange::Unrolled { factor }));
+        }
+        if steps.len() == 1 && self.starts_past_only_exit(of, source) {
+            steps.push(LoopChange::Rotated);
+        }
+        let calls = || self.new.blocks_of(of).flat_map(|block| &self.traces[block as usize].calls);
+        let may_be_abandoned = calls().any(|&from| from != Some(header))
+            || old.own_blocks(source).count() < old.get(source).blocks.len();
+        Some(Origin { source, joined, steps: is_proved.then_some(steps), may_be_abandoned })
+    }
+
+    /// Whether each cycle through an old block passes the header of the innermost loop around it.
+    fn runs_once_per_iteration(&self, block: u32) -> bool {
+        let old = self.old;
+        let Some(within) = old.innermost(block) else { return false };
+        let is_inside = |next: u32| next != old.get(within).header && old.contains(within, next);
+        !(old.is_irreducible(block)
+            && is_inside(block)
+            && self.reaches(old.successors(block), block, is_inside))
+    }
+
+    /// Whether an old path leads from one of `starts` to `goal`, over blocks that pass the test.
+    fn reaches(
+        &self,
+        starts: impl Iterator<Item = u32>,
+        goal: u32,
+        is_passable: impl Fn(u32) -> bool,
+    ) -> bool {
+        let (mut work, mut seen): (Vec<u32>, FxHashSet<u32>) =
+            (starts.collect(), FxHashSet::default());
+        while let Some(block) = work.pop() {
+            if block == goal {
+                return true;
+            }
+            if is_passable(block) && seen.insert(block) {
+                work.extend(self.old.successors(block));
+            }
+        }
+        false
+    }
+
+    /// The innermost old loop that no cycle of the new one can leave and enter again.
+    fn loop_around_all_cycles(&self, of: u32, source: u32) -> Option<u32> {
+        let old = self.old;
+        let witnesses = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
+        let may_skip = !self.habits.has(KEEPS_PATHS)
+            && self.new.blocks_of(of).any(|block| self.has_other_edges(block));
+        let has_new_effect =
+            self.new.blocks_of(of).any(|block| self.traces[block as usize].new.effect);
+        let has_new_counter = self.traces[self.new.get(of).header as usize].new.counter;
+        // A cycle leaves no witness of a block that was deleted, or that an edge now goes past.
+        let leaves_no_witness = |block: u32| match self.survivors.map(|all| all[block as usize]) {
+            Some(None) => true,
+            Some(Some(now)) => {
+                let Obstacles { effect, counter } = self.traces[now as usize].old;
+                may_skip && (!effect || has_new_effect) && (!counter || has_new_counter)
+            }
+            None => false,
+        };
+        old.outwards(Some(source)).find(|&around| {
+            let exits = old.blocks_of(around).flat_map(|block| old.exits_from(around, block));
+            // Only a cycle leads back, and it stays in the outermost loop unless it is no loop.
+            let outermost = old.outwards(Some(around)).last().unwrap_or(around);
+            let is_on_the_way = |block: u32| {
+                let top = old.outwards(old.innermost(block)).last();
+                top == Some(outermost)
+                    || old.is_irreducible(top.map_or(block, |top| old.get(top).header))
+            };
+            witnesses().all(|witness| old.contains(around, witness.block))
+                && !self.reaches(exits, old.get(around).header, |block| {
+                    is_on_the_way(block) && leaves_no_witness(block)
+                })
+        })
+    }
+
+    /// Whether a block that is still there now leads to other such blocks.
+    fn has_other_edges(&self, block: u32) -> bool {
+        let (Some(same), Some(survivors)) = (self.traces[block as usize].same, self.survivors)
+        else {
+            return false;
+        };
+        let before = next_survivors(self.old, same, |old| survivors[old as usize].map(|_| old));
+        before.is_none()
+            || before != next_survivors(self.new, block, |new| self.traces[new as usize].same)
+    }
+
+    /// How many old iterations each cycle does at least: the most copies of one instruction that it passes.
+    fn factor(&self, spine: &[u32], source: u32) -> Option<u64> {
+        let mut copies: FxHashMap<(u32, u32), u64> = FxHashMap::default();
+        for witness in spine.iter().flat_map(|&block| self.witnesses(block)) {
+            // An instruction of an inner loop runs many times in one iteration anyway.
+            if let Some(inst) =
+                witness.inst.filter(|_| self.old.innermost(witness.block) == Some(source))
+            {
+                *copies.entry((inst, witness.block)).or_default() += 1;
+            }
+        }
+        copies.retain(|&(_, block), &mut count| count > 1 && self.runs_once_per_iteration(block));
+        copies.into_values().max()
+    }
+
+    /// Whether the new header comes after the old loop's only exit test, which was in the old header.
+    /// Each time that it runs, an old iteration is under way that must end in a back edge.
+    fn starts_past_only_exit(&self, of: u32, source: u32) -> bool {
+        let (old, header) = (self.old, self.old.get(source).header);
+        // A pass may put empty blocks before it.
+        let next = |&block: &u32| match self.new.blocks[block as usize].successors[..] {
+            [next] if self.traces[block as usize].witnesses.is_empty() => Some(next),
+            _ => None,
+        };
+        let first = std::iter::successors(Some(self.new.get(of).header), next).take(4).last();
+        let position = first
+            .and_then(|block| self.traces[block as usize].same)
+            .filter(|_| self.survivors.is_some());
+        position.is_some_and(|block| {
+            block != header
+                && old.innermost(block) == Some(source)
+                && self.runs_once_per_iteration(block)
+        }) && old.exiting_blocks(source).eq([header])
+    }
+}
+
+/// The first blocks on the ways from `start` that are in both functions, sorted by their old numbers.
+/// `None` if they are too many to list.
+fn next_survivors(
+    nest: &Nest,
+    start: u32,
+    as_old: impl Fn(u32) -> Option<u32>,
+) -> Option<SmallVec<[u32; 4]>> {
+    const REACH: usize = 32;
+    let (mut work, mut found): (SmallVec<[u32; 8]>, SmallVec<[u32; 4]>) =
+        (nest.successors(start).collect(), SmallVec::new());
+    let mut passed: SmallVec<[u32; 8]> = SmallVec::new();
+    while let Some(block) = work.pop() {
+        match as_old(block) {
+            Some(old) => found.push(old),
+            None if passed.contains(&block) => {}
+            None if passed.len() == REACH => return None,
+            None => {
+                passed.push(block);
+                work.extend(nest.successors(block));
+            }
+        }
+    }
+    found.sort_unstable();
+    Some(found)
+}

@@ -1,0 +1,175 @@
+//! The facts on a function's loops, as they are read from the IR and written back to it.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::nest::Nest;
+use crate::{
+    fact::{
+        fingerprint::Fingerprints,
+        holder::{Holder, loop_facts, set_loop_fact},
+        record::{self, Entries, Entry, Place, Status},
+        shape::Shape,
+    },
+    ir::*,
+    keeper::{claims::is_sealed, labels::Labels, ledger::Site, report::Reporter},
+};
+
+#[derive(Clone, Copy)]
+pub(super) struct Fact {
+    pub kind: u32,
+    pub entry: Entry<'static>,
+    /// It has been counted as lost already, so its end is not counted again.
+    pub is_counted: bool,
+}
+
+pub(super) type Facts = SmallVec<[Fact; 2]>;
+
+impl Fact {
+    /// Whether it is a current claim that rules carry from loop to loop, whatever its fingerprint.
+    pub fn follows_rules(&self, labels: &Labels) -> bool {
+        is_sealed(self.entry.status)
+            && labels.kind(self.kind).ty.is_some_and(|ty| ty.follows_loops())
+    }
+
+    pub fn site(&self, function: Function<'static>) -> Site {
+        Site::new("a loop", Some(function), self.entry.source)
+    }
+
+    pub fn make_stale(&mut self, function: Function<'static>, reporter: &mut Reporter<'_>) {
+        if is_sealed(self.entry.status) {
+            reporter.stale((self.kind, self.entry), self.site(function));
+            self.entry.status = Status::STALE;
+        }
+    }
+}
+
+/// A function's loops with their facts.
+#[derive(Clone, Default)]
+pub(super) struct Table {
+    /// Its address tells which moment of which function a mark is about.
+    pub nest: Rc<Nest>,
+    pub facts: Vec<Facts>,
+}
+
+/// A function as it is now.
+pub(super) struct Present {
+    pub function: Function<'static>,
+    pub shape: Shape<'static>,
+    /// The block with each number of its nest.
+    pub blocks: Vec<Block<'static>>,
+}
+
+impl Present {
+    pub fn of(function: Function<'static>) -> Option<(Self, Nest)> {
+        let shape = Shape::of(function)?;
+        let (nest, blocks) = Nest::of(&shape);
+        Some((Self { function, shape, blocks }, nest))
+    }
+
+    pub fn loop_at(&self, nest: &Nest, of: u32) -> Loop<'static> {
+        Loop(self.blocks[nest.get(of).header as usize])
+    }
+
+    fn latches(&self, of: Loop<'static>) -> (Vec<Inst<'static>>, Place) {
+        match Holder::of(of.into(), Some(&self.shape)) {
+            Ok((Holder::Latches(latches), place)) => (latches, place),
+            _ => unreachable!("a loop's facts are on latches"),
+        }
+    }
+
+    /// What the IR says of a loop.
+    pub fn stored(&self, of: Loop<'static>, labels: &Labels) -> Facts {
+        let (latches, place) = self.latches(of);
+        let mut facts = Facts::new();
+        for (name, node) in latches.into_iter().flat_map(loop_facts) {
+            let Some(kind) =
+                labels.number_of(name).filter(|&kind| facts.iter().all(|fact| fact.kind != kind))
+            else {
+                continue;
+            };
+            let entry = labels.entries(kind, node).into_iter().find(|entry| entry.place == place);
+            facts.extend(entry.map(|entry| Fact {
+                kind,
+                entry: Entry { place: Place::Whole, ..entry },
+                is_counted: false,
+            }));
+        }
+        facts
+    }
+}
+
+impl Table {
+    pub fn read(present: &Present, nest: Nest, reporter: &mut Reporter<'_>) -> Self {
+        let loops = 0..nest.loops.len() as u32;
+        let facts =
+            loops.map(|of| present.stored(present.loop_at(&nest, of), reporter.labels)).collect();
+        let mut table = Self { nest: nest.into(), facts };
+        table.judge(present, false, reporter);
+        table
+    }
+
+    /// After a pass of which nothing is known: takes what it has stored, and judges all by fingerprints.
+    pub fn adopt(&mut self, present: &Present, reporter: &mut Reporter<'_>) {
+        for (facts, of) in self.facts.iter_mut().zip(0..) {
+            for stored in present.stored(present.loop_at(&self.nest, of), reporter.labels) {
+                match facts.iter_mut().find(|fact| fact.kind == stored.kind) {
+                    Some(fact) => fact.entry = stored.entry,
+                    None => facts.push(stored),
+                }
+            }
+        }
+        self.judge(present, false, reporter);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.facts.iter().all(Facts::is_empty)
+    }
+
+    /// Makes each claim stale whose fingerprint is not that of its loop. With `trusts_rules`, a claim
+    /// that rules have carried here gets that fingerprint instead.
+    pub fn judge(&mut self, present: &Present, trusts_rules: bool, reporter: &mut Reporter<'_>) {
+        let shape = Some(&present.shape);
+        let fingerprints = Fingerprints::new(present.function, shape);
+        for (facts, of) in self.facts.iter_mut().zip(0..) {
+            let of = present.loop_at(&self.nest, of).into();
+            for fact in facts.iter_mut().filter(|fact| is_sealed(fact.entry.status)) {
+                if trusts_rules && fact.follows_rules(reporter.labels) {
+                    fact.entry.status = fingerprints.claim(of, shape);
+                } else if !fingerprints.holds(of, shape, fact.entry.status) {
+                    fact.make_stale(present.function, reporter);
+                }
+            }
+        }
+    }
+
+    /// Makes the IR say exactly this. What the keeper cannot read stays where it is.
+    pub fn write(&self, present: &Present, labels: &Labels) {
+        let mut wanted: FxHashMap<(Inst<'static>, u32), Entries<'static>> = FxHashMap::default();
+        for (facts, of) in self.facts.iter().zip(0..).filter(|each| !each.0.is_empty()) {
+            let (latches, place) = present.latches(present.loop_at(&self.nest, of));
+            for (&latch, fact) in
+                latches.iter().flat_map(|latch| facts.iter().map(move |fact| (latch, fact)))
+            {
+                record::replace(
+                    wanted.entry((latch, fact.kind)).or_default(),
+                    place,
+                    Some(fact.entry),
+                );
+            }
+        }
+        let ends: Vec<Inst<'static>> =
+            present.function.blocks().into_iter().filter_map(Block::terminator).collect();
+        let mut outdated: FxHashMap<&str, Vec<Inst<'static>>> = FxHashMap::default();
+        for &end in &ends {
+            let readable = loop_facts(end).filter(|fact| record::parse(fact.1).is_ok());
+            readable.for_each(|(name, _)| outdated.entry(name).or_default().push(end));
+        }
+        outdated.into_iter().for_each(|(name, latches)| set_loop_fact(&latches, name, None));
+        for ((latch, kind), entries) in wanted {
+            set_loop_fact(&[latch], &labels.kind(kind).kind.name, labels.writer.node(&entries));
+        }
+    }
+}

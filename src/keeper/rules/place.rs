@@ -1,0 +1,206 @@
+//! Rules that find an access by the memory that it touches.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use super::{Proposals, Rank, Tie};
+use crate::{
+    ir::Opcode,
+    keeper::{
+        diff::{Class, Diff, Extent, Id, UNKNOWN},
+        profile::*,
+    },
+};
+
+/// What instructions of one class have in common if they are in the same place.
+type Place = (Class, Id, Id);
+
+/// A new or hoisted access takes the labels of deleted ones at its address, a call those of calls
+/// to its callee, and a terminator that of the one which ended its block. A new call, such as a
+/// sanitizer's, takes that of a write with the same operands.
+pub(super) fn same_place(diff: &Diff, out: &mut Proposals) {
+    /// Each label costs a merge, so each of many new accesses must not take all of many old ones.
+    const MOST: usize = 16;
+    let mut targets = diff.created().chain(diff.changes.hoisted.iter().copied()).peekable();
+    if targets.peek().is_none() || diff.habits.has(INLINES) {
+        return;
+    }
+    let mut deleted: FxHashMap<Place, (SmallVec<[Id; 2]>, bool)> = FxHashMap::default();
+    for old in diff.deleted().filter(|&id| diff[id].facts != 0 || diff[id].class == Class::Branch) {
+        for (class, first, second) in old_places(diff, old) {
+            let place = (class, diff.current(first), diff.current(second));
+            if diff[place.1].is_alive {
+                deleted.entry(place).or_default().0.push(old);
+            }
+        }
+    }
+    if deleted.is_empty() {
+        return;
+    }
+    for new in targets {
+        for place in new_places(diff, new) {
+            if let Some((sources, has_target)) = deleted.get_mut(&place) {
+                let most = if std::mem::replace(has_target, true) { MOST } else { usize::MAX };
+                sources
+                    .iter()
+                    .take(most)
+                    .for_each(|&old| out.add(old, Tie::Does, new, Rank::Place));
+            }
+        }
+    }
+}
+
+fn old_places(diff: &Diff, id: Id) -> impl Iterator<Item = Place> {
+    let class = diff[id].class;
+    let anchor = match class {
+        Class::Branch | Class::Jump => Some(diff[id].parent),
+        Class::Call => diff.callee(id),
+        _ => diff.address(id),
+    };
+    let second = match class {
+        Class::Store => diff.operand(id, 0),
+        Class::Bulk | Class::Special => diff.operand(id, 1),
+        _ => None,
+    };
+    let as_call = anchor.zip(second).map(|(address, second)| (Class::Call, address, second));
+    anchor.map(|anchor| (class, anchor, UNKNOWN)).into_iter().chain(as_call)
+}
+
+fn new_places(diff: &Diff, id: Id) -> SmallVec<[Place; 2]> {
+    let class = diff[id].class;
+    let mut places: SmallVec<[Place; 2]> = old_places(diff, id).take(1).collect();
+    match (class, diff.operands(id)) {
+        (Class::Branch | Class::Jump, _) if !diff[id].is_new => places.clear(),
+        (Class::Call, &[first, second, _, ..]) => places.push((class, first, second)),
+        // Accesses that were merged or speculated now reach their addresses through a phi or select.
+        (Class::Load | Class::Store, _) => {
+            let joins = |&id: &Id| {
+                diff[id].is_new && matches!(diff[id].opcode, Opcode::Phi | Opcode::Select)
+            };
+            let ways = diff.address(id).filter(joins).map_or(&[][..], |join| diff.operands(join));
+            places.extend(ways.iter().map(|&address| (class, address, UNKNOWN)));
+        }
+        _ => {}
+    }
+    places
+}
+
+/// A new access, or a store with a new value, takes the labels of the deleted accesses of its block
+/// whose bytes it covers.
+pub(super) fn covering_access(diff: &Diff, out: &mut Proposals) {
+    if !diff.habits.has(COMBINES_ACCESSES) {
+        return;
+    }
+    let with_extent = |id: Id| Some((id, diff.extents.get(&id)?));
+    let key = |id: Id, extent: &Extent| {
+        (diff.current(extent.base), diff[id].parent, diff[id].class == Class::Load)
+    };
+    type Key = (Id, Id, bool);
+    let mut deleted: FxHashMap<Key, Vec<(Id, &Extent)>> = FxHashMap::default();
+    for (old, extent) in diff.deleted().filter_map(with_extent) {
+        deleted.entry(key(old, extent)).or_default().push((old, extent));
+    }
+    deleted.values_mut().for_each(|narrow| narrow.sort_by_key(|each| each.1.bytes.start));
+    let targets = diff.created_or_rewired().filter(|&id| diff[id].is_new || diff[id].has_effect);
+    for (new, wide) in targets.filter_map(with_extent) {
+        let Some(narrow) = deleted.get(&key(new, wide)) else { continue };
+        let from = narrow.partition_point(|each| each.1.bytes.start < wide.bytes.start);
+        let within = narrow[from..].iter().take_while(|each| each.1.bytes.start < wide.bytes.end);
+        for &(old, _) in within.filter(|each| each.1.bytes.end <= wide.bytes.end) {
+            out.add(old, Tie::Does, new, Rank::Location);
+        }
+    }
+}
+
+/// A store that now chooses between its own value and that of the store before it does the work of both.
+pub(super) fn merged_store(diff: &Diff, out: &mut Proposals) {
+    /// LLVM looks no further back for the earlier store.
+    const REACH: usize = 32;
+    let choices = |store: Id| {
+        let value = diff.operand(store, 0).filter(|_| diff[store].class == Class::Store)?;
+        (diff[value].is_new && diff[value].opcode == Opcode::Select).then(|| diff.operands(value))
+    };
+    let stores: FxHashSet<Id> =
+        diff.created_or_rewired().filter(|&id| choices(id).is_some()).collect();
+    for layout in diff.layouts().filter(|_| !stores.is_empty()) {
+        for (position, &store) in
+            layout.after.iter().enumerate().filter(|each| stores.contains(each.1))
+        {
+            let earlier = layout.after[..position].iter().rev().take(REACH);
+            let mut earlier = earlier.take_while(|&&id| diff[id].class != Class::Block);
+            if let Some(&first) = earlier.find(|&&id| {
+                diff[id].class == Class::Store && diff.address(id) == diff.address(store)
+            }) && choices(store)
+                .is_some_and(|choices| choices.contains(&diff.operands(first)[0]))
+            {
+                out.add(first, Tie::Does, store, Rank::Place);
+            }
+        }
+    }
+}
+
+/// The vectorizer makes one wide access of a group with interleaved addresses, and gives it the
+/// location of one member only.
+pub(super) fn interleaved(diff: &Diff, out: &mut Proposals) {
+    if !diff.habits.has(VECTORIZES) {
+        return;
+    }
+    let is_shuffle = |id: Id| diff[id].opcode == Opcode::ShuffleVector;
+    let shuffled: FxHashSet<Id> =
+        diff.created().filter(|&id| is_shuffle(id)).filter_map(|id| diff.operand(id, 0)).collect();
+    let mut located = diff.changes.located.clone();
+    located.extend(super::direct::matching_positions(diff));
+    located.retain(|&(new, old)| diff[new].class == diff[old].class);
+    let vectorized: FxHashSet<Id> = located.iter().map(|each| each.1).collect();
+    let blocks: FxHashMap<Id, &[Id]> =
+        diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect();
+    for (wide, leader) in located {
+        let is_group = match diff[wide].class {
+            Class::Load => shuffled.contains(&wide),
+            Class::Store => diff.operand(wide, 0).is_some_and(is_shuffle),
+            _ => false,
+        };
+        // A member that has no vector access of its own must be part of a group's.
+        for &member in
+            blocks.get(&diff[leader].parent).filter(|_| is_group).copied().unwrap_or_default()
+        {
+            if diff[member].class == diff[leader].class
+                && !vectorized.contains(&member)
+                && diff.object(member) == diff.object(leader)
+            {
+                out.add(member, Tie::Does, wide, Rank::Place);
+            }
+        }
+    }
+}
+
+/// A call that is made of a loop does the work of the writes to its object that the loop has lost.
+/// One that only reads, such as `strlen`, does the work of the loop's loads.
+pub(super) fn idiom(diff: &Diff, out: &mut Proposals) {
+    if !diff.habits.has(FINDS_IDIOMS) {
+        return;
+    }
+    // Later passes of a batch may have deleted the loop, so this looks at the code from before.
+    let blocks: FxHashMap<Id, &[Id]> =
+        diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect();
+    let rewired: FxHashMap<Id, &[Id]> =
+        diff.changes.rewired.iter().map(|(id, before)| (*id, diff.slice(before))).collect();
+    let loop_after = |call: Id| {
+        let jump = *blocks.get(&diff[call].parent)?.last()?;
+        let &[header] = rewired.get(&jump).copied().unwrap_or(diff.operands(jump)) else {
+            return None;
+        };
+        blocks.get(&header).copied()
+    };
+    for call in diff.created().filter(|&id| matches!(diff[id].class, Class::Call | Class::Bulk)) {
+        let is_part = |&&access: &&Id| match (diff[call].class, diff[access].class) {
+            (Class::Bulk, Class::Store) => {
+                !diff[access].is_alive && diff.object(access) == diff.object(call)
+            }
+            classes => classes == (Class::Call, Class::Load),
+        };
+        for &access in loop_after(call).unwrap_or_default().iter().filter(is_part) {
+            out.add(access, Tie::Does, call, Rank::Place);
+        }
+    }
+}
