@@ -27,6 +27,8 @@ bool mayHaveOurLocation(Instruction &I) {
   return At && (At->isDistinct() || !At->getFile());
 }
 
+bool isAccessOrCall(Instruction &I) { return isa<LoadInst, StoreInst, CallBase>(I); }
+
 bool usesLocalSymbol(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   Value *Target = Call ? Call->getCalledOperand() : getLoadStorePointerOperand(&I);
@@ -135,10 +137,10 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, LLVMValueRef F, PwFocus Focus, size_
       if (Focus == PW_FOCUS_ALL) {
         Digest |= hashOfOperands(I) << 3;
       } else {
-        Digest |= Digest && usesLocalSymbol(I) ? PW_DIGEST_USES_LOCAL_SYMBOL : 0;
-        auto Wanted =
-            Focus == PW_FOCUS_METADATA ? PW_DIGEST_HAS_METADATA : PW_DIGEST_USES_LOCAL_SYMBOL;
-        if (!(Digest & Wanted) && !mayHaveOurLocation(I))
+        bool IsWanted = Digest && !(Focus == PW_FOCUS_COMPUTATIONS && isAccessOrCall(I));
+        Digest |= IsWanted && usesLocalSymbol(I) ? PW_DIGEST_USES_LOCAL_SYMBOL : 0;
+        IsWanted &= Focus != PW_FOCUS_LOCAL_SYMBOLS || Digest & PW_DIGEST_USES_LOCAL_SYMBOL;
+        if (!IsWanted && !mayHaveOurLocation(I))
           continue;
       }
       if (!isa<DbgInfoIntrinsic>(I))

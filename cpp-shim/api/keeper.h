@@ -40,9 +40,14 @@ typedef struct PwSeen {
   uint64_t digest;
 } PwSeen;
 
-// What a scan lists. The last two list only the entry block, hash no operands, and include each
-// instruction whose location may be the keeper's.
-typedef enum PwFocus { PW_FOCUS_ALL, PW_FOCUS_METADATA, PW_FOCUS_LOCAL_SYMBOLS } PwFocus;
+// What a scan lists. All but the first list only the entry block, hash no operands, and include
+// each instruction whose location may be the keeper's.
+typedef enum PwFocus {
+  PW_FOCUS_ALL,
+  PW_FOCUS_METADATA,
+  PW_FOCUS_LOCAL_SYMBOLS,
+  PW_FOCUS_COMPUTATIONS
+} PwFocus;
 
 PwWatch *pw_watch_new(void);
 void pw_watch_free(PwWatch *watch);

@@ -75,6 +75,8 @@ habits! {
     NEEDS_COROUTINES = 21,
     NEEDS_OPENMP = 22,
     NEEDS_ALLOC_TOKENS = 23,
+    /// It rebuilds no load, store or call, so only other instructions are watched.
+    REBUILDS_COMPUTATIONS = 24,
 }
 
 impl Habits {
@@ -170,7 +172,7 @@ const PROFILES: &[(Role, Habits, &str)] = {
             TIDIER.and(TRACEABLE).and(REBUILDS_LOCAL_USERS),
             "DeadArgumentElimination GlobalOpt",
         ),
-        (Transform, TIDIER.and(COPIES_LOOPS), "IPSCCP"),
+        (Transform, TIDIER.and(COPIES_LOOPS).and(REBUILDS_COMPUTATIONS), "IPSCCP"),
         (Transform, PLAIN.and(REWRITES_TABLES), "RelLookupTableConverter"),
         (Transform, UNTRACED.and(SPARSE).and(MERGES_FUNCTIONS), "MergeFunctions"),
         (

@@ -66,6 +66,10 @@ fn facts_of(observer: &Observer, body: u32) -> impl Iterator<Item = (Id, u32, No
     labelled.flat_map(|&id| values.facts(id).iter().map(move |&(kind, node)| (id, kind, node)))
 }
 
+fn misses_facts(focus: PwFocus) -> bool {
+    matches!(focus, PW_FOCUS_LOCAL_SYMBOLS | PW_FOCUS_COMPUTATIONS)
+}
+
 fn counted_facts(
     observer: &Observer,
     body: u32,
@@ -73,6 +77,7 @@ fn counted_facts(
     labels: &Labels,
 ) -> census::Facts {
     let mut facts: census::Facts = labels.on(function.into()).into_vec();
+    facts.reserve_exact(facts_of(observer, body).count());
     facts_of(observer, body).for_each(|(_, kind, node)| facts.push((kind, node)));
     facts
 }
@@ -119,8 +124,12 @@ impl Session {
         }
         let focus = if has_loop_facts || !habits.has(SPARSE) {
             PW_FOCUS_ALL
-        } else if habits.has(REBUILDS_LOCAL_USERS) && !self.labels.has_claims() {
+        } else if self.labels.has_claims() {
+            PW_FOCUS_METADATA
+        } else if habits.has(REBUILDS_LOCAL_USERS) {
             PW_FOCUS_LOCAL_SYMBOLS
+        } else if habits.has(REBUILDS_COMPUTATIONS) {
+            PW_FOCUS_COMPUTATIONS
         } else {
             PW_FOCUS_METADATA
         };
@@ -139,7 +148,7 @@ impl Session {
         );
         self.watched.push(Some(watched));
         let facts = || counted_facts(&self.observer, body, function, &self.labels);
-        if focus == PW_FOCUS_LOCAL_SYMBOLS {
+        if misses_facts(focus) {
             self.census.adjust(function, -1, &facts(), &self.labels);
         } else {
             self.census.reconcile(function, facts, &self.labels, &mut self.ledger);
@@ -313,7 +322,7 @@ impl Session {
             &mut self.ledger,
         );
         let facts = counted_facts(&self.observer, body, function, &self.labels);
-        if self.observer.focus(body) == PW_FOCUS_LOCAL_SYMBOLS {
+        if misses_facts(self.observer.focus(body)) {
             self.census.adjust(function, 1, &facts, &self.labels);
         } else {
             self.census.record(

@@ -93,6 +93,8 @@ pub(super) struct Observer {
     /// The addresses of the values that were deleted since the last diff.
     freed: Vec<LLVMValueRef>,
     separators: Vec<WeakValue>,
+    /// Two empty lists, whose memory each scan uses again.
+    scratch: (Vec<Id>, Vec<Id>),
     /// Whether any kind may go on a computation.
     follows_computations: bool,
 }
@@ -115,6 +117,7 @@ impl Observer {
             relocated,
             freed: Vec::new(),
             separators: Vec::new(),
+            scratch: Default::default(),
             follows_computations: true,
         };
         this.clear();

@@ -32,7 +32,7 @@ impl Observer {
         order.extend(layout.before.iter().filter(|_| is_sparse));
         order.reserve(all.len());
         self.ids.reserve(if is_after { 0 } else { all.len() });
-        let (mut changed, mut unread) = <(Vec<Id>, Vec<Id>)>::default();
+        let (mut changed, mut unread) = std::mem::take(&mut self.scratch);
         let (mut previous, mut block) = (UNKNOWN, UNKNOWN);
         for seen in all {
             let mut id = self.sightings[previous as usize].next;
@@ -67,7 +67,9 @@ impl Observer {
         self.diff.layouts[body as usize].after = order;
         self.read_facts(&unread, labels);
         // Operands wait for the end, when each instruction has its number.
-        changed.into_iter().filter(|_| !is_sparse).for_each(|id| self.read_operands(id, is_after));
+        changed.drain(..).filter(|_| !is_sparse).for_each(|id| self.read_operands(id, is_after));
+        unread.clear();
+        self.scratch = (changed, unread);
     }
 
     fn look_up(
