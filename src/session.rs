@@ -78,6 +78,7 @@ impl Module<'_> {
     /// The copy has the same symbols and instructions in the same order, except that LLVM may turn
     /// debug intrinsics into records. It has an LLVM context of its own, no target machine and no
     /// Rust analyses. Its pipelines also run on `optnone` functions, and no keeper watches them.
+    /// Its facts are those that printing would show, so call it from a module pass, between edits.
     pub fn with_copy<R>(
         self,
         work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,

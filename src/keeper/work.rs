@@ -261,6 +261,7 @@ impl Work {
         }
         if self.prints_ir {
             self.flush();
+            self.session.release_callees();
             self.session.show_all();
         }
     }

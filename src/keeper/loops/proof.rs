@@ -19,6 +19,8 @@ pub(super) struct Witness {
     pub block: u32,
     /// Equal for all copies of one instruction, if the pass unrolls.
     pub inst: Option<u32>,
+    /// It is the block's terminator, or a copy of that.
+    pub is_end: bool,
 }
 
 /// What a pass would have to copy to send an edge past a block.
@@ -122,17 +124,7 @@ impl Evidence<'_> {
         goal: u32,
         is_passable: impl Fn(u32) -> bool,
     ) -> bool {
-        let (mut work, mut seen): (Vec<u32>, FxHashSet<u32>) =
-            (starts.collect(), FxHashSet::default());
-        while let Some(block) = work.pop() {
-            if block == goal {
-                return true;
-            }
-            if is_passable(block) && seen.insert(block) {
-                work.extend(self.old.successors(block));
-            }
-        }
-        false
+        frontier(self.old, starts, |block| block != goal && is_passable(block)).contains(&goal)
     }
 
     /// The innermost old loop that no cycle of the new one can leave and enter again.
@@ -153,19 +145,77 @@ impl Evidence<'_> {
             }
             None => false,
         };
+        let is_copy = self.habits.has(COPIES_LOOPS)
+            && !self.habits.has(UNROLLS)
+            && self.new.blocks_of(of).all(|block| self.traces[block as usize].same.is_none());
         old.outwards(Some(source)).find(|&around| {
             let exits = old.blocks_of(around).flat_map(|block| old.exits_from(around, block));
-            // Only a cycle leads back, and it stays in the outermost loop unless it is no loop.
-            let outermost = old.outwards(Some(around)).last().unwrap_or(around);
-            let is_on_the_way = |block: u32| {
-                let top = old.outwards(old.innermost(block)).last();
-                top == Some(outermost)
-                    || old.is_irreducible(top.map_or(block, |top| old.get(top).header))
-            };
             witnesses().all(|witness| old.contains(around, witness.block))
-                && !self.reaches(exits, old.get(around).header, |block| {
-                    is_on_the_way(block) && leaves_no_witness(block)
-                })
+                && !self.leads_back(exits, around, leaves_no_witness)
+                && !(is_copy && self.copy_may_reenter(of, around))
+        })
+    }
+
+    /// Whether an old path leads from one of a loop's exits to its header, over blocks that pass the test.
+    fn leads_back(
+        &self,
+        exits: impl Iterator<Item = u32>,
+        to: u32,
+        is_passable: impl Fn(u32) -> bool,
+    ) -> bool {
+        let old = self.old;
+        // Only a cycle leads back, and it stays in the outermost loop unless it is no loop.
+        let outermost = old.outwards(Some(to)).last().unwrap_or(to);
+        let is_on_the_way = |block: u32| {
+            let top = old.outwards(old.innermost(block)).last();
+            top == Some(outermost)
+                || old.is_irreducible(top.map_or(block, |top| old.get(top).header))
+        };
+        self.reaches(exits, old.get(to).header, |block| is_on_the_way(block) && is_passable(block))
+    }
+
+    /// Whether a step of a copied loop may stand for an old path that leaves `around` and enters it again.
+    ///
+    /// A pass folds branches and merges blocks as it copies, so any old block may be passed without a
+    /// witness. Such a path ends at the first witness after the old header, so only steps to that count.
+    fn copy_may_reenter(&self, of: u32, around: u32) -> bool {
+        let (old, header) = (self.old, self.old.get(around).header);
+        let all = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
+        let seen: FxHashSet<u32> = all().map(|it| it.block).collect();
+        let with_end: FxHashSet<u32> = all().filter(|it| it.is_end).map(|it| it.block).collect();
+        let is_hidden = |block: u32| old.contains(around, block) && !seen.contains(&block);
+        let entries = frontier(old, [header].into_iter(), is_hidden);
+        let may_leave = |from: u32| {
+            let reached = frontier(old, old.successors(from), |to| to != header && is_hidden(to));
+            let exits = reached.into_iter().filter(|&block| !old.contains(around, block));
+            self.leads_back(exits, around, |_| true)
+        };
+        self.new.blocks_of(of).any(|block| {
+            let inside = || self.new.successors(block).filter(|&to| self.new.contains(of, to));
+            let leads_to_entry = || {
+                let is_blank =
+                    |to: u32| self.new.contains(of, to) && self.witnesses(to).next().is_none();
+                let next = frontier(self.new, inside(), is_blank);
+                let next = next.into_iter().filter(|&to| self.new.contains(of, to));
+                next.filter_map(|to| self.witnesses(to).next())
+                    .any(|it| entries.contains(&it.block))
+            };
+            let own: SmallVec<[&Witness; 8]> = self.witnesses(block).collect();
+            own.iter().enumerate().any(|(at, witness)| {
+                let (from, next) = (witness.block, own.get(at + 1).map(|it| it.block));
+                // An old edge to a block that is in the copy is in the copy too.
+                let staying = old.successors(from).filter(|to| *to == header || seen.contains(to));
+                let is_explained = match witness.is_end {
+                    true => {
+                        self.new.successors(block).count() == old.successors(from).count()
+                            && inside().count() <= staying.count()
+                    }
+                    false => with_end.contains(&from) || next == Some(from),
+                };
+                !is_explained
+                    && next.map_or_else(leads_to_entry, |next| entries.contains(&next))
+                    && may_leave(from)
+            })
         })
     }
 
@@ -214,6 +264,22 @@ impl Evidence<'_> {
                 && self.runs_once_per_iteration(block)
         }) && old.exiting_blocks(source).eq([header])
     }
+}
+
+/// The first blocks on the ways from `starts` that fail the test.
+fn frontier(
+    nest: &Nest,
+    starts: impl Iterator<Item = u32>,
+    is_passable: impl Fn(u32) -> bool,
+) -> FxHashSet<u32> {
+    let (mut work, mut seen): (Vec<u32>, FxHashSet<u32>) = (starts.collect(), FxHashSet::default());
+    while let Some(block) = work.pop() {
+        if seen.insert(block) && is_passable(block) {
+            work.extend(nest.successors(block));
+        }
+    }
+    seen.retain(|&block| !is_passable(block));
+    seen
 }
 
 /// The first blocks on the ways from `start` that are in both functions, sorted by their old numbers.

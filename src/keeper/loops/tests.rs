@@ -74,8 +74,12 @@ fn origin(
     };
     let traces = |&name: &char| {
         let copied = copies.iter().find(|copy| copy.0 == name).map_or(name, |copy| copy.1);
-        let witness =
-            |block: u32| Witness { nest: 0, block, inst: habits.has(UNROLLS).then_some(block) };
+        let witness = |block: u32| Witness {
+            nest: 0,
+            block,
+            inst: habits.has(UNROLLS).then_some(block),
+            is_end: true,
+        };
         let witnesses = find(&old_names, copied).map(witness).into_iter().collect();
         let old = Obstacles { effect: name.is_uppercase(), counter: false };
         Traces { same: find(&old_names, name), witnesses, old, ..Traces::default() }
@@ -147,4 +151,15 @@ fn a_cycle_with_two_ways_in_was_never_bounded() {
         origin(FAITHFUL, "e>ah a>h h>ha", "e>h h>h", &[], 'h').and_then(|it| it.steps),
         None
     );
+}
+
+#[test]
+fn a_copy_that_goes_around_the_outer_loop_is_joined_with_it() {
+    let (before, cloner) = ("e>o o>h h>xb b>oc c>hx x", PLAIN.and(COPIES_LOOPS));
+    let after = |copy: &str| format!("e>o1 o>h h>xb b>oc c>hx {copy} x");
+    let copies = [('1', 'h'), ('2', 'b'), ('3', 'c')];
+    // The copy of `c` has been folded to an exit, and that of `o` has been merged away.
+    let joined = steps(cloner, before, &after("1>x2 2>1x"), &copies, '1');
+    assert_eq!(joined, [Rewritten, Merged { outer: 0 }]);
+    assert_eq!(steps(cloner, before, &after("1>x2 2>x3 3>1x"), &copies, '1'), [Rewritten]);
 }

@@ -72,7 +72,7 @@ pub(super) fn gather(
     let (insts, has_marks) = (diff.blocks(), marks.are_in_use() && diff.habits.has(COPIES_LOOPS));
     for (&block, number) in new_blocks.iter().zip(0..) {
         let mut traces = Traces { same: numbers.get(&block).copied(), ..Traces::default() };
-        let own = |block: u32| Witness { nest: key(old), block, inst: None };
+        let own = |block: u32| Witness { nest: key(old), block, inst: None, is_end: false };
         traces.witnesses.extend(traces.same.map(own));
         traces.same.into_iter().for_each(|same| found.survivors[same as usize] = Some(number));
         for &id in insts.get(&block).copied().unwrap_or_default() {
@@ -87,7 +87,7 @@ pub(super) fn gather(
                 is_in_place && is_phi && !diff.habits.has(KEEPS_PATHS) && is_counter(diff, id);
             traces.calls.extend((node.class == Class::Call).then_some(from));
             if node.opcode.is_terminator() && !is_in_place {
-                traces.witnesses.extend(from.map(own));
+                traces.witnesses.extend(from.map(|from| Witness { is_end: true, ..own(from) }));
             }
             found.located[number as usize]
                 .extend(locations.get(&id).and_then(|&source| old_block(source)));
@@ -102,6 +102,7 @@ pub(super) fn gather(
                     nest,
                     block,
                     inst: diff.habits.has(UNROLLS).then_some(mark),
+                    is_end: node.opcode.is_terminator(),
                 });
                 if nest != key(old) {
                     found.callees.entry(nest).or_insert_with(|| table.clone());

@@ -24,7 +24,7 @@ pub(in crate::keeper) struct Plan {
     pub services: Vec<Proposal>,
     /// Each deleted instruction with facts, and the fate of those that no grant passes on.
     pub fates: Vec<(Id, Fate)>,
-    /// Labelled instructions that are still there, but that new code without labels now goes around.
+    /// Labelled instructions that are still there, but whose work other code now does without their labels.
     pub bypassed: Vec<Id>,
 }
 
@@ -88,6 +88,9 @@ pub(in crate::keeper) fn plan(diff: &Diff, Proposals(mut proposals): Proposals) 
         };
         plan.bypassed = bypassed(diff, &strangers).into_iter().filter(is_left_out).collect();
     }
+    let untraced = proposals.iter().filter(|it| it.to == UNKNOWN && it.tie == Tie::Does);
+    plan.bypassed.extend(untraced.map(|it| it.from).filter(|&id| diff[id].is_alive));
+    plan.bypassed.dedup();
     plan
 }
 
@@ -113,7 +116,8 @@ fn rank(diff: &Diff, proposals: &[Proposal]) -> Standings {
             standing.as_target = standing.as_target.max(rank);
             standing.is_explained |= rank >= Rank::Location && !only_serves && source.facts == 0;
             standing.is_plain_copy |= (source.opcode, source.class, source.is_vector)
-                == (target.opcode, target.class, target.is_vector);
+                == (target.opcode, target.class, target.is_vector)
+                && diff.callee(from).map(|id| diff.current(id)) == diff.callee(to);
         }
     }
     standings
@@ -126,12 +130,28 @@ fn is_accepted(diff: &Diff, proposal: &Proposal, standings: &Standings) -> bool 
         Tie::Holds | Tie::Ends | Tie::Expands => true,
         Tie::Serves => !of(proposal.to).is_explained,
         _ if proposal.rank == Rank::Certain || diff[proposal.from].is_alive => true,
+        Tie::Does if proposal.rank < of(proposal.to).as_target && is_mere_twin(diff, proposal) => {
+            false
+        }
         // One access often does the work of several.
         _ if proposal.rank == Rank::Location && diff[proposal.to].class.is_work() => true,
         _ if proposal.rank >= of(proposal.from).as_source => true,
         Tie::Folds | Tie::Forwards => false,
         Tie::Does => proposal.rank >= of(proposal.to).as_target,
     }
+}
+
+/// Whether the source only has its address or callee in common with a target that stands for another
+/// instruction. Where two become one, each operand is equal or joined, and no pass that copies does that.
+fn is_mere_twin(diff: &Diff, &Proposal { from, to, rank, .. }: &Proposal) -> bool {
+    let is_joined = |(&old, &new): (&Id, &Id)| {
+        diff.current(old) == new || matches!(diff[new].opcode, Opcode::Phi | Opcode::Select)
+    };
+    rank == Rank::Place
+        && diff[from].class == diff[to].class
+        && diff[to].class.is_work()
+        && (diff.habits.has(COPIES_LOOPS)
+            || !diff.operands(from).iter().zip(diff.operands(to)).all(is_joined))
 }
 
 /// Which deleted instructions may live on in code that no proposal accounts for.

@@ -4,6 +4,7 @@
 mod derived;
 pub(super) mod direct;
 mod folded;
+mod groups;
 mod held;
 pub(super) mod parts;
 mod place;
@@ -79,8 +80,9 @@ const RULES: &[Rule] = &[
     place::same_place,
     place::covering_access,
     place::merged_store,
-    place::interleaved,
-    place::idiom,
+    place::forwarded_copy,
+    groups::interleaved,
+    groups::idiom,
     held::variable,
     held::inlined_argument,
     held::inlined_body,

@@ -139,68 +139,39 @@ pub(super) fn merged_store(diff: &Diff, out: &mut Proposals) {
     }
 }
 
-/// The vectorizer makes one wide access of a group with interleaved addresses, and gives it the
-/// location of one member only.
-pub(super) fn interleaved(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(VECTORIZES) {
+/// A copy or fill lives on in what now does without the memory that it wrote or read: a later copy or a
+/// call that goes past a temporary, or an allocation that clears its own memory.
+pub(super) fn forwarded_copy(diff: &Diff, out: &mut Proposals) {
+    if !diff.habits.has(COMBINES_ACCESSES) {
         return;
     }
-    let is_shuffle = |id: Id| diff[id].opcode == Opcode::ShuffleVector;
-    let shuffled: FxHashSet<Id> =
-        diff.created().filter(|&id| is_shuffle(id)).filter_map(|id| diff.operand(id, 0)).collect();
-    let mut located = diff.changes.located.clone();
-    located.extend(super::direct::matching_positions(diff));
-    located.retain(|&(new, old)| diff[new].class == diff[old].class);
-    let vectorized: FxHashSet<Id> = located.iter().map(|each| each.1).collect();
-    let blocks: FxHashMap<Id, &[Id]> =
-        diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect();
-    for (wide, leader) in located {
-        let is_group = match diff[wide].class {
-            Class::Load => shuffled.contains(&wide),
-            Class::Store => diff.operand(wide, 0).is_some_and(is_shuffle),
-            _ => false,
-        };
-        // A member that has no vector access of its own must be part of a group's.
-        for &member in
-            blocks.get(&diff[leader].parent).filter(|_| is_group).copied().unwrap_or_default()
-        {
-            if diff[member].class == diff[leader].class
-                && !vectorized.contains(&member)
-                && diff.object(member) == diff.object(leader)
-            {
-                out.add(member, Tie::Does, wide, Rank::Place);
-            }
+    let object = |id: Id| diff.current(diff.strip_offsets(id));
+    let ends = |copy: Id| Some((object(diff.operand(copy, 0)?), object(diff.operand(copy, 1)?)));
+    let mut copies: FxHashMap<(Id, Id), SmallVec<[Id; 1]>> = FxHashMap::default();
+    let all = diff.layouts().flat_map(|layout| &layout.before).copied();
+    for copy in all.filter(|&id| diff[id].class == Class::Bulk && diff[id].facts != 0) {
+        let Some((to, from)) = ends(copy) else { continue };
+        copies.entry((to, from)).or_default().push(copy);
+        if !diff[copy].is_alive && diff.is_new(to, Class::Call) {
+            out.add(copy, Tie::Does, to, Rank::Place);
         }
     }
-}
-
-/// A call that is made of a loop does the work of the writes to its object that the loop has lost.
-/// One that only reads, such as `strlen`, does the work of the loop's loads.
-pub(super) fn idiom(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(FINDS_IDIOMS) {
-        return;
-    }
-    // Later passes of a batch may have deleted the loop, so this looks at the code from before.
-    let blocks: FxHashMap<Id, &[Id]> =
-        diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect();
-    let rewired: FxHashMap<Id, &[Id]> =
-        diff.changes.rewired.iter().map(|(id, before)| (*id, diff.slice(before))).collect();
-    let loop_after = |call: Id| {
-        let jump = *blocks.get(&diff[call].parent)?.last()?;
-        let &[header] = rewired.get(&jump).copied().unwrap_or(diff.operands(jump)) else {
-            return None;
-        };
-        blocks.get(&header).copied()
-    };
-    for call in diff.created().filter(|&id| matches!(diff[id].class, Class::Call | Class::Bulk)) {
-        let is_part = |&&access: &&Id| match (diff[call].class, diff[access].class) {
-            (Class::Bulk, Class::Store) => {
-                !diff[access].is_alive && diff.object(access) == diff.object(call)
+    let rebuilt = diff.changes.located.iter().map(|&(new, old)| (new, diff.operands(old)));
+    let rewired = diff.changes.rewired.iter().map(|(id, before)| (*id, diff.slice(before)));
+    for (user, before) in rebuilt.chain(rewired).filter(|_| !copies.is_empty()) {
+        let is_call = matches!(diff[user].class, Class::Bulk | Class::Call);
+        for (&old, &new) in before.iter().zip(diff.operands(user)).filter(|_| is_call) {
+            let (old, new) = (object(old), object(new));
+            let read = copies.get(&(old, new)).into_iter().flatten();
+            let written =
+                copies.get(&(new, old)).into_iter().flatten().filter(|&&id| !diff[id].is_alive);
+            let mut found = read.chain(written).filter(|_| old != new);
+            // Of several, nothing shows which one reached the user.
+            match (found.next(), found.next()) {
+                (Some(&copy), None) => out.add(copy, Tie::Does, user, Rank::Location),
+                (first, second) => (first.into_iter().chain(second).chain(found))
+                    .for_each(|&copy| out.add(copy, Tie::Does, UNKNOWN, Rank::None)),
             }
-            classes => classes == (Class::Call, Class::Load),
-        };
-        for &access in loop_after(call).unwrap_or_default().iter().filter(is_part) {
-            out.add(access, Tie::Does, call, Rank::Place);
         }
     }
 }

@@ -269,7 +269,7 @@ fn interleaved() {
         scalar,
         &format!("{scalar}; v: w = vload a @l; s = vshuffle w"),
     );
-    assert_eq!(pair.proposed(place::interleaved), ["M Does w"]);
+    assert_eq!(pair.proposed(groups::interleaved), ["M Does w"]);
 }
 
 #[test]
@@ -279,7 +279,7 @@ fn idiom() {
         "j = jump h; h: L = load p; b = br L h x",
         "c = call p strlen",
     );
-    assert_eq!(pair.proposed(place::idiom), ["L Does c"]);
+    assert_eq!(pair.proposed(groups::idiom), ["L Does c"]);
 }
 
 #[test]

@@ -67,7 +67,7 @@ const EXITING: [(&str, &str); 6] = [
 ];
 
 /// All arithmetic is unsigned.
-const STATEMENTS: [&str; 16] = [
+const STATEMENTS: [&str; 18] = [
     "p[#] = q[#] + 1;",
     "p[#] += q[#] * 3;",
     "a[#] = b[#] ^ 5;",
@@ -83,6 +83,8 @@ const STATEMENTS: [&str; 16] = [
     "if (q[#] == 0xdeadbeef) break;",
     "if (b[#] == 0xdeadbeef) return sum;",
     "sum += helper(q, (# & 7) + 1);",
+    "pump(0);",
+    "pump(flag);",
     "sink = #;",
 ];
 
@@ -128,6 +130,17 @@ static unsigned helper(const unsigned *q, int n) {
   unsigned sum = 0;
   PW_LOOP(bound, 8) for (int i = 0; i < n; i++) sum += q[i];
   return sum;
+}
+// With a constant argument, a copy of the inner loop has no back edge of its own.
+static inline void pump(int retry) {
+  for (volatile int left = 9, done = 1;;) {
+    sink = 0;
+    PW_LOOP(bound, 3) for (;;) {
+      if (--left <= 0) return;
+      if (done) break;
+      if (!retry || ++sink > 2) return;
+    }
+  }
 }
 "#;
 
