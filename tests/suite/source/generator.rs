@@ -133,7 +133,8 @@ static unsigned helper(const unsigned *q, int n) {
 }
 // With a constant argument, a copy of the inner loop has no back edge of its own.
 static inline void pump(int retry) {
-  for (volatile int left = 9, done = 1;;) {
+  volatile int left = 9, done = 1;
+  PW_LOOP(bound, 9) for (;;) {
     sink = 0;
     PW_LOOP(bound, 3) for (;;) {
       if (--left <= 0) return;
