@@ -63,6 +63,20 @@ template <typename Gep> bool setGepFlag(Gep &G, PwFlag Flag, bool On) {
 #define PW_DROP_TRAILING_RECORDS(BLOCK)
 #endif
 
+// From 18 to 20, each function says whether it has debug records or debug intrinsics.
+#if LLVM_VERSION_MAJOR >= 18 && LLVM_VERSION_MAJOR <= 20
+#define PW_COPY_DEBUG_FORMAT(FROM, TO) (TO)->IsNewDbgInfoFormat = (FROM)->IsNewDbgInfoFormat;
+#else
+#define PW_COPY_DEBUG_FORMAT(FROM, TO)
+#endif
+
+// Since 20, typeIncompatible also compares the width of a `range` with the type's.
+#if LLVM_VERSION_MAJOR >= 20
+#define PW_TYPE_WITH_ATTRIBUTE(TYPE, A) TYPE, llvm::AttributeSet::get((TYPE)->getContext(), {A})
+#else
+#define PW_TYPE_WITH_ATTRIBUTE(TYPE, A) TYPE
+#endif
+
 // What a location holds besides its place, as further arguments to DILocation::get.
 #if LLVM_VERSION_MAJOR >= 21
 #define PW_LOCATION_DETAILS(AT) (AT)->isImplicitCode(), (AT)->getAtomGroup(), (AT)->getAtomRank()

@@ -92,6 +92,8 @@ Instruction *create(Module &M, const PwRecipe &Recipe) {
                            : BranchInst::Create(Block(1), Block(2), First);
   case Instruction::Switch:
     return SwitchInst::Create(First, Block(1), 0);
+  case Instruction::IndirectBr:
+    return IndirectBrInst::Create(First, Ops.size() - 1);
   case Instruction::Unreachable:
     return new UnreachableInst(M.getContext());
   default:
@@ -103,4 +105,13 @@ Instruction *create(Module &M, const PwRecipe &Recipe) {
 
 LLVMValueRef pw_inst_create(LLVMModuleRef M, const PwRecipe *Recipe) {
   return wrap(create(*unwrap(M), *Recipe));
+}
+
+void pw_compare_set_predicate(LLVMValueRef Ref, PwStr Name) {
+  auto *Compare = unwrap<CmpInst>(Ref);
+  bool IsInt = isa<ICmpInst>(Compare);
+  Compare->setPredicate(
+      *named(Name, IsInt ? CmpInst::FIRST_ICMP_PREDICATE : CmpInst::FIRST_FCMP_PREDICATE,
+             IsInt ? CmpInst::LAST_ICMP_PREDICATE : CmpInst::LAST_FCMP_PREDICATE,
+             CmpInst::getPredicateName));
 }

@@ -6,6 +6,8 @@
 #endif
 
 #include "analysis.cpp"
+#include "atomics.cpp"
+#include "calls.cpp"
 #include "cfg.cpp"
 #include "create.cpp"
 #include "diagnostics.cpp"
@@ -19,9 +21,11 @@
 #include "operation.cpp"
 #include "pass.cpp"
 #include "print.cpp"
+#include "regions.cpp"
 #include "scev.cpp"
 #include "session.cpp"
 #include "shape.cpp"
+#include "ssa.cpp"
 #include "symbols.cpp"
 #include "traversal.cpp"
 #include "values.cpp"

@@ -25,6 +25,7 @@ extern "C" {
 #include "api/memory.h"
 #include "api/scev.h"
 #include "api/shape.h"
+#include "api/transform.h"
 #include "api/values.h"
 
 #ifdef __cplusplus

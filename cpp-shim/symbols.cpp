@@ -26,7 +26,7 @@ LLVMValueRef pw_intrinsic_declare(LLVMModuleRef M, PwStr Name, LLVMTypeRef Signa
   SmallVector<Type *, 4> Overloads;
   if (Intrinsic::matchIntrinsicSignature(unwrap<FunctionType>(Signature), Rest, Overloads) !=
           Intrinsic::MatchIntrinsicTypes_Match ||
-      Intrinsic::matchIntrinsicVarArg(false, Rest))
+      Intrinsic::matchIntrinsicVarArg(unwrap<FunctionType>(Signature)->isVarArg(), Rest))
     return nullptr;
   return LLVMGetIntrinsicDeclaration(M, ID, wrap(Overloads.data()), Overloads.size());
 }

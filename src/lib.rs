@@ -23,8 +23,8 @@ pub mod testing;
 pub use analysis::{FunctionView, LoopView, ModuleView, View};
 pub use anyhow;
 pub use edit::{
-    Attribute, Attributed, Builder, ClonedFunction, Edit, FunctionCx, IfElse, Inkwell,
-    MemoryAccessKind, ModuleEditor, Setup, ToInkwell,
+    Attribute, Attributed, Builder, ClonedBlocks, ClonedFunction, Edit, FunctionCx, IfElse,
+    Inkwell, InlineAsm, MemoryAccessKind, ModuleEditor, Setup, SignatureChange, ToInkwell,
 };
 pub use error::{Error, Result};
 #[doc(no_inline)]
@@ -45,8 +45,9 @@ pub mod prelude {
     pub use anyhow;
 
     pub use crate::{
-        Attribute, Edit, FunctionCx, FunctionPass, LoopCx, LoopPass, MemoryAccessKind, ModuleCx,
-        ModuleEditor, ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
+        Attribute, Edit, FunctionCx, FunctionPass, InlineAsm, LoopCx, LoopPass, MemoryAccessKind,
+        ModuleCx, ModuleEditor, ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
+        SignatureChange,
         analysis::*,
         fact::{Fact, Found, Kind, LoopChange, LoopFact},
         ir::*,
@@ -87,6 +88,7 @@ mod manual {
         Tutorial "../docs/tutorial.md"
         Passes "../docs/passes.md"
         Editing "../docs/editing.md"
+        Transforms "../docs/transforms.md"
         RustAnalyses "../docs/rust-analyses.md"
         Pipelines "../docs/pipelines.md"
         Hosts "../docs/hosts.md"

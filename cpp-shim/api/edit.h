@@ -40,6 +40,8 @@ void pw_inst_hoisted(LLVMValueRef inst);
 void pw_inst_combine(LLVMValueRef inst, LLVMValueRef twin);
 // Returns false if the instruction has no such flag, or is a musttail or notail call.
 bool pw_inst_set_flag(LLVMValueRef inst, PwFlag flag, bool on);
+// The name is as the IR spells it, and suits the kind of comparison.
+void pw_compare_set_predicate(LLVMValueRef compare, PwStr name);
 void pw_replace_uses(LLVMValueRef old, LLVMValueRef with);
 void pw_phi_remove_incoming(LLVMValueRef phi, uint32_t index);
 void pw_phi_set_incoming_block(LLVMValueRef phi, uint32_t index, LLVMBasicBlockRef block);

@@ -371,13 +371,20 @@ impl<'ir> Scope<'ir> {
         {
             return Ok(());
         }
-        if !self.recheck_edited(function) {
-            self.verify(function)?;
-        }
-        self.changes(function).unchecked = Some(Vec::new());
+        self.check_edits(function)?;
         if key == Key::llvm(PW_ANALYSIS_MEMORY_SSA) || self.run.analyses.has(key) {
             self.repair_memory_ssa(function);
         }
+        Ok(())
+    }
+
+    /// Makes sure that the function is fit for an analysis or one of LLVM's utilities, and that its
+    /// manager has heard of all edits.
+    pub fn check_edits(&self, function: Function<'ir>) -> Result<()> {
+        if self.sync_before_borrow(function) && !self.recheck_edited(function) {
+            self.verify(function)?;
+        }
+        self.changes(function).unchecked = Some(Vec::new());
         Ok(())
     }
 

@@ -67,9 +67,86 @@ impl<'a> From<Attribute<'a>> for Request<'a> {
 pub(super) fn edit<'ir>(
     scope: &Scope<'ir>,
     reach: Reach<'ir>,
-    Attributed(holder): Attributed<'ir>,
+    holder: Attributed<'ir>,
     place: AttributePlace,
     (action, name, number, text): Request<'_>,
+) -> Result<()> {
+    let (raw, index) = (holder.0.raw(), place.index());
+    // SAFETY: `change` checks the holder and the place, and the shim checks the attribute's form.
+    change(scope, reach, holder, place, name, || unsafe {
+        pw_attribute_edit(raw, index, action, PwStr::new(name), number, PwStr::new(text))
+    })
+}
+
+/// Whether the attribute can describe this part of a live function or call.
+fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValue<'ir>) -> bool {
+    let ty = match (place, holder.as_function(), holder.as_inst().and_then(Inst::as_call)) {
+        (AttributePlace::Parameter(index), Some(function), _) => {
+            function.arguments().get(index as usize).map(|argument| argument.ty())
+        }
+        (AttributePlace::Parameter(index), _, Some(call)) => {
+            call.arguments().get(index as usize).map(|argument| argument.ty())
+        }
+        (_, Some(function), _) => Some(function.return_type()),
+        _ => Some(holder.ty()),
+    };
+    // These say how an argument is passed, and so exclude each other.
+    const PASSING: [&str; 6] = ["byval", "byref", "sret", "inalloca", "preallocated", "nest"];
+    let name = attribute.name();
+    let conflicts = |own: &AttributeValue<'ir>| {
+        own.name() != name && PASSING.contains(&&*own.name()) && PASSING.contains(&&*name)
+    };
+    // SAFETY: LLVM answers for any attribute and type.
+    ty.is_some_and(|ty| unsafe { pw_attribute_fits(attribute.raw(), place.index(), ty.raw()) })
+        && !["immarg", "elementtype"].contains(&&*name)
+        && !AttributeValue::all(holder, place).iter().any(conflicts)
+}
+
+#[track_caller]
+pub(super) fn set<'ir>(
+    scope: &Scope<'ir>,
+    reach: Reach<'ir>,
+    holder: Attributed<'ir>,
+    place: AttributePlace,
+    attribute: AttributeValue<'ir>,
+) -> Result<()> {
+    let Attributed(value) = holder;
+    require!(!value.is_erased(), "this call was erased");
+    require!(fits(value, place, attribute), "`{attribute}` does not suit {place:?} here");
+    let add =
+        if value.as_inst().is_some() { LLVMAddCallSiteAttribute } else { LLVMAddAttributeAtIndex };
+    change(scope, reach, holder, place, &attribute.name(), || {
+        // SAFETY: the holder has this place, and the attribute is of its context.
+        unsafe { add(value.raw(), place.index(), attribute.raw()) };
+        true
+    })
+}
+
+#[track_caller]
+pub(super) fn copy<'ir>(
+    scope: &Scope<'ir>,
+    reach: Reach<'ir>,
+    (Attributed(from), from_place): (Attributed<'ir>, AttributePlace),
+    (to, place): (Attributed<'ir>, AttributePlace),
+) -> Result<()> {
+    require!(!to.0.is_erased(), "this call was erased");
+    for attribute in AttributeValue::all(from, from_place) {
+        if fits(to.0, place, attribute) {
+            set(scope, reach, to, place, attribute)?;
+        }
+    }
+    Ok(())
+}
+
+/// Checks the holder and the place, lets `apply` change the attribute `name`, and logs that.
+#[track_caller]
+fn change<'ir>(
+    scope: &Scope<'ir>,
+    reach: Reach<'ir>,
+    Attributed(holder): Attributed<'ir>,
+    place: AttributePlace,
+    name: &str,
+    apply: impl FnOnce() -> bool,
 ) -> Result<()> {
     require!(!holder.is_erased(), "this call was erased");
     let call = holder.as_inst().and_then(Inst::as_call);
@@ -87,11 +164,7 @@ pub(super) fn edit<'ir>(
     }
     let effects = || (name == "memory").then(|| function.attribute(place, name));
     let effects_before = effects();
-    let (name_raw, text) = (PwStr::new(name), PwStr::new(text));
-    // SAFETY: the holder is a function or a live call, and the shim checks the attribute's form.
-    let done =
-        unsafe { pw_attribute_edit(holder.raw(), place.index(), action, name_raw, number, text) };
-    require!(done, "LLVM has no attribute `{name}` of this form");
+    require!(apply(), "LLVM has no attribute `{name}` of this form");
 
     scope.note(reach.logged(Some(function)), Level::Code);
     if function.is_declaration() {

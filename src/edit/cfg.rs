@@ -79,6 +79,17 @@ impl<'ir> FunctionCx<'ir> {
             to.terminator().is_some() && to.phis().iter().all(is_complete),
             "{to:?} is unfinished"
         );
+        self.split_checked_edge(terminator, to)
+    }
+
+    /// The edge must be one that [`split_edge`](Self::split_edge) accepts.
+    #[track_caller]
+    pub(super) fn split_checked_edge(
+        &mut self,
+        terminator: Inst<'ir>,
+        to: Block<'ir>,
+    ) -> Result<Block<'ir>> {
+        let from = terminator.block();
         self.begin_split(terminator)?;
         // SAFETY: the edge exists, can be split, and both of its ends are finished.
         let new = unsafe {

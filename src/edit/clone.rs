@@ -13,6 +13,16 @@ pub struct ClonedFunction<'ir> {
 }
 
 impl<'ir> ClonedFunction<'ir> {
+    /// `arguments` stand for those of the original.
+    pub(super) fn new(
+        original: Function<'ir>,
+        function: Function<'ir>,
+        arguments: Vec<Value<'ir>>,
+    ) -> Self {
+        let arguments = original.arguments().into_iter().map(Value::from).zip(arguments);
+        Self { function, copies: arguments.chain(parts(original).zip(parts(function))).collect() }
+    }
+
     /// The new function.
     pub fn function(&self) -> Function<'ir> {
         self.function
@@ -26,9 +36,8 @@ impl<'ir> ClonedFunction<'ir> {
 
 /// LLVM clones these one for one and in order.
 fn parts(function: Function<'_>) -> impl Iterator<Item = Value<'_>> {
-    let arguments = function.arguments().into_iter().map(Value::from);
     let blocks = function.blocks().into_iter().map(Value::from);
-    arguments.chain(blocks).chain(function.insts().map(Value::from))
+    blocks.chain(function.insts().map(Value::from))
 }
 
 impl<'ir> ModuleEditor<'ir> {
@@ -44,6 +53,23 @@ impl<'ir> ModuleEditor<'ir> {
         name: &str,
         linkage: Linkage,
     ) -> Result<ClonedFunction<'ir>> {
+        self.prepare_clone(original, name)?;
+        // SAFETY: the original is a valid definition, and neither name is one of LLVM's.
+        let function = unsafe {
+            let raw = pw_function_clone(original.raw());
+            LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
+            Function::from_raw(raw)
+        };
+        self.scope.note(Some(function), Level::Cfg);
+        self.scope.note_new_accesses(function);
+        change_linkage(function.into(), linkage);
+        let arguments = function.arguments().into_iter().map(Value::from).collect();
+        Ok(ClonedFunction::new(original, function, arguments))
+    }
+
+    /// Checks that the function can be cloned under this name, and writes its facts to the IR.
+    #[track_caller]
+    pub(super) fn prepare_clone(&self, original: Function<'ir>, name: &str) -> Result<()> {
         check_symbol_name(name)?;
         require!(!original.is_declaration(), "function `{}` has no body", original.name());
         let is_computed_jump = |end: Inst<'ir>| {
@@ -55,17 +81,7 @@ impl<'ir> ModuleEditor<'ir> {
             original.name()
         );
         self.scope.verify(original)?;
-        self.scope.facts().flush()?;
-        // SAFETY: the original is a valid definition, and neither name is one of LLVM's.
-        let function = unsafe {
-            let raw = pw_function_clone(original.raw());
-            LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
-            Function::from_raw(raw)
-        };
-        self.scope.note(Some(function), Level::Cfg);
-        self.scope.note_new_accesses(function);
-        change_linkage(function.into(), linkage);
-        Ok(ClonedFunction { function, copies: parts(original).zip(parts(function)).collect() })
+        self.scope.facts().flush()
     }
 }
 

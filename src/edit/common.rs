@@ -187,6 +187,29 @@ pub trait Edit<'ir>: Editor<'ir> {
         attribute::edit(self.view().scope, self.reach(), holder.into(), place, attribute.into())
     }
 
+    /// As [`add_attribute`](Self::add_attribute), for one that was listed or that holds a type. It
+    /// must suit the place and its type.
+    #[track_caller]
+    fn set_attribute(
+        &mut self,
+        holder: impl Into<Attributed<'ir>>,
+        place: AttributePlace,
+        attribute: AttributeValue<'ir>,
+    ) -> Result<()> {
+        attribute::set(self.view().scope, self.reach(), holder.into(), place, attribute)
+    }
+
+    /// Gives one place of a function or call those attributes of another that suit it.
+    #[track_caller]
+    fn copy_attributes(
+        &mut self,
+        (from, from_place): (impl Into<Attributed<'ir>>, AttributePlace),
+        (to, to_place): (impl Into<Attributed<'ir>>, AttributePlace),
+    ) -> Result<()> {
+        let (from, to) = ((from.into(), from_place), (to.into(), to_place));
+        attribute::copy(self.view().scope, self.reach(), from, to)
+    }
+
     /// Removes an attribute from a function or call, if it has it.
     #[track_caller]
     fn remove_attribute(

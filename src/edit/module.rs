@@ -74,7 +74,7 @@ impl<'ir> ModuleEditor<'ir> {
     }
 
     /// Logs a change that every function which mentions `symbol` may depend on.
-    fn note_symbol(&mut self, symbol: Symbol<'ir>) {
+    pub(super) fn note_symbol(&mut self, symbol: Symbol<'ir>) {
         self.scope.note(symbol.as_function(), Level::Code);
         self.scope.run.changes.borrow_mut().unverified = true;
         for user in symbol.using_functions() {

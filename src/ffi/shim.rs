@@ -500,6 +500,24 @@ pub struct PwShape {
     _unused: [u8; 0],
 }
 #[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwValues {
+    pub data: *const LLVMValueRef,
+    pub size: usize,
+}
+#[repr(C)]
+pub struct PwSsaUse {
+    pub inst: LLVMValueRef,
+    pub index: u32,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwAtomicity {
+    pub ordering: u32,
+    pub failure_ordering: u32,
+    pub scope: PwStr,
+}
+#[repr(C)]
 pub struct PwValueQuery {
     pub assumptions: *mut ::core::ffi::c_void,
     pub dominators: *mut ::core::ffi::c_void,
@@ -749,6 +767,7 @@ unsafe extern "C" {
     pub fn pw_inst_hoisted(inst: LLVMValueRef);
     pub fn pw_inst_combine(inst: LLVMValueRef, twin: LLVMValueRef);
     pub fn pw_inst_set_flag(inst: LLVMValueRef, flag: PwFlag, on: bool) -> bool;
+    pub fn pw_compare_set_predicate(compare: LLVMValueRef, name: PwStr);
     pub fn pw_replace_uses(old: LLVMValueRef, with: LLVMValueRef);
     pub fn pw_phi_remove_incoming(phi: LLVMValueRef, index: u32);
     pub fn pw_phi_set_incoming_block(phi: LLVMValueRef, index: u32, block: LLVMBasicBlockRef);
@@ -1057,6 +1076,78 @@ unsafe extern "C" {
         count: usize,
     ) -> LLVMMetadataRef;
     pub fn pw_shape_most_back_edges(shape: *mut PwShape, header: LLVMBasicBlockRef) -> u64;
+    pub fn pw_demote_value(inst: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_demote_phi(
+        kept: *const PwKept,
+        phi: LLVMValueRef,
+        unlinked: PwListSink,
+    ) -> LLVMValueRef;
+    pub fn pw_alloca_is_promotable(alloca: LLVMValueRef) -> bool;
+    pub fn pw_promote(
+        kept: *const PwKept,
+        allocas: PwValues,
+        watched: PwValues,
+        heirs: PwListSink,
+        unlinked: PwListSink,
+    );
+    pub fn pw_ssa_rewrite(
+        blocks: PwValues,
+        values: PwValues,
+        uses: *const PwSsaUse,
+        use_count: usize,
+        described: LLVMValueRef,
+        phis: PwListSink,
+    );
+    pub fn pw_blocks_clone(blocks: PwValues, copies: PwListSink);
+    pub fn pw_split_predecessors(
+        block: LLVMBasicBlockRef,
+        predecessors: PwValues,
+    ) -> LLVMBasicBlockRef;
+    pub fn pw_blocks_are_extractable(blocks: PwValues) -> bool;
+    pub fn pw_blocks_extract(
+        kept: *const PwKept,
+        blocks: PwValues,
+        unlinked: PwListSink,
+    ) -> LLVMValueRef;
+    pub fn pw_call_inline_obstacle(kept: *const PwKept, call: LLVMValueRef) -> PwStr;
+    pub fn pw_call_inline(
+        kept: *const PwKept,
+        call: LLVMValueRef,
+        result: *mut LLVMValueRef,
+        body: PwListSink,
+        unlinked: PwListSink,
+    ) -> PwStr;
+    pub fn pw_function_retype(
+        function: LLVMValueRef,
+        type_: LLVMTypeRef,
+        origins: *const i32,
+    ) -> LLVMValueRef;
+    pub fn pw_call_with_callee(
+        call: LLVMValueRef,
+        callee: LLVMValueRef,
+        arguments: PwValues,
+        origins: *const i32,
+    ) -> LLVMValueRef;
+    pub fn pw_call_with_bundle(
+        call: LLVMValueRef,
+        tag: PwStr,
+        inputs: *const PwValues,
+    ) -> LLVMValueRef;
+    pub fn pw_call_bundle(
+        call: LLVMValueRef,
+        index: u32,
+        tag: *mut PwStr,
+        inputs: PwListSink,
+    ) -> bool;
+    pub fn pw_inst_atomicity(inst: LLVMValueRef, out: *mut PwAtomicity) -> bool;
+    pub fn pw_inst_set_atomicity(inst: LLVMValueRef, atomicity: PwAtomicity) -> bool;
+    pub fn pw_inline_asm_verify(type_: LLVMTypeRef, constraints: PwStr, problem: PwTextSink);
+    pub fn pw_inline_asm_type(assembly: LLVMValueRef) -> LLVMTypeRef;
+    pub fn pw_attribute_name(attribute: LLVMAttributeRef) -> PwStr;
+    pub fn pw_attribute_print(attribute: LLVMAttributeRef, text: PwTextSink);
+    pub fn pw_attribute_is_int(attribute: LLVMAttributeRef) -> bool;
+    pub fn pw_attribute_kind_takes_type(kind: u32) -> bool;
+    pub fn pw_attribute_fits(attribute: LLVMAttributeRef, index: u32, type_: LLVMTypeRef) -> bool;
     pub fn pw_lazy_range(
         info: *mut ::core::ffi::c_void,
         value: LLVMValueRef,

@@ -9,7 +9,10 @@
 //! the pass has erased panics with the caller's line, which fails the pass cleanly.
 
 mod annotation;
+mod atomicity;
+mod attribute;
 mod block;
+mod call;
 mod constant;
 mod function;
 mod handles;
@@ -20,6 +23,7 @@ mod metadata;
 mod module;
 mod opcode;
 pub(crate) mod operation;
+mod order;
 mod types;
 mod value;
 mod views;
@@ -27,7 +31,10 @@ pub(crate) mod walk;
 mod weak;
 
 pub use annotation::Annotation;
+pub use atomicity::Atomicity;
+pub use attribute::AttributeValue;
 pub use block::Loop;
+pub use call::CallingConvention;
 pub(crate) use handles::Brand;
 pub use handles::{
     Alias, Argument, Block, Constant, Function, Global, Inst, Metadata, Module, Symbol, Type,

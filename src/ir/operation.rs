@@ -111,11 +111,6 @@ impl<'ir> Constant<'ir> {
 }
 
 impl<'ir> Function<'ir> {
-    pub(crate) fn calling_convention(self) -> u32 {
-        // SAFETY: it is a function.
-        unsafe { LLVMGetFunctionCallConv(self.raw()) }
-    }
-
     pub(crate) fn personality(self) -> Option<Value<'ir>> {
         // SAFETY: it is a function, and is asked for a personality only if it has one.
         unsafe {

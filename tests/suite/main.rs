@@ -21,5 +21,6 @@ mod scops;
 mod source;
 mod stress;
 mod support;
+mod transforms;
 
 passwright::link_llvm!();

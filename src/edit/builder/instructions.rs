@@ -345,6 +345,30 @@ impl<'ir> Builder<'_, 'ir> {
         result: Type<'ir>,
         arguments: &[Value<'ir>],
     ) -> Result<Call<'ir>> {
+        self.call_intrinsic(name, result, arguments, None)
+    }
+
+    /// As [`intrinsic`](Self::intrinsic), for one that takes `rest` after its `fixed` arguments,
+    /// such as `llvm.experimental.stackmap`.
+    #[track_caller]
+    pub fn variadic_intrinsic(
+        &mut self,
+        name: &str,
+        result: Type<'ir>,
+        fixed: &[Value<'ir>],
+        rest: &[Value<'ir>],
+    ) -> Result<Call<'ir>> {
+        self.call_intrinsic(name, result, &joined(fixed, rest), Some(fixed.len()))
+    }
+
+    #[track_caller]
+    fn call_intrinsic(
+        &mut self,
+        name: &str,
+        result: Type<'ir>,
+        arguments: &[Value<'ir>],
+        fixed: Option<usize>,
+    ) -> Result<Call<'ir>> {
         self.place_for(Opcode::Call)?;
         check_intrinsic_name(name)?;
         arguments.iter().try_for_each(|&argument| self.cx.check(argument))?;
@@ -354,8 +378,11 @@ impl<'ir> Builder<'_, 'ir> {
                 && arguments.iter().all(|argument| is_passable(argument.ty())),
             "no intrinsic returns {result} and takes {arguments:?}"
         );
-        let signature =
-            result.function(&arguments.iter().map(|a| a.ty()).collect::<Vec<Type<'ir>>>());
+        let types: Vec<Type<'ir>> = arguments.iter().map(|argument| argument.ty()).collect();
+        let signature = match fixed {
+            Some(count) => result.variadic_function(&types[..count]),
+            None => result.function(&types),
+        };
         let module = self.cx.module().raw();
         // SAFETY: the type is a function type, and the shim matches it against the intrinsic's.
         let callee = unsafe {

@@ -3,6 +3,7 @@
 mod instructions;
 mod recipe;
 mod sequences;
+mod special;
 
 use std::ptr::null_mut;
 
@@ -10,6 +11,7 @@ use inkwell::llvm_sys::debuginfo::{
     LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc,
 };
 use recipe::Recipe;
+pub use special::InlineAsm;
 
 use super::FunctionCx;
 use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*};

@@ -138,6 +138,7 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
                 Some(value.ty()) == ty && !value.ty().is_void()
             }),
             Br => self.operands.len() == 1 || operand(0).int_bits() == Some(1),
+            IndirectBr => operand(0).is_pointer(),
             Switch => {
                 let mut cases = self.operands[2..].iter().step_by(2);
                 operand(0).is_int() && cases.all(|case| case.ty() == operand(0) && case.is_number())
@@ -172,7 +173,7 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
             match opcode {
                 Opcode::Call | Opcode::Invoke => {
                     if let Some(callee) = self.operands[0].as_function() {
-                        LLVMSetInstructionCallConv(raw, callee.calling_convention());
+                        LLVMSetInstructionCallConv(raw, callee.calling_convention().0);
                     }
                 }
                 Opcode::Switch => {
@@ -180,6 +181,9 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
                         LLVMAddCase(raw, case[0].raw(), case[1].raw().cast());
                     }
                 }
+                Opcode::IndirectBr => self.operands[1..]
+                    .iter()
+                    .for_each(|to| LLVMAddDestination(raw, to.raw().cast())),
                 Opcode::LandingPad => {
                     self.operands.iter().for_each(|clause| LLVMAddClause(raw, clause.raw()));
                     LLVMSetCleanup(raw, self.indices[0]);
@@ -221,13 +225,9 @@ fn check_call<'ir>(
     }
     // LLVM's accessors rely on the remaining rules, and may meet the call before the verifier does.
     if callee.kind() == ValueKind::InlineAsm {
-        let is_alike = |user: Value<'ir>| {
-            user.as_inst()
-                .and_then(Inst::as_call)
-                .is_some_and(|call| call.callee() == callee && call.signature() == signature)
-        };
         require!(
-            callee.each_user().any(is_alike),
+            // SAFETY: it is inline assembly.
+            unsafe { pw_inline_asm_type(callee.raw()) } == signature.raw(),
             "this inline assembly does not have the type {signature}"
         );
     }

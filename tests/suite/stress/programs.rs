@@ -117,3 +117,37 @@ fn thin_links_of_lua_are_identical() {
         "9592 primes",
     );
 }
+
+/// Each example that restructures functions leaves the program's output as it was.
+fn survives_restructuring(program: &str, arguments: &[String], flags: &[&str]) {
+    let (scratch, mut sources) = (Scratch::new(), sources(program, "c"));
+    let include = format!("-I{}", sources[0].parent().unwrap().display());
+    sources.retain(|source| !source.ends_with("wasm32-wasi-vfs.c"));
+    sources.push(format!("{ROOT}/tests/programs/{program}_main.c").into());
+    let output = |mut clang: std::process::Command| {
+        clang.args(["-w", "-DLUA_USE_POSIX", &include]).args(flags).args(&sources);
+        clang.arg("-lm").arg("-o").arg(scratch.path("run")).ok();
+        let names = tool("llvm-nm").arg(scratch.path("run")).ok().stdout;
+        (tool("timeout").arg("300").arg(scratch.path("run")).args(arguments).ok().stdout, names)
+    };
+    let (expected, _) = output(tool("clang"));
+    for (name, suffix) in [("flatten", ""), ("specialize", ".specialized"), ("outline", ".loop")] {
+        let (printed, names) = output(clang(&example(name)));
+        assert_eq!(printed, expected, "{name}");
+        assert!(names.contains(suffix), "{name} has made no function");
+    }
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn lua_survives_restructuring() {
+    let workload = [format!("{ROOT}/tests/programs/workload.lua")];
+    survives_restructuring("lua", &workload, &["-O0"]);
+    survives_restructuring("lua", &workload, &["-O2", "-g"]);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn sqlite_survives_restructuring() {
+    survives_restructuring("sqlite", &[], &["-O0", "-g"]);
+}

@@ -218,7 +218,7 @@ impl<'ir> Values<'ir> {
         self.call_attributes.insert(own.attributes, attributes);
         // GlobalOpt changes the convention of a function together with that of its calls.
         let convention = Some(own.calling_convention)
-            .filter(|&own| relevance::callee(inst).map(Function::calling_convention) != Some(own));
+            .filter(|&own| relevance::callee(inst).map(|f| f.calling_convention().0) != Some(own));
         state.and(attributes).and_all(convention.map(u64::from))
     }
 

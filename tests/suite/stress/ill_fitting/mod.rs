@@ -3,6 +3,7 @@
 mod edits;
 mod pool;
 mod queries;
+mod transforms;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -47,7 +48,9 @@ fn attempt(call: impl FnOnce() -> Result<()>) {
 fn on_function(f: &mut FunctionCx<'_>, rng: &mut Rng) -> Result<()> {
     let pool = &mut Pool::new(f.module(), Some(f.function()), rng.fork());
     for _ in 0..rng.u8(..24) {
-        attempt(|| match rng.u8(..8) {
+        attempt(|| match rng.u8(..11) {
+            8 => transforms::build(f, pool),
+            9 | 10 => transforms::change(f, pool),
             0 | 1 => edits::build(f, pool),
             2 | 3 => edits::change(f, pool),
             4 => queries::read(f, pool),
@@ -85,6 +88,7 @@ fn on_whole_module(m: &mut ModuleCx<'_>, rng: &mut Rng) -> Result<()> {
                 _ => m.edit(|m| {
                     let pool = &mut Pool::new(m.module(), None, rng.fork());
                     (0..3).for_each(|_| attempt(|| edits::change_module(m, pool)));
+                    (0..3).for_each(|_| attempt(|| transforms::change_module(m, pool)));
                     Ok(())
                 })?,
             }
@@ -157,4 +161,24 @@ fn ill_fitting_calls_give_only_clean_errors() {
     }
     eprintln!("{done} calls were done and {refused} refused; {valid} modules stayed valid");
     assert!(done > refused / 4 && refused > done / 4 && valid > 0);
+}
+
+#[test]
+fn transformations_keep_the_module_valid() {
+    for seed in seeds().take(number("PW_CALLS", 1500) / 5) {
+        eprintln!("seed {seed}");
+        let outcome = on_module(include_bytes!("subject.ll"), move |m| {
+            m.edit(|m| {
+                let mut rng = Rng::with_seed(seed);
+                for _ in 0..40 {
+                    let pool = &mut Pool::new(m.module(), None, rng.fork());
+                    attempt(|| transforms::change_module(m, pool));
+                }
+                Ok(())
+            })
+        });
+        assert_eq!(outcome.err(), None, "seed {seed}");
+        let outcomes = logged();
+        assert!(outcomes.iter().all(|each| each == "done" || each == "refused"), "{outcomes:?}");
+    }
 }

@@ -87,6 +87,37 @@ done:
   ret void
 }
 
+define internal i32 @leaf(i32 %x, ptr %p) {
+entry:
+  %cell = alloca i32
+  store i32 %x, ptr %cell
+  call void @may_throw(), !mine !0
+  %small = icmp slt i32 %x, 3
+  br i1 %small, label %early, label %late
+early:
+  ret i32 0
+late:
+  %held = load i32, ptr %cell
+  store i32 %held, ptr %p
+  ret i32 %held
+}
+
+define i32 @retries(i32 %n, ptr %p) personality ptr @__gxx_personality_v0 {
+entry:
+  %first = call i32 @leaf(i32 1, ptr %p)
+  br label %again
+again:
+  %tried = phi i32 [%first, %entry], [%got, %again], [%seen, %pad]
+  %got = invoke i32 @leaf(i32 %tried, ptr %p) to label %again unwind label %pad
+pad:
+  %seen = phi i32 [%tried, %again]
+  %thrown = landingpad { ptr, i32 } catch ptr null
+  %enough = icmp eq i32 %seen, %n
+  br i1 %enough, label %done, label %again
+done:
+  ret i32 %seen
+}
+
 !0 = !{i32 1}
 !1 = !{i32 0, i32 99}
 !2 = !{!"branch_weights", i32 8, i32 1}
