@@ -77,6 +77,8 @@ habits! {
     NEEDS_ALLOC_TOKENS = 23,
     /// It rebuilds no load, store or call, so only other instructions are watched.
     REBUILDS_COMPUTATIONS = 24,
+    /// It stands for several passes, of which more than the last may have deleted code.
+    SEVERAL = 25,
 }
 
 impl Habits {

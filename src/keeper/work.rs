@@ -408,7 +408,9 @@ impl Batch {
             (_, true) => first,
             _ => format!("{first} or {second}").into(),
         };
-        let pass = Pass { name, habits: self.pass.habits.then(next.pass.habits), ..next.pass };
+        let several = if self.is_quiet { Habits::NONE } else { SEVERAL };
+        let habits = self.pass.habits.then(next.pass.habits).and(several);
+        let pass = Pass { name, habits, ..next.pass };
         Self {
             pass,
             is_quiet: self.is_quiet && next.is_quiet,

@@ -143,7 +143,7 @@ impl Evidence<'_> {
                 let Obstacles { effect, counter } = self.traces[now as usize].old;
                 may_skip && (!effect || has_new_effect) && (!counter || has_new_counter)
             }
-            None => false,
+            None => true,
         };
         let is_copy = self.habits.has(COPIES_LOOPS)
             && !self.habits.has(UNROLLS)
@@ -151,8 +151,11 @@ impl Evidence<'_> {
         old.outwards(Some(source)).find(|&around| {
             let exits = old.blocks_of(around).flat_map(|block| old.exits_from(around, block));
             witnesses().all(|witness| old.contains(around, witness.block))
-                && !self.leads_back(exits, around, leaves_no_witness)
-                && !(is_copy && self.copy_may_reenter(of, around))
+                && !if is_copy {
+                    self.copy_may_reenter(of, around)
+                } else {
+                    self.leads_back(exits, around, leaves_no_witness)
+                }
         })
     }
 
@@ -177,14 +180,17 @@ impl Evidence<'_> {
     /// Whether a step of a copied loop may stand for an old path that leaves `around` and enters it again.
     ///
     /// A pass folds branches and merges blocks as it copies, so any old block may be passed without a
-    /// witness. Such a path ends at the first witness after the old header, so only steps to that count.
+    /// witness. After one pass, such a path ends at the first witness after the old header. Several
+    /// passes may have copied that too, so then it may end anywhere.
     fn copy_may_reenter(&self, of: u32, around: u32) -> bool {
         let (old, header) = (self.old, self.old.get(around).header);
         let all = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
         let seen: FxHashSet<u32> = all().map(|it| it.block).collect();
         let with_end: FxHashSet<u32> = all().filter(|it| it.is_end).map(|it| it.block).collect();
         let is_hidden = |block: u32| old.contains(around, block) && !seen.contains(&block);
+        let is_batch = self.habits.has(SEVERAL);
         let entries = frontier(old, [header].into_iter(), is_hidden);
+        let is_entry = |block: u32| is_batch || entries.contains(&block);
         let may_leave = |from: u32| {
             let reached = frontier(old, old.successors(from), |to| to != header && is_hidden(to));
             let exits = reached.into_iter().filter(|&block| !old.contains(around, block));
@@ -197,8 +203,13 @@ impl Evidence<'_> {
                     |to: u32| self.new.contains(of, to) && self.witnesses(to).next().is_none();
                 let next = frontier(self.new, inside(), is_blank);
                 let next = next.into_iter().filter(|&to| self.new.contains(of, to));
-                next.filter_map(|to| self.witnesses(to).next())
-                    .any(|it| entries.contains(&it.block))
+                next.filter_map(|to| self.witnesses(to).next()).any(|it| is_entry(it.block))
+            };
+            let leaves_for_other_copy = || {
+                let outside = self.new.exits_from(of, block);
+                let next = frontier(self.new, outside, |to| self.witnesses(to).next().is_none());
+                let mut next = next.into_iter().filter_map(|to| self.witnesses(to).next());
+                next.any(|it| old.contains(around, it.block))
             };
             let own: SmallVec<[&Witness; 8]> = self.witnesses(block).collect();
             own.iter().enumerate().any(|(at, witness)| {
@@ -209,12 +220,11 @@ impl Evidence<'_> {
                     true => {
                         self.new.successors(block).count() == old.successors(from).count()
                             && inside().count() <= staying.count()
+                            && !(is_batch && leaves_for_other_copy())
                     }
                     false => with_end.contains(&from) || next == Some(from),
                 };
-                !is_explained
-                    && next.map_or_else(leads_to_entry, |next| entries.contains(&next))
-                    && may_leave(from)
+                !is_explained && next.map_or_else(leads_to_entry, is_entry) && may_leave(from)
             })
         })
     }
