@@ -3,6 +3,7 @@
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/Support/Signals.h"
+#include <atomic>
 #include <mutex>
 #include <unistd.h>
 
