@@ -17,6 +17,8 @@ class StandIns {
   Function &F;
   PwListSink Unlinked;
   SmallVector<std::pair<Instruction *, WeakVH>, 8> Pairs;
+  // For each original, and for each copy itself.
+  DenseMap<Instruction *, Instruction *> CopyOf;
 
   static void exchange(Instruction *Old, Instruction *New) {
     New->insertInto(Old->getParent(), Old->getIterator());
@@ -48,13 +50,16 @@ public:
       : Kept(Kept), F(F), Unlinked(Unlinked) {}
 
   template <typename T> T *of(T *Original) {
+    if (Instruction *Known = CopyOf.lookup(Original))
+      return cast<T>(Known);
     Instruction *Copy = Original->clone();
+    CopyOf.insert({Original, Copy});
+    CopyOf.insert({Copy, Copy});
     exchange(Original, Copy);
     Pairs.emplace_back(Original, Copy);
     return cast<T>(Copy);
   }
 
-  // Only if the utility may free any instruction of these classes.
   template <typename... Classes> void ofEach() {
     for (BasicBlock &Block : F)
       for (Instruction &I : make_early_inc_range(Block))

@@ -7,11 +7,14 @@ int printf(const char *, ...);
 
 // CHECK: define internal {{.*}} @factor.loop(
 int factor(int product, int *other) {
+  static void *volatile unused = &&never;
   for (int a = 2; a < 10; a++)
     for (int b = a; b < 10; b++)
       if (a * b == product)
         return *other = b, a;
   return 0;
+never:
+  return -1;
 }
 
 // A loop that calls setjmp needs its function's frame.

@@ -45,6 +45,22 @@ fn labels_come_back_from_the_stack() {
 }
 
 #[test]
+fn an_assumption_about_several_variables_outlives_their_promotion() {
+    let ir = r#"declare void @llvm.assume(i1)
+        define void @f() {
+          %a = alloca i8  %b = alloca i8  %same = getelementptr i8, ptr %a, i64 0
+          call void @llvm.assume(i1 true) ["nonnull"(ptr %a), "nonnull"(ptr %b), "nonnull"(ptr %same)]
+          ret void }"#;
+    on_functions(ir, |f| {
+        let assume = f.insts().find_map(Inst::as_call).unwrap();
+        f.promote_to_registers(&Vec::from_iter(f.insts().filter_map(Inst::as_alloca)))?;
+        assert_eq!(f.insts().next(), Some(*assume));
+        Ok(())
+    })
+    .unwrap();
+}
+
+#[test]
 fn uses_get_the_definition_that_reaches_them() {
     let ir = "define i32 @f(i1 %c, i32 %x) {
         entry: %old = add i32 %x, 1  br i1 %c, label %arm, label %join

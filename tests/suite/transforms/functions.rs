@@ -104,6 +104,8 @@ fn extracted_blocks_keep_their_handles_and_facts() {
         m.set_fact(end, Mark(2))?;
         assert_fails(m.extract_blocks(&[end, sum], "part"), "a second entry");
         assert_fails(m.extract_blocks(&[call.block()], "part"), "entry block");
+        let pad = call.successors()[1];
+        assert_fails(m.extract_blocks(&[pad], "part"), "only part of an exception handler");
         let part = m.extract_blocks(&[sum, end], "part")?;
         assert_eq!((total.function(), end.function()), (part, part));
         assert_eq!((m.fact(total)?, m.fact(end)?), (Some(Mark(1)), Some(Mark(2))));
