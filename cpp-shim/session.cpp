@@ -1,11 +1,9 @@
 // A module with a context and analysis managers of its own: api/host.h.
+#include "diverted.h"
 #include "host.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/Verifier.h"
-#include "llvm/IRReader/IRReader.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Passes/StandardInstrumentations.h"
-#include "llvm/Support/SourceMgr.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
 #include <mutex>
@@ -16,8 +14,10 @@ using namespace pw;
 // The members are ordered so that each is destroyed before what it refers to.
 struct PwSession {
   std::string Errors, Others;
-  LLVMContext Context;
-  std::unique_ptr<Module> IR;
+  std::optional<LLVMContext> OwnContext;
+  std::unique_ptr<Module> OwnModule;
+  Module *IR = nullptr;
+  std::optional<DivertedDiagnostics> Diverted;
   std::unique_ptr<TargetMachine> Target;
   PassInstrumentationCallbacks Callbacks;
   OptNoneInstrumentation SkipOptNone{/*DebugLogging=*/false};
@@ -49,6 +49,14 @@ struct SessionDiagnostics : DiagnosticHandler {
   bool isAnyRemarkEnabled() const override { return Remarks; }
 };
 
+void addBuilder(PwSession &Session, TargetMachine *Target, bool IsInstrumented) {
+  Session.SkipOptNone.registerCallbacks(Session.Callbacks);
+  Session.Callbacks.registerShouldRunOptionalPassCallback(
+      [&Errors = Session.Errors](StringRef, Any) { return Errors.empty(); });
+  Session.Builder.emplace(Target, PipelineTuningOptions(), std::nullopt,
+                          IsInstrumented ? &Session.Callbacks : nullptr);
+}
+
 } // namespace
 
 void pw_initialize_native_target(void) {
@@ -58,30 +66,32 @@ void pw_initialize_native_target(void) {
 
 PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
   auto Session = std::make_unique<PwSession>();
-  Session->Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session, LikeATool));
-  SinkStream OS(Problem);
-  SMDiagnostic Error;
-  Session->IR =
-      parseIR(*MemoryBuffer::getMemBufferCopy(str(Input), "<input>"), Error, Session->Context);
+  LLVMContext &Context = Session->OwnContext.emplace();
+  Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session, LikeATool));
+  Session->IR = unwrap(pw_module_parse(wrap(&Context), Input, Problem));
+  Session->OwnModule.reset(Session->IR);
   if (!Session->IR)
-    Error.print(nullptr, OS, /*ShowColors=*/false);
-  if (!Session->IR || verifyModule(*Session->IR, &OS))
     return nullptr;
   std::string Unknown;
   auto Triple = Session->IR->getTargetTriple();
   if (const Target *Found = LikeATool ? TargetRegistry::lookupTarget(Triple, Unknown) : nullptr)
     Session->Target.reset(Found->createTargetMachine(Triple, "", "", {}, std::nullopt));
-  Session->SkipOptNone.registerCallbacks(Session->Callbacks);
-  Session->Callbacks.registerShouldRunOptionalPassCallback(
-      [&Errors = Session->Errors](StringRef, Any) { return Errors.empty(); });
-  Session->Builder.emplace(Session->Target.get(), PipelineTuningOptions(), std::nullopt,
-                           LikeATool ? &Session->Callbacks : nullptr);
+  addBuilder(*Session, Session->Target.get(), LikeATool);
   return Session.release();
+}
+
+PwSession *pw_session_borrow(LLVMModuleRef M, void *Target) {
+  auto *Session = new PwSession;
+  Session->IR = unwrap(M);
+  Session->Diverted.emplace(Session->IR->getContext(),
+                            std::make_unique<SessionDiagnostics>(*Session, /*Remarks=*/false));
+  addBuilder(*Session, static_cast<TargetMachine *>(Target), /*IsInstrumented=*/true);
+  return Session;
 }
 
 void pw_session_free(PwSession *Session) { delete Session; }
 
-LLVMModuleRef pw_session_module(PwSession *Session) { return wrap(Session->IR.get()); }
+LLVMModuleRef pw_session_module(PwSession *Session) { return wrap(Session->IR); }
 
 PwPassBuilder *pw_session_builder(PwSession *Session) {
   return reinterpret_cast<PwPassBuilder *>(&*Session->Builder);

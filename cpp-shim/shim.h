@@ -19,10 +19,12 @@ extern "C" {
 #include "api/manager.h"
 
 #include "api/analysis.h"
+#include "api/debug.h"
 #include "api/edit.h"
 #include "api/host.h"
 #include "api/keeper.h"
 #include "api/memory.h"
+#include "api/module.h"
 #include "api/scev.h"
 #include "api/shape.h"
 #include "api/transform.h"

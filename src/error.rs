@@ -53,7 +53,7 @@ pub enum Error {
     /// A pass in a pipeline failed.
     #[error("{0}")]
     Pass(String),
-    /// Text or bitcode given to a test is not a valid module.
+    /// Text or bitcode given to a test is not a valid module, or an ignore list cannot be read.
     #[error("{0}")]
     Parse(String),
 }

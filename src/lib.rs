@@ -8,12 +8,14 @@ compile_error!(env!("PASSWRIGHT_NO_LLVM"));
 
 pub mod analysis;
 mod edit;
+mod embed;
 mod error;
 pub mod fact;
 mod ffi;
 pub mod ir;
 mod keeper;
 mod pass;
+pub mod pattern;
 mod plugin;
 mod session;
 mod source;
@@ -26,14 +28,15 @@ pub use edit::{
     Attribute, Attributed, Builder, ClonedBlocks, ClonedFunction, Edit, FunctionCx, IfElse,
     Inkwell, InlineAsm, MemoryAccessKind, ModuleEditor, Setup, SignatureChange, ToInkwell,
 };
+pub use embed::{Outcome, initialize_targets};
 pub use error::{Error, Result};
 #[doc(no_inline)]
 pub use fact::Fact;
 pub use inkwell;
 pub use keeper::{Loss, Tally};
 pub use pass::{
-    FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, Pipeline, Remark, SccCx, SccPass,
-    parse_parameters,
+    FunctionPass, IgnoreList, Linking, LoopCx, LoopPass, ModuleCx, ModulePass, Pipeline, Remark,
+    SccCx, SccPass, Statistic, parse_parameters,
 };
 #[doc(hidden)]
 pub use plugin::entry;
@@ -89,6 +92,11 @@ mod manual {
         Passes "../docs/passes.md"
         Editing "../docs/editing.md"
         Transforms "../docs/transforms.md"
+        Globals "../docs/globals.md"
+        Modules "../docs/modules.md"
+        DebugInfo "../docs/debug-info.md"
+        Matching "../docs/matching.md"
+        Embedding "../docs/embedding.md"
         RustAnalyses "../docs/rust-analyses.md"
         Pipelines "../docs/pipelines.md"
         Hosts "../docs/hosts.md"

@@ -1,13 +1,13 @@
-//! A module in an LLVM context of its own, with its own pass builder and analysis managers.
+//! A module with its own pass builder and analysis managers.
 
-use std::rc::Rc;
+use std::{ffi::c_void, rc::Rc};
 
 use crate::{
     Error, ModuleCx, Plugin, Result,
     analysis::{PreservedAnalyses, Target, scope::Run},
     ffi::{self, *},
     ir::Module,
-    pass::{host::Host, instance::finish_module},
+    pass::{Manager, host::Host, instance::finish_module},
     plugin::attach,
 };
 
@@ -38,7 +38,24 @@ impl Session {
         if raw.is_null() {
             return Err(Error::Parse(problem.trim_end().to_owned()));
         }
-        let (drop_failures, owner) = (DropFailures::collect(), Owner(raw));
+        Self::load(plugin, Owner(raw))
+    }
+
+    /// Loads the plugin for a module that stays the caller's.
+    ///
+    /// # Safety
+    /// The module must be valid. It and `target`, a `TargetMachine` or null, must outlive the session.
+    pub unsafe fn borrow(
+        plugin: Plugin,
+        module: LLVMModuleRef,
+        target: *mut c_void,
+    ) -> Result<Self> {
+        // SAFETY: the caller promises this.
+        Self::load(plugin, Owner(unsafe { pw_session_borrow(module, target) }))
+    }
+
+    fn load(plugin: Plugin, owner: Owner) -> Result<Self> {
+        let (drop_failures, raw) = (DropFailures::collect(), owner.0);
         // SAFETY: the builder is the session's, which stays on this thread.
         unsafe {
             let attached = guard(|| attach(&plugin, pw_session_builder(raw), true));
@@ -51,6 +68,22 @@ impl Session {
     pub fn module(&self) -> LLVMModuleRef {
         // SAFETY: the session is alive.
         unsafe { pw_session_module(self.owner.0) }
+    }
+
+    /// Runs a pipeline on the module, and says whether it changed anything.
+    ///
+    /// # Safety
+    /// The module must be valid, and no handle or borrowed result may exist.
+    pub unsafe fn run(&self, pipeline: &str) -> Result<bool> {
+        let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
+        self.host.add_pipeline(manager.0, pipeline)?;
+        // SAFETY: the caller promises this.
+        let has_changed = unsafe {
+            pw_pipeline_run(manager.0, self.host.managers(), self.module().cast(), preserved.raw())
+        };
+        // The passes are dropped first, since their destructors may fail too.
+        drop(manager);
+        self.check_errors().map(|()| has_changed)
     }
 
     /// Fails with the errors that have been reported since the last call, if there are any.

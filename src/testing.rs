@@ -17,10 +17,9 @@ use std::fmt;
 
 use crate::{
     Error, ModuleView, Plugin, Result,
-    analysis::{PreservedAnalyses, Source, Target, scope::Run},
+    analysis::{Source, Target, scope::Run},
     ffi::*,
     ir::Module,
-    pass::Manager,
     session::Session,
 };
 
@@ -55,20 +54,8 @@ impl TestModule {
     /// Runs a pipeline, written as for `opt -passes=`, and says whether it changed anything.
     pub fn run(&mut self, pipeline: &str) -> Result<bool> {
         self.require_usable()?;
-        let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
-        self.session.host.add_pipeline(manager.0, pipeline)?;
         // SAFETY: the module is valid, and `&mut self` rules out handles and borrowed results.
-        let has_changed = unsafe {
-            pw_pipeline_run(
-                manager.0,
-                self.session.host.managers(),
-                self.raw().cast(),
-                preserved.raw(),
-            )
-        };
-        // The passes are dropped first, since their destructors may fail too.
-        drop(manager);
-        self.session.check_errors().map(|()| has_changed)
+        unsafe { self.session.run(pipeline) }
     }
 
     /// Looks at the module, its facts and its analyses.

@@ -2,7 +2,8 @@
 //!
 //! Each file is a test of its own, named by its path. Each `RUN:` line is a bash command, with the
 //! LLVM under test first on `PATH`. A trailing `\` continues it on the next `RUN:` line. A test with
-//! `REQUIRES: llvm19 llvm22` or `REQUIRES: polly` is ignored unless one of those words applies.
+//! `REQUIRES: llvm19 llvm22`, `REQUIRES: polly` or `REQUIRES: afl` is ignored unless one of those
+//! words applies.
 //!
 //! | In a command | Stands for |
 //! |---|---|
@@ -75,6 +76,7 @@ fn applies(requirement: &str) -> bool {
     match requirement.strip_prefix("llvm").map(str::parse::<u32>) {
         Some(Ok(major)) => major == passwright::LLVM_MAJOR,
         _ if requirement == "polly" => cfg!(polly),
+        _ if requirement == "afl" => Path::new("/usr/lib/afl/afl-compiler-rt.o").exists(),
         _ => panic!("unknown requirement `{requirement}`"),
     }
 }

@@ -116,6 +116,8 @@ typedef struct PwSession PwSession;
 void pw_initialize_native_target(void);
 // Only a session that is `like_a_tool` has a target machine, remarks and pass instrumentation.
 PwSession *pw_session_new(PwStr ir_or_bitcode, bool like_a_tool, PwTextSink error);
+// A session on a valid module that stays the caller's. `target` is a TargetMachine, or null.
+PwSession *pw_session_borrow(LLVMModuleRef module, void *target);
 void pw_session_free(PwSession *session);
 LLVMModuleRef pw_session_module(PwSession *session);
 PwPassBuilder *pw_session_builder(PwSession *session);

@@ -20,9 +20,11 @@ mod operand;
 mod property;
 mod reach;
 mod results;
+mod rewrite;
 mod signature;
 mod ssa;
 mod stack;
+mod symbol;
 mod transient;
 mod utility;
 

@@ -150,13 +150,12 @@ pub(super) fn change_linkage(symbol: Symbol<'_>, linkage: Linkage) {
     if symbol.linkage() == linkage {
         return;
     }
-    let is_object = symbol.as_function().is_some() || symbol.as_global().is_some();
     // SAFETY: it is a symbol, and only functions and variables are asked to leave a comdat.
     unsafe {
         LLVMSetLinkage(symbol.raw(), linkage.to_llvm());
         pw_symbol_clear_dso_local(symbol.raw());
         // The linker would drop a local symbol with its comdat, though this module still uses it.
-        if is_object && (linkage.is_local() || linkage == Linkage::AvailableExternally) {
+        if symbol.is_object() && (linkage.is_local() || linkage == Linkage::AvailableExternally) {
             LLVMSetComdat(symbol.raw(), std::ptr::null_mut());
         }
     }

@@ -231,6 +231,25 @@ pub struct PwRegionNode {
     pub parent: *mut PwRegion,
 }
 #[repr(C)]
+pub struct PwDebugNode {
+    pub tag: u32,
+    pub line: u32,
+    pub argument: u32,
+    pub name: PwStr,
+    pub linkage_name: PwStr,
+    pub file: PwStr,
+    pub directory: PwStr,
+    pub scope: LLVMMetadataRef,
+    pub type_: LLVMMetadataRef,
+    pub elements: LLVMMetadataRef,
+    pub size_bits: u64,
+    pub offset_bits: u64,
+    pub count: i64,
+    pub is_bit_field: bool,
+    pub is_static: bool,
+    pub is_virtual: bool,
+}
+#[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct PwKept {
     pub managers: *const PwManagers,
@@ -435,6 +454,16 @@ pub type PwAccessKind = ::core::ffi::c_uint;
 pub struct PwKnownAccess {
     pub access: *mut PwAccess,
     pub kind: PwAccessKind,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwIgnoreList {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwStatistic {
+    _unused: [u8; 0],
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -752,6 +781,9 @@ unsafe extern "C" {
         out: PwListSink,
     );
     pub fn pw_call_graph_components(graph: *mut ::core::ffi::c_void, out: PwListSink);
+    pub fn pw_debug_node(node: LLVMMetadataRef) -> PwDebugNode;
+    pub fn pw_debug_variables(value: LLVMValueRef, out: PwListSink);
+    pub fn pw_demangle(name: PwStr, out: PwTextSink);
     pub fn pw_inst_create(module: LLVMModuleRef, recipe: *const PwRecipe) -> LLVMValueRef;
     pub fn pw_inst_insert(
         kept: *const PwKept,
@@ -857,6 +889,10 @@ unsafe extern "C" {
         like_a_tool: bool,
         error: PwTextSink,
     ) -> *mut PwSession;
+    pub fn pw_session_borrow(
+        module: LLVMModuleRef,
+        target: *mut ::core::ffi::c_void,
+    ) -> *mut PwSession;
     pub fn pw_session_free(session: *mut PwSession);
     pub fn pw_session_module(session: *mut PwSession) -> LLVMModuleRef;
     pub fn pw_session_builder(session: *mut PwSession) -> *mut PwPassBuilder;
@@ -955,6 +991,39 @@ unsafe extern "C" {
         function: LLVMValueRef,
         aa: *mut ::core::ffi::c_void,
     );
+    pub fn pw_symbol_is_dso_local(symbol: LLVMValueRef) -> bool;
+    pub fn pw_symbol_set_dso_local(symbol: LLVMValueRef, on: bool);
+    pub fn pw_symbol_copy_thread_local(from: LLVMValueRef, to: LLVMValueRef);
+    pub fn pw_comdat_name(comdat: LLVMComdatRef) -> PwStr;
+    pub fn pw_constant_cast(
+        opcode: u32,
+        constant: LLVMValueRef,
+        type_: LLVMTypeRef,
+    ) -> LLVMValueRef;
+    pub fn pw_constant_splat(vector: LLVMValueRef) -> LLVMValueRef;
+    pub fn pw_module_parse(
+        context: LLVMContextRef,
+        input: PwStr,
+        problem: PwTextSink,
+    ) -> LLVMModuleRef;
+    pub fn pw_module_link(
+        module: LLVMModuleRef,
+        source: LLVMModuleRef,
+        only_needed: bool,
+        internalize: bool,
+        problem: PwTextSink,
+    ) -> bool;
+    pub fn pw_ignore_list_new(text: PwStr, problem: PwTextSink) -> *mut PwIgnoreList;
+    pub fn pw_ignore_list_free(list: *mut PwIgnoreList);
+    pub fn pw_ignore_list_has(
+        list: *const PwIgnoreList,
+        section: PwStr,
+        prefix: PwStr,
+        query: PwStr,
+        category: PwStr,
+    ) -> bool;
+    pub fn pw_statistic_new(group: PwStr, name: PwStr, description: PwStr) -> *mut PwStatistic;
+    pub fn pw_statistic_add(statistic: *mut PwStatistic, amount: u64) -> u64;
     pub fn pw_scev_node(scev: *const PwScev) -> PwScevNode;
     pub fn pw_scev_operand(scev: *const PwScev, index: usize) -> *const PwScev;
     pub fn pw_scev_type(scev: *const PwScev) -> LLVMTypeRef;

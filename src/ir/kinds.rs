@@ -38,6 +38,21 @@ spelled! {
 }
 
 impl IntPredicate {
+    /// The predicate that gives the same result when the operands trade places.
+    pub fn swapped(self) -> Self {
+        match self {
+            Self::Eq | Self::Ne => self,
+            Self::Ugt => Self::Ult,
+            Self::Uge => Self::Ule,
+            Self::Ult => Self::Ugt,
+            Self::Ule => Self::Uge,
+            Self::Sgt => Self::Slt,
+            Self::Sge => Self::Sle,
+            Self::Slt => Self::Sgt,
+            Self::Sle => Self::Sge,
+        }
+    }
+
     /// The predicate that holds exactly where this one does not.
     pub fn inverse(self) -> Self {
         match self {

@@ -14,6 +14,8 @@ mod attribute;
 mod block;
 mod call;
 mod constant;
+mod debug;
+mod expression;
 mod function;
 mod handles;
 mod inst;
@@ -24,6 +26,8 @@ mod module;
 mod opcode;
 pub(crate) mod operation;
 mod order;
+mod structs;
+mod symbol;
 mod types;
 mod value;
 mod views;
@@ -35,6 +39,9 @@ pub use atomicity::Atomicity;
 pub use attribute::AttributeValue;
 pub use block::Loop;
 pub use call::CallingConvention;
+pub use debug::{
+    DebugMember, DebugScope, DebugScopeKind, DebugType, DebugTypeKind, DebugVariable, Frame,
+};
 pub(crate) use handles::Brand;
 pub use handles::{
     Alias, Argument, Block, Constant, Function, Global, Inst, Metadata, Module, Symbol, Type,
@@ -45,6 +52,7 @@ pub use kinds::{
     AtomicOperation, AttributePlace, Flag, FloatPredicate, IntPredicate, Linkage, Ordering,
 };
 pub use opcode::Opcode;
+pub use symbol::{ComdatKind, ThreadLocalMode, UnnamedAddress, Visibility, demangle};
 pub use types::TypeKind;
 pub use value::{Operand, ValueKind};
 pub use views::{Alloca, Branch, Call, Compare, Gep, Load, Phi, Store, Switch};

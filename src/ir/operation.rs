@@ -104,7 +104,7 @@ impl<'ir> Constant<'ir> {
     }
 
     /// The block of a `blockaddress`.
-    pub(crate) fn addressed_block(self) -> Option<Block<'ir>> {
+    pub fn addressed_block(self) -> Option<Block<'ir>> {
         // SAFETY: the shim checks the kind.
         unsafe { Block::from_nullable(pw_addressed_block(self.raw())) }
     }

@@ -37,17 +37,30 @@ pub(crate) struct Host {
     open: RefCell<Vec<Rc<dyn Unfinalized>>>,
     /// Whether LLVM is walking the call graph, which limits what a function may come to refer to.
     pub walks_call_graph: Cell<bool>,
+    /// How many module pipelines, started by passes, are running inside each other.
+    pub nested_pipelines: Cell<u32>,
     /// While we parse pipeline text ourselves, this receives our parser's first complaint.
     complaint: RefCell<Option<Option<String>>>,
 }
 
 impl Host {
     pub fn new(analyses: Analyses, in_process: bool) -> Self {
-        let (failed, invalid_text, open, walks_call_graph, complaint) = Default::default();
+        let (failed, invalid_text, open, walks_call_graph, nested_pipelines, complaint) =
+            Default::default();
         let shared =
             Rc::new(Shared { analyses, keeper: Link::new(), transients: Default::default() });
         let raw = Cell::new(std::ptr::null_mut());
-        Self { raw, shared, in_process, failed, invalid_text, open, walks_call_graph, complaint }
+        Self {
+            raw,
+            shared,
+            in_process,
+            failed,
+            invalid_text,
+            open,
+            walks_call_graph,
+            nested_pipelines,
+            complaint,
+        }
     }
 
     /// # Safety

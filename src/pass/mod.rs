@@ -2,6 +2,7 @@
 
 mod diagnostics;
 pub(crate) mod host;
+mod ignore_list;
 pub(crate) mod instance;
 mod kinds;
 mod loops;
@@ -9,8 +10,11 @@ mod module;
 pub(crate) mod parameters;
 mod pipeline;
 mod scc;
+mod statistic;
+mod whole;
 
 pub use diagnostics::Remark;
+pub use ignore_list::IgnoreList;
 pub use kinds::{FunctionPass, LoopPass, ModulePass, SccPass};
 pub use loops::LoopCx;
 pub use module::ModuleCx;
@@ -18,3 +22,5 @@ pub use parameters::parse_parameters;
 pub(crate) use pipeline::Manager;
 pub use pipeline::Pipeline;
 pub use scc::SccCx;
+pub use statistic::Statistic;
+pub use whole::Linking;

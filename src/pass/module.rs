@@ -130,7 +130,10 @@ impl<'m> ModuleCx<'m> {
     }
 
     /// Prepares a change that frees or rebuilds what mentions `symbol`.
-    fn invalidate_users(&mut self, symbol: Option<LLVMValueRef>) -> Result<LLVMValueRef> {
+    pub(super) fn invalidate_users(
+        &mut self,
+        symbol: Option<LLVMValueRef>,
+    ) -> Result<LLVMValueRef> {
         let symbol = symbol.ok_or_else(deleted)?;
         self.run.hand_over()?;
         // SAFETY: the symbol is this module's, and results are borrowed only inside scopes.
@@ -189,10 +192,27 @@ impl<'m> ModuleCx<'m> {
             return Err(Error::Symbol(format!("`{}` cannot replace `{}`", new.name(), old.name())));
         }
         let (old, new) = (old.raw(), new.raw());
-        let old = self.invalidate_users(Some(old))?;
+        self.replace_symbol(old, new)
+    }
+
+    /// Writes the cached facts and verifies the edits, before LLVM works on the module.
+    pub(super) fn prepare_for_llvm(&self) -> Result<()> {
+        self.run.hand_over()?;
+        self.run.verify_module().inspect_err(|_| self.run.may_be_invalid.set(true))
+    }
+
+    /// Logs that code may now refer to other symbols than before.
+    pub(super) fn note_replaced_symbols(&self) {
         let mut changes = self.run.changes.borrow_mut();
+        changes.note(Level::Code);
         (changes.unverified, changes.new_accesses) = (true, true);
         self.run.urgent.set(true);
+    }
+
+    /// The two must be different symbols of this module that have one type.
+    pub(super) fn replace_symbol(&mut self, old: LLVMValueRef, new: LLVMValueRef) -> Result<()> {
+        self.invalidate_users(Some(old))?;
+        self.note_replaced_symbols();
         // SAFETY: they differ and have one type, and no handle exists outside a scope.
         unsafe { LLVMReplaceAllUsesWith(old, new) };
         Ok(())

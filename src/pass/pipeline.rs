@@ -104,8 +104,7 @@ impl<'m> ModuleCx<'m> {
             return Err(Error::Pipeline("the pipeline was made for another module".into()));
         }
         let run = self.run;
-        run.hand_over()?;
-        run.verify_module().inspect_err(|_| run.may_be_invalid.set(true))?;
+        self.prepare_for_llvm()?;
         if run.urgent.get() {
             run.sync_module();
         }

@@ -18,7 +18,8 @@ pub struct Plugin {
 }
 
 impl Plugin {
-    /// A plugin for an [in-process test](crate::testing). To make a loadable one, use
+    /// A plugin for an [in-process test](crate::testing), or to [`run_on`](Self::run_on) a module.
+    /// To make a loadable one, use
     /// [`plugin!`](crate::plugin!).
     pub const fn new(name: &'static str, register: fn(&mut Registry)) -> Self {
         Self { name, register }

@@ -3,6 +3,7 @@
 mod edits;
 mod pool;
 mod queries;
+mod symbols;
 mod transforms;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -48,7 +49,8 @@ fn attempt(call: impl FnOnce() -> Result<()>) {
 fn on_function(f: &mut FunctionCx<'_>, rng: &mut Rng) -> Result<()> {
     let pool = &mut Pool::new(f.module(), Some(f.function()), rng.fork());
     for _ in 0..rng.u8(..24) {
-        attempt(|| match rng.u8(..11) {
+        attempt(|| match rng.u8(..12) {
+            11 => symbols::in_function(f, pool),
             8 => transforms::build(f, pool),
             9 | 10 => transforms::change(f, pool),
             0 | 1 => edits::build(f, pool),
@@ -74,7 +76,9 @@ fn on_whole_module(m: &mut ModuleCx<'_>, rng: &mut Rng) -> Result<()> {
             break;
         };
         attempt(|| {
-            match rng.u8(..14) {
+            match rng.u8(..17) {
+                14 => m.replace_global(global, rng.choice(&globals).unwrap())?,
+                15 | 16 => symbols::change_whole(m, rng)?,
                 0 => m.erase_function(a)?,
                 1 => m.erase_global(global)?,
                 2 => m.replace_function(a, b)?,
@@ -88,6 +92,7 @@ fn on_whole_module(m: &mut ModuleCx<'_>, rng: &mut Rng) -> Result<()> {
                 _ => m.edit(|m| {
                     let pool = &mut Pool::new(m.module(), None, rng.fork());
                     (0..3).for_each(|_| attempt(|| edits::change_module(m, pool)));
+                    (0..3).for_each(|_| attempt(|| symbols::change(m, pool)));
                     (0..3).for_each(|_| attempt(|| transforms::change_module(m, pool)));
                     Ok(())
                 })?,
@@ -173,6 +178,7 @@ fn transformations_keep_the_module_valid() {
                 for _ in 0..40 {
                     let pool = &mut Pool::new(m.module(), None, rng.fork());
                     attempt(|| transforms::change_module(m, pool));
+                    attempt(|| symbols::change(m, pool));
                 }
                 Ok(())
             })

@@ -91,7 +91,9 @@ impl<'ir> Pool<'ir> {
 
     pub fn ty(&mut self) -> Type<'ir> {
         let t = self.module.types();
-        match self.rng.u8(..16) {
+        match self.rng.u8(..18) {
+            16 => t.packed_structure(&self.several(Self::ty)),
+            17 => t.named_structure(self.text(), &self.several(Self::ty)),
             0 => self.ty().array(self.number().into()),
             1 => self.ty().vector(self.rng.u32(..4)),
             2 => t.structure(&self.several(Self::ty)),
@@ -107,7 +109,23 @@ impl<'ir> Pool<'ir> {
 
     pub fn constant(&mut self) -> Constant<'ir> {
         let t = self.module.types();
-        match self.rng.u8(..14) {
+        match self.rng.u8(..19) {
+            14 => self.ty().undef(),
+            15 => self.ty().const_aggregate(&self.several(Self::constant)),
+            16 => {
+                let base = *self.find(Value::as_symbol).unwrap();
+                base.const_gep(self.ty(), &self.several(|p| t.i32().const_int(p.number())))
+            }
+            17 => {
+                use Opcode::*;
+                let opcode =
+                    self.one(&[Trunc, ZExt, PtrToInt, IntToPtr, BitCast, AddrSpaceCast, Add]);
+                self.constant().const_cast(opcode, self.ty())
+            }
+            18 => {
+                let (left, opcode) = (self.constant(), self.one(&[Opcode::Sub, Opcode::Mul]));
+                left.const_binary(opcode, self.like(left.ty()).as_constant().unwrap_or(left))
+            }
             0 => self.ty().zero(),
             1 => self.ty().poison(),
             2 => self.ty().const_int(self.rng.i128(..)),

@@ -1,0 +1,143 @@
+// Symbols, constants and whole modules: api/module.h.
+#include "llvm/IR/Module.h"
+#include "diverted.h"
+#include "support.h"
+#include "llvm/ADT/Statistic.h"
+#include "llvm/AsmParser/LLParser.h"
+#include "llvm/IR/AutoUpgrade.h"
+#include "llvm/IR/Constants.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/Verifier.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/SpecialCaseList.h"
+
+using namespace llvm;
+using namespace pw;
+
+bool pw_symbol_is_dso_local(LLVMValueRef Symbol) {
+  return unwrap<GlobalValue>(Symbol)->isDSOLocal();
+}
+
+void pw_symbol_set_dso_local(LLVMValueRef Symbol, bool On) {
+  unwrap<GlobalValue>(Symbol)->setDSOLocal(On);
+}
+
+void pw_symbol_copy_thread_local(LLVMValueRef From, LLVMValueRef To) {
+  unwrap<GlobalValue>(To)->setThreadLocalMode(unwrap<GlobalValue>(From)->getThreadLocalMode());
+}
+
+PwStr pw_comdat_name(LLVMComdatRef Group) { return str(unwrap(Group)->getName()); }
+
+LLVMValueRef pw_constant_cast(uint32_t Opcode, LLVMValueRef Ref, LLVMTypeRef To) {
+  auto *C = unwrap<Constant>(Ref);
+  if (!CastInst::castIsValid(Instruction::CastOps(Opcode), C->getType(), unwrap(To)))
+    return nullptr;
+  return wrap(ConstantExpr::getCast(Opcode, C, unwrap(To)));
+}
+
+LLVMValueRef pw_constant_splat(LLVMValueRef Vector) {
+  return wrap(unwrap<Constant>(Vector)->getSplatValue());
+}
+
+LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Problem) {
+  LLVMContext &Context = *unwrap(Ref);
+  SinkStream OS(Problem);
+  SMDiagnostic Error;
+  SourceMgr Sources;
+  const MemoryBuffer &Buffer = *Sources.getMemoryBuffer(
+      Sources.AddNewSourceBuffer(MemoryBuffer::getMemBufferCopy(str(Input), "<input>"), SMLoc()));
+  std::unique_ptr<Module> Parsed;
+  if (str(Input).starts_with("BC\xC0\xDE") || str(Input).starts_with("\xDE\xC0\x17\x0B")) {
+    Parsed = parseIR(Buffer, Error, Context);
+  } else {
+    // Text needs the names that clang discards. Upgrading debug info would abort on invalid IR.
+    bool Discarded = Context.shouldDiscardValueNames();
+    Context.setDiscardValueNames(false);
+    Parsed = std::make_unique<Module>("<input>", Context);
+    bool Failed = LLParser(Buffer.getBuffer(), Sources, Error, Parsed.get(), nullptr, Context)
+                      .Run(/*UpgradeDebugInfo=*/false);
+    Context.setDiscardValueNames(Discarded);
+    if (Failed)
+      Parsed.reset();
+  }
+  if (!Parsed)
+    Error.print(nullptr, OS, /*ShowColors=*/false);
+  bool HasBrokenDebugInfo = false;
+  if (!Parsed || verifyModule(*Parsed, &OS, &HasBrokenDebugInfo))
+    return nullptr;
+  // This strips debug info that is broken or outdated.
+  UpgradeDebugInfo(*Parsed);
+  return wrap(Parsed.release());
+}
+
+namespace {
+
+struct LinkDiagnostics : DiagnosticHandler {
+  SinkStream OS;
+  explicit LinkDiagnostics(PwTextSink Problem) : OS(Problem) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    DiagnosticPrinterRawOStream Printer(OS);
+    Info.print(Printer);
+    OS << '\n';
+    return true;
+  }
+};
+
+void internalizeLinked(Module &M, const StringSet<> &Names) {
+  for (StringRef Name : Names.keys()) {
+    GlobalValue *Symbol = M.getNamedValue(Name);
+    if (!Symbol || Symbol->isDeclarationForLinker() || Symbol->hasAppendingLinkage())
+      continue;
+    Symbol->setLinkage(GlobalValue::InternalLinkage);
+    if (auto *Object = dyn_cast<GlobalObject>(Symbol))
+      Object->setComdat(nullptr);
+  }
+}
+
+} // namespace
+
+bool pw_module_link(LLVMModuleRef M, LLVMModuleRef Source, bool OnlyNeeded, bool Internalize,
+                    PwTextSink Problem) {
+  DivertedDiagnostics Diverted(unwrap(M)->getContext(), std::make_unique<LinkDiagnostics>(Problem));
+  return !Linker::linkModules(*unwrap(M), std::unique_ptr<Module>(unwrap(Source)),
+                              OnlyNeeded ? Linker::LinkOnlyNeeded : Linker::None,
+                              Internalize ? internalizeLinked : nullptr);
+}
+
+// The text lives as long as the list that was parsed from it.
+struct PwIgnoreList {
+  std::unique_ptr<MemoryBuffer> Text;
+  std::unique_ptr<SpecialCaseList> List;
+};
+
+PwIgnoreList *pw_ignore_list_new(PwStr Input, PwTextSink Problem) {
+  std::string Error;
+  auto Text = MemoryBuffer::getMemBufferCopy(str(Input));
+  auto List = SpecialCaseList::create(Text.get(), Error);
+  SinkStream(Problem) << Error;
+  return List ? new PwIgnoreList{std::move(Text), std::move(List)} : nullptr;
+}
+
+void pw_ignore_list_free(PwIgnoreList *List) { delete List; }
+
+bool pw_ignore_list_has(const PwIgnoreList *List, PwStr Section, PwStr Prefix, PwStr Query,
+                        PwStr Category) {
+  return List->List->inSection(str(Section), str(Prefix), str(Query), str(Category));
+}
+
+struct PwStatistic {
+  std::string Group, Name, Description;
+  TrackingStatistic Counter{Group.c_str(), Name.c_str(), Description.c_str()};
+};
+
+PwStatistic *pw_statistic_new(PwStr Group, PwStr Name, PwStr Description) {
+  return new PwStatistic{str(Group).str(), str(Name).str(), str(Description).str()};
+}
+
+uint64_t pw_statistic_add(PwStatistic *Statistic, uint64_t Amount) {
+  return (Statistic->Counter += Amount).getValue();
+}

@@ -1,0 +1,168 @@
+//! Changes to a whole module that may free any part of it: linking, replacing and pipelines.
+
+use std::path::Path;
+
+use super::{
+    Manager, ModuleCx,
+    instance::{Body, Instance},
+    module::deleted,
+};
+use crate::{
+    Error, Result,
+    analysis::{PreservedAnalyses, Target, changes::Level},
+    error::require,
+    fact::holder::{FactKind, attach},
+    ffi::{self, *},
+    ir::*,
+};
+
+/// What [`ModuleCx::link`] takes from the other module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Linking {
+    /// Its symbols, with their linkage, as `llvm-link` does.
+    All,
+    /// Only what this module declares, and whatever that needs.
+    Needed,
+    /// The same, with internal linkage, so that every module of a program can have its own copy.
+    NeededAsInternal,
+}
+
+/// A pass that runs a default pipeline in which it stands itself would never end.
+const DEEPEST_NESTING: u32 = 8;
+
+impl ModuleCx<'_> {
+    /// Makes every user of the variable `old` use `new`. Facts stay on the variable that has them.
+    #[track_caller]
+    pub fn replace_global(&mut self, old: &GlobalId, new: &GlobalId) -> Result<()> {
+        let resolve = |id: &GlobalId| id.get(self.module()).ok_or_else(deleted);
+        let (old, new) = (resolve(old)?, resolve(new)?);
+        require!(old != new, "cannot replace {old:?} by itself");
+        require!(!old.is_reserved() && !new.is_reserved(), "LLVM's own globals have no address");
+        require!(
+            (old.ty(), old.is_thread_local()) == (new.ty(), new.is_thread_local()),
+            "{old:?} and {new:?} differ in their address space, or in being thread-local"
+        );
+        require!(
+            (new.is_defined_for_linker() && new.linkage() != Linkage::Common)
+                || old.holders().into_iter().all(Symbol::is_object),
+            "{old:?} has an alias, and {new:?} has no definition that an alias could name"
+        );
+        let (old, new) = (old.raw(), new.raw());
+        self.invalidate_users(Some(new))?;
+        self.replace_symbol(old, new)
+    }
+
+    /// Links in a module, given as LLVM's text or bitcode, with its facts.
+    ///
+    /// A declaration that gets a definition is a new symbol, so look its id up again. If the input
+    /// is refused, nothing has changed. If the linker itself fails, as it does when both modules
+    /// define a symbol, a part of the input may have been added.
+    #[track_caller]
+    pub fn link(&mut self, input: impl AsRef<[u8]>, linking: Linking) -> Result<()> {
+        self.prepare_for_llvm()?;
+        let (run, module) = (self.run, self.module());
+        let mut source: LLVMModuleRef = std::ptr::null_mut();
+        let problem = ffi::text(|out| {
+            // SAFETY: the input outlives the call.
+            source = unsafe { pw_module_parse(module.types().raw(), PwStr::new(&input), out) }
+        });
+        require!(!source.is_null(), "cannot link: {}", problem.trim_end());
+        // SAFETY: both modules are alive, and the source is ours until it is linked.
+        unsafe {
+            let layout = |raw| std::ffi::CStr::from_ptr(LLVMGetDataLayoutStr(raw)).to_owned();
+            let (ours, theirs) = (layout(module.raw()), layout(source));
+            if !ours.is_empty() && !theirs.is_empty() && ours != theirs {
+                LLVMDisposeModule(source);
+                require!(false, "cannot link: the data layout is {theirs:?}, not {ours:?}");
+            }
+        }
+
+        let facts = facts_of_declarations(module);
+        let (only_needed, internal) =
+            (linking != Linking::All, linking == Linking::NeededAsInternal);
+        let mut linked = false;
+        // SAFETY: both modules are valid, and no handle or borrowed result exists outside a scope.
+        let problem = ffi::text(|out| unsafe {
+            module.functions().into_iter().for_each(|function| run.release(function.raw()));
+            linked = pw_module_link(module.raw(), source, only_needed, internal, out);
+        });
+        for (name, kind, node) in facts {
+            let heir = module.symbol(name).filter(|heir| heir.is_object());
+            if let Some(heir) = heir.filter(|&heir| Metadata::attached(**heir, kind).is_none()) {
+                attach(**heir, kind, Some(node));
+            }
+        }
+        self.note_replaced_symbols();
+        run.verify_module().inspect_err(|_| run.may_be_invalid.set(true))?;
+        // The keeper looks for new kinds of fact after a Rust pass that has changed the module.
+        self.run_nested(Manager::new(PW_UNIT_MODULE), Level::Code)?;
+        require!(linked, "cannot link: {}", problem.trim_end());
+        Ok(())
+    }
+
+    /// As [`link`](Self::link), from a file.
+    #[track_caller]
+    pub fn link_file(&mut self, path: impl AsRef<Path>, linking: Linking) -> Result<()> {
+        match std::fs::read(&path) {
+            Ok(input) => self.link(input, linking),
+            Err(why) => Err(Error::edit(format!("cannot read {}: {why}", path.as_ref().display()))),
+        }
+    }
+
+    /// Runs a pipeline, written as for `opt -passes=`, on the whole module, and says whether a pass
+    /// changed it. The keeper watches its passes as it does any others.
+    #[track_caller]
+    pub fn run_on_module(&mut self, pipeline: &str) -> Result<bool> {
+        let depth = self.host.nested_pipelines.get();
+        require!(depth < DEEPEST_NESTING, "`{pipeline}` runs the pass that runs it");
+        let manager = Manager::new(PW_UNIT_MODULE);
+        self.host.add_pipeline(manager.0, pipeline)?;
+        self.run_nested(manager, Level::Nothing)
+    }
+
+    /// Runs the passes, and then a Rust pass that only reports a change of this level. The keeper
+    /// brings all facts up to date before a Rust pass, as the caller needs them.
+    fn run_nested(&mut self, manager: Manager, reported: Level) -> Result<bool> {
+        let (host, run, preserved) = (self.host, self.run, PreservedAnalyses::all());
+        let resume = move |m: &mut ModuleCx<'_>| {
+            m.run.changes.borrow_mut().note(reported);
+            Ok(())
+        };
+        Instance::add(host, manager.0, "pw-resume", "pw-resume", Body::Module(Box::new(resume)));
+        self.prepare_for_llvm()?;
+        run.sync_module();
+        // This sets up the proxy through which function results are invalidated.
+        let add_proxy =
+            || run.invalidate(Target::Module(run.module), PreservedAnalyses::all(), &[]);
+        add_proxy();
+        let depth = host.nested_pipelines.replace(host.nested_pipelines.get() + 1);
+        // SAFETY: the module is valid, and no handle or result exists outside a scope.
+        let changed = unsafe {
+            pw_pipeline_run(manager.0, &run.managers, run.module.cast(), preserved.raw())
+        };
+        host.nested_pipelines.set(depth);
+        run.may_be_invalid.set(host.invalid_text().is_some());
+        add_proxy();
+        if changed {
+            run.changes.borrow_mut().note(Level::Code);
+        }
+        if host.has_failed() {
+            return Err(Error::Pass("a pass of the pipeline failed".into()));
+        }
+        Ok(changed)
+    }
+}
+
+/// The linker drops a declaration with its attachments. Each is given with its symbol's name.
+fn facts_of_declarations(module: Module<'_>) -> Vec<(Vec<u8>, u32, Metadata<'_>)> {
+    let kinds = FactKind::all(module.types());
+    let functions = module.functions().into_iter().map(Symbol::from);
+    let symbols = functions.chain(module.globals().into_iter().map(Symbol::from));
+    let mut facts = Vec::new();
+    for symbol in symbols.filter(|symbol| symbol.is_declaration()) {
+        let attached = Metadata::all_attached(**symbol).into_iter();
+        let own = attached.filter(|each| kinds.iter().any(|kind| kind.number == each.0));
+        facts.extend(own.map(|(kind, node)| (symbol.name_bytes(), kind, node)));
+    }
+    facts
+}
