@@ -185,6 +185,7 @@ impl<'ir> Types<'ir> {
 
     /// An `i8` array of exactly these bytes. Panics if there are 2³² or more.
     #[track_caller]
+    #[allow(deprecated, reason = "its successor is new in LLVM 19")]
     pub fn const_bytes(self, bytes: impl AsRef<[u8]>) -> Constant<'ir> {
         let PwStr { data, size } = PwStr::new(&bytes);
         let size = u32::try_from(size).expect("a constant array holds fewer than 2^32 bytes");
