@@ -23,6 +23,8 @@ bool pw_alloca_is_promotable(LLVMValueRef Alloca) {
 
 // What promotion deletes with an address: its accesses, casts and lifetime markers.
 static void standInForUsers(StandIns &Copies, Instruction *Address) {
+  // This also changes the tags of an assumption's bundles, which no stand-in would hand back.
+  Address->dropDroppableUses();
   SmallSetVector<User *, 8> Users(Address->user_begin(), Address->user_end());
   for (User *Each : Users)
     if (Instruction *Copy = Copies.of(cast<Instruction>(Each)); !isa<LoadInst>(Copy))

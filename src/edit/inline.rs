@@ -12,8 +12,9 @@ impl<'ir> ModuleEditor<'ir> {
     /// Puts a copy of the callee's body in place of a direct call, and returns the calls in that
     /// copy. It asks no cost model, and ignores `noinline`. Both functions must be valid.
     ///
-    /// The copy has the facts of the callee's code. The call's labels go to it as derived, those
-    /// that describe values to the result, and those of the callee's arguments to what was passed.
+    /// The copy has the facts of the callee's code. The labels of the call and of the callee go to
+    /// it as derived, those that describe the call's value to the result, and those of the callee's
+    /// arguments to what was passed.
     #[track_caller]
     pub fn inline_call(&mut self, call: Call<'ir>) -> Result<Vec<Call<'ir>>> {
         require!(!call.is_erased(), "this call was erased");
@@ -74,6 +75,7 @@ impl<'ir> ModuleEditor<'ir> {
         };
         for inst in body.iter().filter(works) {
             of_call.grant(self.scope, Place::Whole, **inst, Role::Servant)?;
+            of_callee.grant(self.scope, Place::Whole, **inst, Role::Servant)?;
         }
         Ok(body.iter().filter(works).filter_map(|inst| inst.as_call()).collect())
     }

@@ -20,6 +20,8 @@ pub(super) enum Role {
     Result,
     /// It is a value that the labelled variable or argument held.
     Held,
+    /// The labelled computation was folded into it.
+    Fold,
     /// It was added to serve the labelled instruction.
     Servant,
 }
@@ -94,8 +96,8 @@ impl<'ir> Attached<'ir> {
                 | (Status::Label | Status::Derived, Role::Result)
                 | (Status::Value, Role::Servant) => continue,
                 // Transient state cannot say that it is derived.
-                (_, Role::Servant) if kind.name.starts_with(TRANSIENT) => continue,
-                (Status::Derived, _) | (_, Role::Servant) => Status::Derived,
+                (_, Role::Fold | Role::Servant) if kind.name.starts_with(TRANSIENT) => continue,
+                (Status::Derived, _) | (_, Role::Fold | Role::Servant) => Status::Derived,
                 (_, Role::Held) => Status::Value,
                 (status, _) => status,
             };

@@ -95,7 +95,7 @@ impl<'ir> FunctionCx<'ir> {
                 operands.extend(operand.operands().filter_map(Value::as_inst));
                 self.scope.facts().flush()?;
                 if heir.as_inst().is_some() {
-                    Attached::to(*operand)?.grant(self.scope, Place::Whole, heir, Role::Servant)?;
+                    Attached::to(*operand)?.grant(self.scope, Place::Whole, heir, Role::Fold)?;
                 }
                 self.erase(operand)?;
             } else {

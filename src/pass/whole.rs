@@ -11,7 +11,10 @@ use crate::{
     Error, Result,
     analysis::{PreservedAnalyses, Target, changes::Level},
     error::require,
-    fact::holder::{FactKind, attach},
+    fact::{
+        holder::{FactKind, attach},
+        record::{self, Writer},
+    },
     ffi::{self, *},
     ir::*,
 };
@@ -56,7 +59,8 @@ impl ModuleCx<'_> {
     ///
     /// A declaration that gets a definition is a new symbol, so look its id up again. If the input
     /// is refused, nothing has changed. If the linker itself fails, as it does when both modules
-    /// define a symbol, a part of the input may have been added.
+    /// define a symbol, it may have done a part of its work, so the pass fails even if it ignores
+    /// the error. LLVM's reader may end the process on bitcode that is damaged.
     #[track_caller]
     pub fn link(&mut self, input: impl AsRef<[u8]>, linking: Linking) -> Result<()> {
         self.prepare_for_llvm()?;
@@ -77,7 +81,8 @@ impl ModuleCx<'_> {
             }
         }
 
-        let facts = facts_of_declarations(module);
+        // SAFETY: the source is alive, and only its metadata, which is the context's, outlives it.
+        let facts = facts_of_declarations(module, unsafe { Module::from_raw(source) });
         let (only_needed, internal) =
             (linking != Linking::All, linking == Linking::NeededAsInternal);
         let mut linked = false;
@@ -86,18 +91,18 @@ impl ModuleCx<'_> {
             module.functions().into_iter().for_each(|function| run.release(function.raw()));
             linked = pw_module_link(module.raw(), source, only_needed, internal, out);
         });
+        if !linked {
+            return Err(run.break_with(Error::edit(format!("cannot link: {}", problem.trim_end()))));
+        }
         for (name, kind, node) in facts {
-            let heir = module.symbol(name).filter(|heir| heir.is_object());
-            if let Some(heir) = heir.filter(|&heir| Metadata::attached(**heir, kind).is_none()) {
-                attach(**heir, kind, Some(node));
+            if let Some(symbol) = module.symbol(name).filter(|symbol| symbol.is_object()) {
+                add_missing_facts(symbol, kind, node);
             }
         }
         self.note_replaced_symbols();
         run.verify_module().inspect_err(|_| run.may_be_invalid.set(true))?;
         // The keeper looks for new kinds of fact after a Rust pass that has changed the module.
-        self.run_nested(Manager::new(PW_UNIT_MODULE), Level::Code)?;
-        require!(linked, "cannot link: {}", problem.trim_end());
-        Ok(())
+        self.run_nested(Manager::new(PW_UNIT_MODULE), Level::Code).map(drop)
     }
 
     /// As [`link`](Self::link), from a file.
@@ -128,7 +133,8 @@ impl ModuleCx<'_> {
             m.run.changes.borrow_mut().note(reported);
             Ok(())
         };
-        Instance::add(host, manager.0, "pw-resume", "pw-resume", Body::Module(Box::new(resume)));
+        // It has the caller's name, since the keeper blames it for the caller's edits so far.
+        Instance::add(host, manager.0, run.name, run.name, Body::Module(Box::new(resume)));
         self.prepare_for_llvm()?;
         run.sync_module();
         // This sets up the proxy through which function results are invalidated.
@@ -153,16 +159,36 @@ impl ModuleCx<'_> {
     }
 }
 
-/// The linker drops a declaration with its attachments. Each is given with its symbol's name.
-fn facts_of_declarations(module: Module<'_>) -> Vec<(Vec<u8>, u32, Metadata<'_>)> {
-    let kinds = FactKind::all(module.types());
-    let functions = module.functions().into_iter().map(Symbol::from);
-    let symbols = functions.chain(module.globals().into_iter().map(Symbol::from));
+/// The attachments with facts on each declaration that the linker will join with a symbol of the
+/// other module, since it keeps only one of the two. Each is given with its symbol's name.
+fn facts_of_declarations<'ir>(
+    ours: Module<'ir>,
+    theirs: Module<'ir>,
+) -> Vec<(Vec<u8>, u32, Metadata<'ir>)> {
+    let kinds = FactKind::all(ours.types());
     let mut facts = Vec::new();
-    for symbol in symbols.filter(|symbol| symbol.is_declaration()) {
-        let attached = Metadata::all_attached(**symbol).into_iter();
-        let own = attached.filter(|each| kinds.iter().any(|kind| kind.number == each.0));
-        facts.extend(own.map(|(kind, node)| (symbol.name_bytes(), kind, node)));
+    for (module, other) in [(ours, theirs), (theirs, ours)] {
+        let functions = module.functions().into_iter().map(Symbol::from);
+        let symbols = functions.chain(module.globals().into_iter().map(Symbol::from));
+        for symbol in symbols.filter(|symbol| symbol.is_declaration()) {
+            let name = symbol.name_bytes();
+            if other.symbol(&name).is_some_and(|twin| !twin.linkage().is_local()) {
+                let attached = Metadata::all_attached(**symbol).into_iter();
+                let own = attached.filter(|each| kinds.iter().any(|kind| kind.number == each.0));
+                facts.extend(own.map(|(kind, node)| (name.clone(), kind, node)));
+            }
+        }
     }
     facts
+}
+
+/// One attachment has the facts of a function and of its arguments, so each is added by itself.
+fn add_missing_facts<'ir>(symbol: Symbol<'ir>, kind: u32, declared: Metadata<'ir>) {
+    let Some(own) = Metadata::attached(**symbol, kind) else {
+        return attach(**symbol, kind, Some(declared));
+    };
+    if let (Ok(own), Ok(mut entries)) = (record::parse(own), record::parse(declared)) {
+        own.into_iter().for_each(|entry| record::replace(&mut entries, entry.place, Some(entry)));
+        attach(**symbol, kind, Writer::new(symbol.ty().types()).node(&entries));
+    }
 }

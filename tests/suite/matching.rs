@@ -80,6 +80,14 @@ impl Fact for Mark {
     const NAME: &str = "mark";
 }
 
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Tainted;
+
+impl Fact for Tainted {
+    const NAME: &str = "tainted";
+    const DESCRIBES_VALUE: bool = true;
+}
+
 const FOLDABLE: &str = "define i8 @f(i8 %a, i8 %b) {
     %or = or i8 %a, %b  %and = and i8 %b, %a  %result = sub i8 %or, %and  ret i8 %result }";
 
@@ -87,9 +95,11 @@ const FOLDABLE: &str = "define i8 @f(i8 %a, i8 %b) {
 fn a_folded_operand_leaves_its_label_to_the_result() {
     on_functions(FOLDABLE, |f| {
         f.set_fact(named(f, "and"), Mark)?;
+        f.set_fact(named(f, "or"), Tainted)?;
         simplify(f)?;
         assert_eq!(f.insts().count(), 2);
         assert_eq!(f.find_fact(named(f, "result"))?, Some(Found::Derived(Mark)));
+        assert_eq!(f.find_fact(named(f, "result"))?, Some(Found::Derived(Tainted)));
         Ok(())
     })
     .unwrap();

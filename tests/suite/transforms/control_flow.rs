@@ -45,6 +45,21 @@ fn labels_come_back_from_the_stack() {
 }
 
 #[test]
+fn an_assumption_about_a_promoted_variable_is_dropped() {
+    let ir = r#"declare void @llvm.assume(i1)
+        define void @f() {
+          %slot = alloca i8
+          call void @llvm.assume(i1 true) ["nonnull"(ptr %slot)]
+          ret void
+        }"#;
+    let module = on_functions(ir, |f| {
+        let slot = named(f, "slot").as_alloca().unwrap();
+        Ok(f.promote_to_registers(&[slot])?)
+    });
+    assert_has(module.unwrap(), r#"[ "ignore"(ptr "#);
+}
+
+#[test]
 fn an_assumption_about_several_variables_outlives_their_promotion() {
     let ir = r#"declare void @llvm.assume(i1)
         define void @f() {

@@ -97,6 +97,17 @@ fn an_inlined_body_gets_the_labels_of_both_sides() {
 }
 
 #[test]
+fn an_inlined_body_gets_the_label_of_its_function() {
+    edit(|m, callee, call| {
+        let caller = call.function();
+        m.set_fact(callee, Mark(1))?;
+        m.inline_call(call)?;
+        assert_eq!(m.find_fact(inst(caller, "total.i"))?, Some(Found::Derived(Mark(1))));
+        Ok(())
+    });
+}
+
+#[test]
 fn extracted_blocks_keep_their_handles_and_facts() {
     let text = edit(|m, callee, call| {
         let (sum, end, total) = (block(callee, "sum"), block(callee, "end"), inst(callee, "total"));
