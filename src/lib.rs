@@ -7,6 +7,7 @@
 compile_error!(env!("PASSWRIGHT_NO_LLVM"));
 
 pub mod analysis;
+pub mod dataflow;
 mod edit;
 mod embed;
 mod error;
@@ -98,6 +99,7 @@ mod manual {
         Matching "../docs/matching.md"
         Embedding "../docs/embedding.md"
         RustAnalyses "../docs/rust-analyses.md"
+        Dataflow "../docs/dataflow.md"
         Pipelines "../docs/pipelines.md"
         Hosts "../docs/hosts.md"
         Plugin "../docs/plugin.md"

@@ -37,6 +37,7 @@ const ROWS: &[Row] = &[
     Row::new("batch-walker", FRESH_MEMORY_SSA),
     Row::new("dominators", "function(invalidate<all>,require<domtree>)"),
     Row::new("scev", FRESH_EVOLUTION),
+    Row::new("liveness", "verify"),
     Row::new("instrument", "function(drop-calls)"),
     Row::new("edit-and-ask", "function(drop-calls)"),
     Row::new("print", "verify"),

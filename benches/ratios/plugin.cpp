@@ -1,5 +1,7 @@
 // The C++ side of each row in main.rs, and the clock that times both sides.
 #include "compat.h"
+#include "llvm/ADT/BitVector.h"
+#include "llvm/ADT/PostOrderIterator.h"
 #include "llvm/Analysis/MemorySSA.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/IR/IRBuilder.h"
@@ -41,6 +43,64 @@ void scev(Function &F, FunctionAnalysisManager &AM) {
   for (Instruction &I : instructions(F))
     if (Evolution.isSCEVable(I.getType()))
       Checksum += Evolution.getTypeSizeInBits(Evolution.getSCEV(&I)->getType());
+}
+
+// Only values that leave their block get a bit, each block is summed up once, and a block is
+// visited again only when a successor has changed.
+void liveness(Function &F, FunctionAnalysisManager &) {
+  DenseMap<const Value *, unsigned> Bits;
+  for (Argument &Arg : F.args())
+    Bits.try_emplace(&Arg, Bits.size());
+  for (Instruction &I : instructions(F))
+    if (I.isUsedOutsideOfBlock(I.getParent()) ||
+        any_of(I.users(), [](User *Each) { return isa<PHINode>(Each); }))
+      Bits.try_emplace(&I, Bits.size());
+
+  struct Sets {
+    BitVector Defined, In, Out;
+    bool IsDue = true;
+  };
+  SmallVector<BasicBlock *, 32> Order(post_order(&F));
+  std::vector<Sets> All(Order.size());
+  DenseMap<const BasicBlock *, Sets *> Of(Order.size());
+  for (auto [Block, Own] : zip(Order, All)) {
+    Own.Defined = Own.In = Own.Out = BitVector(Bits.size());
+    Of[Block] = &Own;
+  }
+  for (auto [Block, Own] : zip(Order, All))
+    for (Instruction &I : *Block) {
+      if (auto Bit = Bits.find(&I); Bit != Bits.end())
+        Own.Defined.set(Bit->second);
+      auto *Phi = dyn_cast<PHINode>(&I);
+      for (Use &Operand : I.operands()) {
+        auto *Source = dyn_cast<Instruction>(Operand);
+        if (!Source && !isa<Argument>(Operand))
+          continue;
+        if (Phi) {
+          if (Sets *From = Of.lookup(Phi->getIncomingBlock(Operand)))
+            From->Out.set(Bits.lookup(Operand));
+        } else if (!Source || Source->getParent() != Block)
+          Own.In.set(Bits.lookup(Operand));
+      }
+    }
+
+  BitVector Through;
+  for (bool Again = true; std::exchange(Again, false);)
+    for (auto [Block, Own] : zip(Order, All)) {
+      if (!std::exchange(Own.IsDue, false))
+        continue;
+      Through = Own.Out;
+      Through.reset(Own.Defined);
+      Own.In |= Through;
+      for (BasicBlock *Before : predecessors(Block))
+        if (Sets *From = Of.lookup(Before); From && Own.In.test(From->Out)) {
+          From->Out |= Own.In;
+          From->IsDue = true;
+          Again |= From <= &Own;
+        }
+    }
+  for (Sets &Own : All)
+    Checksum += Own.Out.count();
 }
 
 void print(Function &F, FunctionAnalysisManager &) {
@@ -213,6 +273,7 @@ extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
             add<FunctionPassManager, Reader<walker>>(Builder, "cpp-walker");
             add<FunctionPassManager, Reader<batchWalker>>(Builder, "cpp-batch-walker");
             add<FunctionPassManager, Reader<dominators>>(Builder, "cpp-dominators");
+            add<FunctionPassManager, Reader<liveness>>(Builder, "cpp-liveness");
             add<FunctionPassManager, Reader<scev>>(Builder, "cpp-scev");
             add<FunctionPassManager, Editor<instrument<false>>>(Builder, "cpp-instrument");
             add<FunctionPassManager, Editor<instrument<true>>>(Builder, "cpp-edit-and-ask");

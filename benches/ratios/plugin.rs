@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 use anyhow::Result;
-use passwright::prelude::*;
+use passwright::{dataflow::*, prelude::*};
 use serde::{Deserialize, Serialize};
 
 thread_local!(static CHECKSUM: Cell<u64> = const { Cell::new(0) });
@@ -55,6 +55,27 @@ fn scev(f: &mut FunctionCx<'_>) -> Result<()> {
     let evolution = f.get::<ScalarEvolution>()?;
     let scevs = f.insts().filter_map(|inst| evolution.of(inst));
     add_to_checksum(scevs.map(|scev| u64::from(evolution.bits(scev))).sum())
+}
+
+/// The problem of `examples/liveness.rs`.
+struct Liveness;
+
+impl<'ir> SetProblem<'ir> for Liveness {
+    const DIRECTION: Direction = Direction::Backward;
+
+    fn transfer(&self, inst: Inst<'ir>, live: &mut Changes<'ir>) {
+        live.remove(inst);
+        match inst.as_phi() {
+            Some(phi) => phi.incoming().into_iter().for_each(|(v, b)| live.insert_towards(b, v)),
+            None => inst.operands().for_each(|operand| live.insert(operand)),
+        }
+    }
+}
+
+fn liveness(f: &mut FunctionCx<'_>) -> Result<()> {
+    let live = Sets::solve(Liveness, f.function())?;
+    let sets = f.blocks().into_iter().filter_map(|block| live.entering(block));
+    add_to_checksum(sets.map(|set| set.len() as u64).sum())
 }
 
 fn print(f: &mut FunctionCx<'_>) -> Result<()> {
@@ -159,6 +180,7 @@ passwright::plugin!("ratios", |r| {
     r.function_pass("rust-walker", || walker);
     r.function_pass("rust-batch-walker", || batch_walker);
     r.function_pass("rust-dominators", || dominators);
+    r.function_pass("rust-liveness", || liveness);
     r.function_pass("rust-scev", || scev);
     r.function_pass("rust-instrument", || instrument::<false>);
     r.function_pass("rust-edit-and-ask", || instrument::<true>);

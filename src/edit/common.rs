@@ -57,6 +57,18 @@ pub trait Edit<'ir>: Editor<'ir> {
         touch(self, carrier)?.facts().set(carrier, value)
     }
 
+    /// As [`set_fact`](Self::set_fact), for each pair. A [dataflow](crate::dataflow) solution lists such pairs.
+    #[track_caller]
+    fn set_facts<F: Fact>(
+        &mut self,
+        facts: impl IntoIterator<Item = (impl Into<Carrier<'ir>>, F)>,
+    ) -> Result<()> {
+        for (carrier, value) in facts {
+            self.set_fact(carrier, value)?;
+        }
+        Ok(())
+    }
+
     /// Sets the carrier's fact to what `change` makes of the one that it has, if any.
     #[inline]
     #[track_caller]

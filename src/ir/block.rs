@@ -74,6 +74,17 @@ impl<'ir> Block<'ir> {
         self.terminator().map(Inst::successors).unwrap_or_default()
     }
 
+    /// As `successors`, without the copy. No edit may come while it is iterated.
+    #[inline]
+    pub(crate) fn each_successor(self) -> impl Iterator<Item = Self> {
+        let end = self.terminator().map_or(std::ptr::null_mut(), |end| end.raw());
+        // SAFETY: it is a live terminator, and each index is below the count.
+        unsafe {
+            let count = if end.is_null() { 0 } else { LLVMGetNumSuccessors(end) };
+            (0..count).map(move |index| Self::from_block(LLVMGetSuccessor(end, index)))
+        }
+    }
+
     /// The blocks that may come before it, once for each edge.
     #[track_caller]
     pub fn predecessors(self) -> Vec<Self> {

@@ -4,6 +4,7 @@ mod analyses;
 mod boundary;
 mod cloning;
 mod daily_use;
+mod dataflow;
 mod debug_info;
 mod editing;
 mod embedding;
