@@ -13,6 +13,7 @@ use crate::{
     },
     ffi::*,
     ir::*,
+    keeper::Fate,
 };
 
 /// The two arms that [`FunctionCx::if_else`] makes, each by its closing branch. Build before those.
@@ -175,7 +176,7 @@ impl<'ir> FunctionCx<'ir> {
         else {
             return Ok(false);
         };
-        self.erase(jump)?;
+        self.erase_as(&[jump], Fate::Merged)?;
         values.into_iter().try_for_each(|(phi, value)| self.replace(phi, value))?;
         // SAFETY: both blocks are live, `into` now lacks a terminator, and nothing uses `block`.
         unsafe { pw_block_append(into.live_block(), block.live_block()) };
@@ -285,7 +286,7 @@ impl<'ir> FunctionCx<'ir> {
                 .into_iter()
                 .try_for_each(|next| self.redirect_phis(next, block, None))?;
         }
-        self.erase_all(&blocks.iter().flat_map(|block| block.insts()).collect::<Vec<Inst<'ir>>>())?;
+        self.erase_as(&Vec::from_iter(blocks.iter().flat_map(|block| block.insts())), Fate::Gone)?;
         for block in blocks.iter().filter(|block| !block.is_erased()) {
             self.unlink(**block);
         }

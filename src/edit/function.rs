@@ -16,6 +16,7 @@ use crate::{
     fact::{PREFIX, holder::attach},
     ffi::*,
     ir::*,
+    keeper::Fate,
 };
 
 /// One function, to read and to edit. It dereferences to [`FunctionView`], and is an [`Edit`].
@@ -126,6 +127,12 @@ impl<'ir> FunctionCx<'ir> {
     /// Erases instructions that only each other use, such as a dead cycle of phis.
     #[track_caller]
     pub fn erase_all(&mut self, insts: &[Inst<'ir>]) -> Result<()> {
+        self.erase_as(insts, Fate::Lost)
+    }
+
+    /// Erases instructions, and counts the facts that they still have under `fate`.
+    #[track_caller]
+    pub(super) fn erase_as(&mut self, insts: &[Inst<'ir>], fate: Fate) -> Result<()> {
         let erased: rustc_hash::FxHashSet<Inst<'ir>> = insts.iter().copied().collect();
         for &inst in insts {
             self.check(inst)?;
@@ -141,9 +148,14 @@ impl<'ir> FunctionCx<'ir> {
         if insts.iter().any(|inst| inst.is_eh_pad()) {
             self.note(Level::Code);
         }
+        self.scope.facts().flush()?;
         self.note_local(Level::Code);
         // Users are unlinked first, so that debug info can be rewritten in terms of their operands.
         for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {
+            if !Metadata::all_attached(*inst).is_empty() {
+                self.scope.run.declare_facts();
+                self.scope.run.shared.keeper.note_erased(inst, fate, self.scope.run.name);
+            }
             self.unlink(*inst);
         }
         Ok(())
@@ -230,7 +242,10 @@ impl<'ir> FunctionCx<'ir> {
         let name = old.name_bytes();
         self.pass_labels_on(old, new)?;
         self.replace_uses(old, new)?;
-        self.erase(old)?;
+        self.erase_as(
+            &[old],
+            if new.parent_function().is_some() { Fate::Merged } else { Fate::Gone },
+        )?;
         match replacement {
             Some(replacement) if !name.is_empty() && replacement.name_bytes().is_empty() => {
                 self.set_name(replacement, name)

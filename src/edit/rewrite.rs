@@ -8,7 +8,7 @@ use super::{
     FunctionCx,
     labels::{Attached, Role},
 };
-use crate::{Error, Result, fact::record::Place, ir::*};
+use crate::{Error, Result, fact::record::Place, ir::*, keeper::Fate};
 
 /// Rules that need more rewrites than this for each instruction are taken to undo each other.
 const REWRITES_PER_INST: usize = 64;
@@ -97,7 +97,7 @@ impl<'ir> FunctionCx<'ir> {
                 if heir.as_inst().is_some() {
                     Attached::to(*operand)?.grant(self.scope, Place::Whole, heir, Role::Fold)?;
                 }
-                self.erase(operand)?;
+                self.erase_as(&[operand], Fate::Merged)?;
             } else {
                 // A pattern that asks for one use may match at the user that is left.
                 let users: Vec<Value<'ir>> = operand.each_user().take(2).collect();

@@ -14,6 +14,7 @@ use crate::{
     fact::record::Place,
     ffi::{self, *},
     ir::*,
+    keeper::Fate,
 };
 
 /// Whether a load or store can go before the block's terminator.
@@ -162,7 +163,7 @@ impl<'ir> FunctionCx<'ir> {
         for phi in phis {
             match phi.each_user().next() {
                 Some(_) => slots.push(self.demote_phi_to_stack(phi)?),
-                None => self.erase(phi)?,
+                None => self.erase_as(&[*phi], Fate::Gone)?,
             }
         }
         Ok(slots)

@@ -12,6 +12,7 @@ use crate::{
     error::require,
     ffi::{self, *},
     ir::*,
+    keeper::Fate,
 };
 
 /// The handles that are a pointer to an `llvm::Value`, and nothing else.
@@ -112,6 +113,6 @@ impl<'ir> FunctionCx<'ir> {
         };
         let markers: Vec<Inst<'ir>> =
             inst.each_user().filter_map(Value::as_inst).filter(is_marker).collect();
-        self.erase_all(&markers)
+        self.erase_as(&markers, Fate::Gone)
     }
 }

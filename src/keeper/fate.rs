@@ -1,7 +1,8 @@
 //! What can become of a fact whose carrier is deleted.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Fate {
+#[repr(u8)]
+pub(crate) enum Fate {
     Merged,
     Gone,
     Lost,

@@ -49,6 +49,14 @@ impl Site {
         Self { function, location: std::ptr::null_mut(), source, carrier: carrier.into() }
     }
 
+    /// For an instruction that is not watched, and so has its real location.
+    pub fn of(inst: Inst<'static>, source: Option<Source<'static>>) -> Self {
+        // SAFETY: the instruction is live.
+        let location = unsafe { LLVMInstructionGetDebugLoc(inst.live()) };
+        let carrier = format!("a `{}`", inst.opcode());
+        Self { function: Some(inst.function()), location, source, carrier }
+    }
+
     fn place(&self) -> Option<String> {
         if let Some(source) = self.source {
             return Some(format!("{}:{}", source.file(), source.line()));

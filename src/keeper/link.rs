@@ -11,7 +11,7 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{Keeper, Loss, Tally};
+use super::{Fate, Keeper, Loss, Tally};
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 
 /// Raise it with any change to [`Table`] or to what that names.
@@ -34,6 +34,7 @@ struct Table {
     fact_type: unsafe extern "C" fn(*const Link, name: PwStr, found: *mut FactType) -> bool,
     keep_kind: unsafe extern "C" fn(*const Link, name: PwStr),
     inherit: unsafe extern "C" fn(*const Link, old: LLVMValueRef, replacement: LLVMValueRef),
+    note_erased: unsafe extern "C" fn(*const Link, inst: LLVMValueRef, Fate, pass: PwStr),
     tallies: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, Report),
     losses: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, ReportLoss),
     note_unplaced:
@@ -61,7 +62,7 @@ pub(crate) struct Link {
 macro_rules! entry {
     (|$link:ident $(, $argument:ident: $ty:ty)*| $(-> $result:ty)? $body:block) => {{
         unsafe extern "C" fn entry($link: *const Link $(, $argument: $ty)*) $(-> $result)? {
-            // SAFETY: the table holds the link that it is part of. Callers lend treplacement strings and
+            // SAFETY: the table holds the link that it is part of. Callers lend their strings and
             // values for the call.
             guard_or_exit(|| Ok(unsafe { let $link = &*$link; $body }))
         }
@@ -95,6 +96,10 @@ impl Link {
                 let (old, mut keeper) = (Inst::from_raw(old), link.keeper.borrow_mut());
                 keeper.is_outdated = true;
                 keeper.work_on(old.function().module()).inherit(old, Value::from_raw(replacement))
+            }),
+            note_erased: entry!(|link, inst: LLVMValueRef, fate: Fate, pass: PwStr| {
+                let (inst, mut keeper) = (Inst::from_raw(inst), link.keeper.borrow_mut());
+                keeper.work_on(inst.function().module()).note_erased(inst, fate, &pass.to_text())
             }),
             tallies: entry!(|link, module: LLVMModuleRef, state: *mut c_void, report: Report| {
                 for (name, tally) in
@@ -156,7 +161,7 @@ impl Link {
 
     fn table(&self) -> &Table {
         // SAFETY: the builder and its instrumentation hold the owner, and passes run while they
-        // live, on treplacement thread.
+        // live, on one thread.
         unsafe { &*self.elected.get() }
     }
 
@@ -189,6 +194,14 @@ impl Link {
     pub fn inherit<'ir>(&self, old: Inst<'ir>, replacement: Value<'ir>) {
         // SAFETY: both are live.
         unsafe { (self.table().inherit)(self.table().owner, old.live(), replacement.live()) }
+    }
+
+    /// Accounts for the facts of an instruction that a Rust pass is about to erase.
+    pub fn note_erased(&self, inst: Inst<'_>, fate: Fate, pass: &str) {
+        // SAFETY: the instruction is live, and the name outlives the call.
+        unsafe {
+            (self.table().note_erased)(self.table().owner, inst.live(), fate, PwStr::new(pass))
+        }
     }
 
     /// Counts a fact of the macro at `file:line` as lost, and warns of it.

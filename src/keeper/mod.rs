@@ -32,6 +32,7 @@ mod session;
 mod unit;
 mod work;
 
+pub(crate) use fate::Fate;
 pub use fate::Tally;
 pub use ledger::Loss;
 use rustc_hash::{FxHashMap, FxHashSet};

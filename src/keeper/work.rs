@@ -4,16 +4,20 @@ use rustc_hash::FxHashSet;
 
 use super::{
     diff::{Class, Id},
-    fate::Tally,
+    fate::{Fate, Tally},
     labels::{Grant, Kind, Knowledge},
-    ledger::Ledger,
+    ledger::{Ledger, Site},
     lift::Lifted,
     observe::{Heard, class_of_unwatched, symbols::Symbols},
     profile::*,
     session::Session,
     unit::Unit,
 };
-use crate::{fact::holder::register_all_kinds, ffi::*, ir::*};
+use crate::{
+    fact::{holder::register_all_kinds, record::Status},
+    ffi::*,
+    ir::*,
+};
 
 /// What was noted before a running pass that is watched.
 enum Watch {
@@ -129,6 +133,21 @@ impl Work {
         if new.parent_function().is_some() {
             let labels = &self.session.labels;
             labels.grant_unwatched(new, &labels.on(*old), grant);
+        }
+    }
+
+    /// For a Rust pass's `erase`. A claim never moves, so it is lost if its instruction's work goes on.
+    pub fn note_erased(&mut self, inst: Inst<'static>, fate: Fate, pass: &str) {
+        let Session { labels, ledger, .. } = &mut self.session;
+        for (kind, node) in labels.on(*inst) {
+            for entry in labels.entries(kind, node) {
+                let fate = match entry.status {
+                    Status::Derived => continue,
+                    Status::Claim { .. } if fate == Fate::Merged => Fate::Lost,
+                    _ => fate,
+                };
+                ledger.note(labels.kind(kind), fate, pass, || Site::of(inst, entry.source));
+            }
         }
     }
 
