@@ -14,6 +14,8 @@ extern template struct llvm::Any::TypeId<const Function *>;
 extern template struct llvm::Any::TypeId<const Loop *>;
 extern template struct llvm::Any::TypeId<const LazyCallGraph::SCC *>;
 
+PW_EXPOSE_FIELD(targetField, TargetMachine *PassBuilder::*, &PassBuilder::TM)
+
 namespace {
 
 void printElement(raw_ostream &OS, StringRef Name, ArrayRef<PassBuilder::PipelineElement> Inner) {
@@ -123,6 +125,10 @@ PwHost *pw_host_attach(PwPassBuilder *Builder, PwHostCallbacks Callbacks) {
 }
 
 const PwManagers *pw_host_managers(PwHost *Host) { return &Host->Managers; }
+
+void *pw_host_target_machine(PwHost *Host) {
+  return Host->Builder ? Host->Builder->*targetField() : nullptr;
+}
 
 const void *pw_host_elect_owner(PwHost *Host, const void *Table) {
   // Plugins share nothing but LLVM. A pipeline name tells whether this builder has an owner, and

@@ -37,16 +37,7 @@ static constexpr PwValueKind kindOf(unsigned ID) {
   }
 }
 
-// The field is private, and only an explicit instantiation may name it. If LLVM changes its name or
-// type, this stops compiling.
-using IdField = const unsigned char Value::*;
-namespace {
-IdField idField();
-template <IdField Field> struct Exposer {
-  friend IdField idField() { return Field; }
-};
-template struct Exposer<&Value::SubclassID>;
-} // namespace
+PW_EXPOSE_FIELD(idField, const unsigned char Value::*, &Value::SubclassID)
 
 const PwValueIds pw_value_ids = [] {
   static_assert(Value::ConstantFirstVal == 0);

@@ -4,6 +4,7 @@
 #include "support.h"
 #include "llvm/ADT/Statistic.h"
 #include "llvm/AsmParser/LLParser.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -72,6 +73,11 @@ LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Proble
   // This strips debug info that is broken or outdated.
   UpgradeDebugInfo(*Parsed);
   return wrap(Parsed.release());
+}
+
+void pw_module_write_exactly(LLVMModuleRef Ref, PwTextSink Out) {
+  SinkStream OS(Out);
+  WriteBitcodeToFile(*unwrap(Ref), OS, /*ShouldPreserveUseListOrder=*/true);
 }
 
 namespace {

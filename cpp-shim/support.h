@@ -6,6 +6,18 @@
 #include "llvm/ADT/StringRef.h"
 #include "llvm/Support/raw_ostream.h"
 
+// Defines NAME(), which returns a pointer to a private field. Only an explicit instantiation may
+// name one. If LLVM changes the field's name or type, this stops compiling.
+#define PW_EXPOSE_FIELD(NAME, TYPE, FIELD)                                                         \
+  namespace {                                                                                      \
+  using NAME##Type = TYPE;                                                                         \
+  NAME##Type NAME();                                                                               \
+  template <NAME##Type Field> struct NAME##Exposer {                                               \
+    friend NAME##Type NAME() { return Field; }                                                     \
+  };                                                                                               \
+  template struct NAME##Exposer<FIELD>;                                                            \
+  }
+
 namespace pw {
 
 inline llvm::StringRef str(PwStr S) { return {S.data, S.size}; }

@@ -17,7 +17,9 @@ pub fn initialize_targets() {
         // SAFETY: it has no preconditions, and afterwards no test registers the same target.
         unsafe { pw_initialize_native_target() };
         for target in TARGETS.split(' ') {
-            for part in ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser"] {
+            for part in
+                ["TargetInfo", "Target", "TargetMC", "AsmPrinter", "AsmParser", "Disassembler"]
+            {
                 let name = format!("LLVMInitialize{target}{part}\0");
                 // SAFETY: the name is terminated, and LLVM's function of that name is a `void ()`.
                 unsafe {

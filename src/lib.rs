@@ -87,6 +87,7 @@ mod manual {
         MemorySsa "../docs/memory-ssa.md"
         Architecture "../docs/architecture.md"
         Scops "../docs/scops.md"
+        Addresses "../docs/addresses.md"
         Facts "../docs/facts.md"
         Source "../docs/source.md"
         Tutorial "../docs/tutorial.md"

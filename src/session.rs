@@ -86,6 +86,26 @@ impl Session {
         self.check_errors().map(|()| has_changed)
     }
 
+    /// Runs `work` as a module pass.
+    fn work<R>(
+        self,
+        name: &'static str,
+        work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        let (host, target) = (&self.host, Target::Module(self.module()));
+        // SAFETY: the managers and the module are the session's, which outlives the run.
+        let run = unsafe { Run::new(&host.shared, *host.managers(), target, name) };
+        // This sets up the proxy through which function results are invalidated.
+        run.invalidate(target, PreservedAnalyses::all(), &[]);
+        let outcome = work(&mut ModuleCx::new(host, &run)).and_then(|result| {
+            let finalized =
+                host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(&run));
+            finish_module(&run, finalized).map(|()| result)
+        });
+        self.check_errors()?;
+        outcome
+    }
+
     /// Fails with the errors that have been reported since the last call, if there are any.
     pub fn check_errors(&self) -> Result<()> {
         if let Some(message) = self.drop_failures.take() {
@@ -121,18 +141,19 @@ impl Module<'_> {
         let bitcode = unsafe { self.bitcode() };
         let session = Session::open(Plugin::new("copy", |_| {}), &bitcode, false)?;
         drop(bitcode);
+        session.work("copy", work)
+    }
+}
 
-        let (host, target) = (&session.host, Target::Module(session.module()));
-        // SAFETY: the managers and the module are the session's, which outlives the run.
-        let run = unsafe { Run::new(&host.shared, *host.managers(), target, "copy") };
-        // This sets up the proxy through which function results are invalidated.
-        run.invalidate(target, PreservedAnalyses::all(), &[]);
-        let outcome = work(&mut ModuleCx::new(host, &run)).and_then(|result| {
-            let finalized =
-                host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(&run));
-            finish_module(&run, finalized).map(|()| result)
-        });
-        session.check_errors()?;
-        outcome
+impl Plugin {
+    /// Reads LLVM's text or bitcode, and runs `work` on it as a module pass of this plugin. This is
+    /// for a program that is no compiler, and so needs [`link_llvm!`](crate::link_llvm!) once. Each call has
+    /// an LLVM context of its own, so threads can work on modules side by side.
+    pub fn open<R>(
+        self,
+        input: impl AsRef<[u8]>,
+        work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        Session::open(self, input.as_ref(), false)?.work("open", work)
     }
 }

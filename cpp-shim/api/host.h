@@ -15,7 +15,9 @@ typedef enum PwPoint {
   PW_POINT_VECTORIZER_START,
   PW_POINT_OPTIMIZER_LAST,
   PW_POINT_LTO_EARLY,
-  PW_POINT_LTO_LAST
+  PW_POINT_LTO_LAST,
+  // LLVM has no callback for this one.
+  PW_POINT_END
 } PwPoint;
 
 // A pass manager for units of one size.
@@ -47,6 +49,8 @@ uint32_t pw_plugin_api_version(void);
 PwHost *pw_host_attach(PwPassBuilder *builder, PwHostCallbacks callbacks);
 // The managers that the host last registered analyses with.
 const PwManagers *pw_host_managers(PwHost *host);
+// The host's TargetMachine, or null.
+void *pw_host_target_machine(PwHost *host);
 // Returns the table of the first passwright plugin in this PassBuilder. If there is none yet,
 // `table` becomes that table.
 const void *pw_host_elect_owner(PwHost *host, const void *table);

@@ -47,6 +47,11 @@ impl<'ir> View<'ir> {
         self.scope.facts().list(self.module())
     }
 
+    /// Whether the module has any fact. It decodes none.
+    pub fn has_facts(&self) -> Result<bool> {
+        self.scope.facts().has_any(self.module())
+    }
+
     pub(crate) fn source(&self, target: Target) -> Source<'_, 'ir> {
         Source { scope: self.scope, target }
     }

@@ -14,6 +14,7 @@ mod inkwell;
 mod inline;
 mod labels;
 mod layout;
+mod metadata;
 mod module;
 mod motion;
 mod operand;

@@ -56,6 +56,20 @@ impl<'ir> Carrier<'ir> {
         })
     }
 
+    /// What kind of carrier it is, as the reports say it: `instruction`, `loop` and so on.
+    pub fn kind_name(self) -> &'static str {
+        match self {
+            Self::Inst(_) => "instruction",
+            Self::Operand(_) => "operand",
+            Self::Argument(_) => "argument",
+            Self::Block(_) => "block",
+            Self::Loop(_) => "loop",
+            Self::Function(_) => "function",
+            Self::Global(_) => "global",
+            Self::Module(_) => "module",
+        }
+    }
+
     /// The function that it is, or is part of.
     #[inline]
     pub fn function(self) -> Option<Function<'ir>> {

@@ -300,6 +300,7 @@ pub const PW_POINT_VECTORIZER_START: PwPoint = 8;
 pub const PW_POINT_OPTIMIZER_LAST: PwPoint = 9;
 pub const PW_POINT_LTO_EARLY: PwPoint = 10;
 pub const PW_POINT_LTO_LAST: PwPoint = 11;
+pub const PW_POINT_END: PwPoint = 12;
 pub type PwPoint = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -840,6 +841,7 @@ unsafe extern "C" {
     pub fn pw_plugin_api_version() -> u32;
     pub fn pw_host_attach(builder: *mut PwPassBuilder, callbacks: PwHostCallbacks) -> *mut PwHost;
     pub fn pw_host_managers(host: *mut PwHost) -> *const PwManagers;
+    pub fn pw_host_target_machine(host: *mut PwHost) -> *mut ::core::ffi::c_void;
     pub fn pw_host_elect_owner(
         host: *mut PwHost,
         table: *const ::core::ffi::c_void,
@@ -1006,6 +1008,7 @@ unsafe extern "C" {
         input: PwStr,
         problem: PwTextSink,
     ) -> LLVMModuleRef;
+    pub fn pw_module_write_exactly(module: LLVMModuleRef, out: PwTextSink);
     pub fn pw_module_link(
         module: LLVMModuleRef,
         source: LLVMModuleRef,

@@ -113,6 +113,13 @@ impl<'ir> Module<'ir> {
         }
     }
 
+    /// What its host calls it: the input file, or in a ThinLTO link the object or archive member.
+    pub fn identifier(self) -> String {
+        let mut size: usize = 0;
+        // SAFETY: the bytes are copied at once.
+        unsafe { PwStr { data: LLVMGetModuleIdentifier(self.0, &mut size), size }.to_text() }
+    }
+
     /// The target triple.
     pub fn triple(self) -> String {
         // SAFETY: LLVM returns a terminated string, which is copied at once.

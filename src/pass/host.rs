@@ -31,6 +31,8 @@ pub(crate) struct Host {
     /// In a test, a failure must not end the process.
     pub in_process: bool,
     failed: Cell<bool>,
+    /// A ThinLTO link goes on after an error, and would put the module in its cache.
+    pub is_in_thin_link: Cell<bool>,
     /// In a test, the module's text at the moment when a pass left it invalid.
     invalid_text: OnceCell<String>,
     /// The passes that were initialized, and wait to be finalized.
@@ -55,6 +57,7 @@ impl Host {
             shared,
             in_process,
             failed,
+            is_in_thin_link: Cell::new(false),
             invalid_text,
             open,
             walks_call_graph,
@@ -92,7 +95,7 @@ impl Host {
     /// Reports the first failure. If the IR is invalid, LLVM must not read it again.
     pub fn fail(&self, module: LLVMModuleRef, message: &str, is_valid: bool) {
         self.open.take();
-        if !is_valid && !self.in_process {
+        if (!is_valid || self.is_in_thin_link.get()) && !self.in_process {
             fatal(message);
         }
         if !is_valid {

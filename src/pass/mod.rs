@@ -7,6 +7,7 @@ pub(crate) mod instance;
 mod kinds;
 mod loops;
 mod module;
+mod output;
 pub(crate) mod parameters;
 mod pipeline;
 mod scc;

@@ -6,16 +6,18 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{
     Plugin, Point, Registry,
-    point::{self, unit_name},
+    point::{self, Request, unit_name},
+    progress::{LAST_POINT, Progress},
     registry::Offer,
 };
 use crate::{
-    Bound,
-    analysis::{manager::Definition, registered::Analyses},
+    Bound, ModuleCx,
+    analysis::{PreservedAnalyses, manager::Definition, registered::Analyses},
     ffi::*,
     ir::Module,
     keeper::{Keeper, link::Part},
     pass::{
+        Manager,
         host::Host,
         instance::{Body, Instance},
         parameters::{HOW_TO_ESCAPE, splits_in_parameters, unescape},
@@ -29,7 +31,8 @@ struct Attached {
     analyses: Vec<Definition>,
     part: OnceCell<Part>,
     /// `PW_RUN`, in the owner.
-    requests: OnceCell<Vec<(Point, String)>>,
+    requests: OnceCell<Vec<Request>>,
+    progress: Progress,
 }
 
 /// # Safety
@@ -42,6 +45,7 @@ pub(crate) unsafe fn attach(
     let mut registry = Registry::default();
     registry.loop_fact::<Bound>();
     registry.module_pass(source::PASS, || source::lower);
+    registry.module_pass(LAST_POINT, || |_: &mut ModuleCx<'_>| Ok(()));
     (plugin.register)(&mut registry);
     check(&registry).with_context(|| format!("plugin `{}`", plugin.name))?;
     let descriptors = registry.analyses.iter().map(|each| each.descriptor.clone()).collect();
@@ -52,6 +56,7 @@ pub(crate) unsafe fn attach(
         analyses: registry.analyses,
         part: OnceCell::new(),
         requests: OnceCell::new(),
+        progress: Progress::default(),
     });
     let callbacks = PwHostCallbacks {
         state: Rc::into_raw(attached.clone()).cast_mut().cast(),
@@ -141,7 +146,8 @@ impl Attached {
             .is_ok()
     }
 
-    fn add_request(&self, (point, text): &(Point, String), into: PwPassManager) -> Result<()> {
+    fn add_request(&self, request: &Request, into: PwPassManager) -> Result<()> {
+        let Request { point, pipeline: text, .. } = request;
         // The wrapper lets a smaller unit's pass stand first.
         let wrapped = format!("{}({text})", unit_name(into.unit));
         self.host
@@ -150,14 +156,14 @@ impl Attached {
     }
 
     /// Reads `PW_RUN` once all plugins are loaded, and checks it even for points that never come.
-    fn requests(&self) -> Result<&[(Point, String)]> {
+    fn requests(&self) -> Result<&[Request]> {
         if self.requests.get().is_none() {
             let wanted = self.is(Part::Owner) && !self.host.in_process;
             let requests = if wanted { point::requests()? } else { Vec::new() };
             for request in &requests {
                 self.add_request(
                     request,
-                    PwPassManager { unit: request.0.unit(), manager: std::ptr::null_mut() },
+                    PwPassManager { unit: request.point.unit(), manager: std::ptr::null_mut() },
                 )?;
             }
             self.requests.get_or_init(|| requests);
@@ -169,20 +175,46 @@ impl Attached {
         if self.is(Part::Repeat) {
             return Ok(());
         }
-        if point == PW_POINT_START && self.is(Part::Owner) {
-            Instance::add(
-                &self.host,
-                into,
-                source::PASS,
-                source::PASS,
-                Body::Module(Box::new(source::lower)),
-            );
+        // Annotations must go before any pass sees them, also where the plugin first meets them in a link.
+        if self.progress.reach(point) && self.is(Part::Owner) {
+            let lower = Body::Module(Box::new(source::lower));
+            Instance::add(&self.host, into, source::PASS, source::PASS, lower);
         }
-        let mut requests = self.requests()?.iter().filter(|request| request.0 as u32 == point);
+        self.host.is_in_thin_link.set(self.progress.is_thin_link());
+        let mut requests = self.requests()?.iter().filter(|request| request.point as u32 == point);
         let mut offers =
             self.passes.iter().filter(|offer| offer.points.iter().any(|&at| at as u32 == point));
         offers.try_for_each(|offer| self.add(offer, &[], &offer.name, into))?;
-        requests.try_for_each(|request| self.add_request(request, into))
+        requests.try_for_each(|request| self.add_request(request, into))?;
+        if matches!(point, PW_POINT_OPTIMIZER_LAST | PW_POINT_LTO_LAST) && self.waits_for_end()? {
+            self.host.add_pipeline(into, LAST_POINT)?;
+        }
+        Ok(())
+    }
+
+    fn waits_for_end(&self) -> Result<bool> {
+        Ok(self.passes.iter().any(|offer| offer.points.contains(&Point::End))
+            || self.requests()?.iter().any(|request| request.point == Point::End))
+    }
+
+    /// Runs the passes of [`Point::End`], for which LLVM has no callback.
+    ///
+    /// # Safety
+    /// A pass over this whole module must just have ended.
+    unsafe fn run_end(&self, module: *mut c_void) -> Result<()> {
+        let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
+        self.extend(Point::End as u32, manager.0)?;
+        // SAFETY: the caller promises that no pass is at work, and the manager invalidates results itself.
+        unsafe { pw_pipeline_run(manager.0, self.host.managers(), module, preserved.raw()) };
+        Ok(())
+    }
+
+    fn warn_of_missing_points(&self) {
+        let requests =
+            self.requests.get().into_iter().flatten().filter(|_| !self.host.has_failed());
+        requests
+            .filter(|request| !request.is_optional && !self.progress.has_reached(request.point))
+            .for_each(Request::warn_of_missing_point);
     }
 }
 
@@ -241,6 +273,7 @@ unsafe fn discard_if_invalid(host: &Host, event: &PwPassEvent) -> bool {
 unsafe extern "C" fn before_pass(state: *mut c_void, event: *const PwPassEvent) {
     // SAFETY: the shim passes its state back, and lends the event for this call.
     let (attached, event, pass) = unsafe { (attached(state), &*event, (*event).pass.bytes()) };
+    attached.progress.before_pass(pass);
     // SAFETY: LLVM is delivering the event.
     if unsafe { discard_if_invalid(&attached.host, event) } {
         return;
@@ -255,7 +288,13 @@ unsafe extern "C" fn before_pass(state: *mut c_void, event: *const PwPassEvent) 
 unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     // SAFETY: the shim passes its state back, and lends the event for this call.
     let (attached, event) = unsafe { (attached(state), &*event) };
-    if event.unit == PW_UNIT_MODULE && !event.ir.is_null() {
+    let is_on_module = event.unit == PW_UNIT_MODULE && !event.ir.is_null();
+    // SAFETY: the event lends its name, the unit is a module, and the handle ends with this statement.
+    let ends_pipeline = unsafe {
+        let module = is_on_module.then(|| Module::from_raw(event.ir.cast()));
+        attached.progress.after_pass(event.pass.bytes(), module)
+    };
+    if is_on_module {
         attached.host.walks_call_graph.set(false);
         guard_or_exit(|| {
             // SAFETY: a pass over the whole module has just ended, so none runs on a part of it.
@@ -275,12 +314,17 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     if let Some((module, message)) = problem.flatten() {
         attached.host.fail(module.raw(), &message, true);
     }
+    // SAFETY: a pass over the whole module has just ended.
+    if ends_pipeline && let Err(error) = guard(|| unsafe { attached.run_end(event.ir) }) {
+        attached.host.fail(event.ir.cast(), &describe(error), true);
+    }
 }
 
 unsafe extern "C" fn drop_attached(state: *mut c_void) {
     // SAFETY: `state` came from `Rc::into_raw` in `attach`, and the shim drops it once.
     let attached = unsafe { Rc::from_raw(state.cast::<Attached>()) };
     guard_or_exit(|| {
+        attached.warn_of_missing_points();
         attached.host.take_open(|_| true);
         drop(attached);
         Ok(())

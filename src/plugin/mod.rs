@@ -4,6 +4,7 @@ mod attach;
 #[doc(hidden)]
 pub mod entry;
 mod point;
+mod progress;
 mod registry;
 
 pub(crate) use attach::attach;

@@ -1,5 +1,7 @@
 //! The extension points of LLVM's default pipelines, and `PW_RUN`.
 
+use std::{collections::BTreeSet, io::Write, sync::Mutex};
+
 use anyhow::{Context, Result, bail};
 
 use crate::{
@@ -46,6 +48,9 @@ points! {
     LtoEarly "lto-early" PW_POINT_LTO_EARLY PW_UNIT_MODULE
     /// at the end of a full LTO link.
     LtoLast "lto-last" PW_POINT_LTO_LAST PW_UNIT_MODULE
+    /// after the last pass of a default pipeline, sanitizers included, so on the IR that the code
+    /// generator gets. With either kind of LTO it comes both when compiling and when linking.
+    End "end" PW_POINT_END PW_UNIT_MODULE
 }
 
 impl Point {
@@ -63,8 +68,32 @@ pub(super) fn unit_name(unit: PwUnit) -> &'static str {
     ["module", "cgscc", "function", "loop"][unit as usize]
 }
 
+/// One `POINT=PIPELINE` of `PW_RUN`.
+pub(super) struct Request {
+    pub point: Point,
+    pub pipeline: String,
+    /// It was written `POINT?=PIPELINE`, so the point need not come.
+    pub is_optional: bool,
+}
+
+impl Request {
+    /// Says that the point has not come. Each module of a ThinLTO link would say the same.
+    pub fn warn_of_missing_point(&self) {
+        static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let (point, pipeline) = (self.point.name(), &self.pipeline);
+        let line = format!(
+            "warning: PW_RUN: this pipeline has no point `{point}`, so `{pipeline}` did not run in it; \
+             write `{point}?=` if that is expected\n"
+        );
+        // clang has no warning for plugins that `-Werror` leaves alone, so this goes past the host.
+        if WARNED.lock().is_ok_and(|mut warned| warned.insert(line.clone())) {
+            _ = std::io::stderr().write_all(line.as_bytes());
+        }
+    }
+}
+
 /// What `-pw-run`, or else `PW_RUN`, asks for.
-pub(super) fn requests() -> Result<Vec<(Point, String)>> {
+pub(super) fn requests() -> Result<Vec<Request>> {
     let mut given = false;
     // SAFETY: it only reads the host's options.
     let option = ffi::text(|out| given = unsafe { pw_option_value(out) });
@@ -76,11 +105,12 @@ pub(super) fn requests() -> Result<Vec<(Point, String)>> {
         let Some((name, pipeline)) = word.split_once('=').filter(|pair| !pair.1.is_empty()) else {
             bail!("PW_RUN: `{word}` is not POINT=PIPELINE");
         };
+        let (name, is_optional) = name.strip_suffix('?').map_or((name, false), |name| (name, true));
         let Some(&(point, ..)) = POINTS.iter().find(|point| point.1 == name) else {
             let names: Vec<&str> = POINTS.iter().map(|point| point.1).collect();
             bail!("PW_RUN: unknown point `{name}`; the points are {}", names.join(", "));
         };
-        Ok((point, pipeline.to_owned()))
+        Ok(Request { point, pipeline: pipeline.to_owned(), is_optional })
     };
     split_outside_brackets(&text, char::is_whitespace)
         .filter(|word| !word.is_empty())

@@ -55,6 +55,15 @@ impl<'ir> FactStore<'ir> {
         Ok(listed)
     }
 
+    pub fn has_any(&self, module: Module<'ir>) -> Result<bool> {
+        let mut has_any = false;
+        self.each_entry(module, |_, _, _| {
+            has_any = true;
+            Ok(())
+        })?;
+        Ok(has_any)
+    }
+
     /// Gives each unsealed claim the fingerprint of its carrier, and says what held them.
     pub fn seal(&self, module: Module<'ir>) -> Result<Vec<Carrier<'ir>>> {
         let mut sealed: Vec<Carrier<'ir>> = Vec::new();

@@ -1,0 +1,28 @@
+//! What a module pass needs in order to hand its module to something else.
+
+use std::ptr::NonNull;
+
+use inkwell::llvm_sys::target_machine::LLVMOpaqueTargetMachine;
+
+use super::ModuleCx;
+use crate::{
+    Result,
+    ffi::{self, *},
+};
+
+impl ModuleCx<'_> {
+    /// The module as bitcode, with its facts. It keeps the order of each value's uses, so LLVM
+    /// makes the same code of it as of this module.
+    pub fn bitcode(&mut self) -> Result<Vec<u8>> {
+        self.prepare_for_llvm()?;
+        // SAFETY: the module is valid, and no scope is open in which it could be half edited.
+        Ok(ffi::bytes(|out| unsafe { pw_module_write_exactly(self.run.module, out) }))
+    }
+
+    /// The host's target machine, if it has one, for llvm-sys or a shim of your own. It stays the
+    /// host's, and lives at least until this pass returns.
+    pub fn raw_target_machine(&self) -> Option<NonNull<LLVMOpaqueTargetMachine>> {
+        // SAFETY: the shim's host is alive.
+        NonNull::new(unsafe { pw_host_target_machine(self.host.raw()) }.cast())
+    }
+}
