@@ -9,6 +9,7 @@ usage: [LLVM=17..22] ./x COMMAND
   demo [FILE...]         run the ready-made plugin on Lua, or on your C and C++ files
   test [ARGS...]         run every test; ARGS go to `cargo test`
   build [EXAMPLE]        build the ready-made plugin or an example, and print its path
+  install PREFIX         put passwright, passwright-cc and passwright-c++ in PREFIX/bin
   llvm [--apt-llvm-org]  find or install LLVM and print its prefix
   bench [ROW...]         time the same work in C++ and in Rust, and print ratios
   lint                   check formatting, warnings, docs, scripts and bindings
@@ -17,7 +18,7 @@ END
 }
 
 case ${1:-} in
-  demo | test | build | llvm | bench | lint | bindings)
+  demo | test | build | install | llvm | bench | lint | bindings)
     exec bash "$(dirname "${BASH_SOURCE[0]}")/scripts/$1" "${@:2}"
     ;;
   help | -h | --help) usage ;;

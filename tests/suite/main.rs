@@ -1,8 +1,10 @@
 //! Every integration test, in one binary so that it links once.
 
+mod addresses;
 mod analyses;
 mod boundary;
 mod cloning;
+mod commands;
 mod daily_use;
 mod dataflow;
 mod debug_info;
@@ -23,6 +25,7 @@ mod outside;
 mod own_analyses;
 mod pass_kinds;
 mod rare_edits;
+mod records;
 mod scops;
 mod source;
 mod stress;

@@ -6,7 +6,7 @@ use std::{
     fs,
     path::{Path, PathBuf},
     process::Command,
-    sync::Mutex,
+    sync::{Mutex, OnceLock},
 };
 
 use passwright::{LLVM_MAJOR, LLVM_PREFIX};
@@ -44,6 +44,17 @@ pub fn plugin() -> PathBuf {
 /// A plugin that `Cargo.toml` lists as an example.
 pub fn example(name: &str) -> PathBuf {
     built(name, format!("examples/lib{}.so", name.replace('-', "_")))
+}
+
+/// The folder of the three commands, as `./x install` makes it.
+pub fn installed() -> &'static Path {
+    static BIN: OnceLock<PathBuf> = OnceLock::new();
+    BIN.get_or_init(|| {
+        let tree = target_dir().join("tmp/installed");
+        let mut install = Command::new(format!("{ROOT}/x"));
+        install.env("LLVM", LLVM_MAJOR.to_string()).args(["install", "--dev"]).arg(&tree).ok();
+        tree.join("bin")
+    })
 }
 
 /// `PATH` with the tools of the LLVM under test first.
@@ -135,6 +146,28 @@ impl Scratch {
 
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
+    }
+
+    /// Any program, in this folder, with the three commands on `PATH` and a store of its own.
+    pub fn tool(&self, name: impl AsRef<OsStr>) -> Command {
+        let mut command = tool(name);
+        command.current_dir(self.path("")).env("PW_STORE", self.path("store"));
+        command.env("PATH", format!("{}:{}", installed().display(), path()));
+        command.env("CCACHE_DIR", self.path("ccache")).env_remove("CCACHE_BASEDIR");
+        command
+    }
+
+    /// A script for bash, as [`tool`](Self::tool) runs it.
+    pub fn shell(&self, script: &str) -> Command {
+        let mut bash = self.tool("bash");
+        bash.args(["-euo", "pipefail", "-c", script]);
+        bash
+    }
+
+    /// The rows that `passwright report ARGUMENTS` writes.
+    pub fn report(&self, arguments: &str) -> Vec<serde_json::Value> {
+        let json = self.shell(&format!("passwright report {arguments} --json=-")).ok().stdout;
+        serde_json::from_str(&json).unwrap()
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {

@@ -1,21 +1,26 @@
 //! The `clobbers` report: what LLVM's walker says of each access to memory.
 
+use std::fmt;
+
 use anyhow::Result;
 use serde::Serialize;
 
 use super::{OriginClobber, positions::Positions};
 use passwright::prelude::*;
 
+/// One access. It prints, without its function, as a line for people.
 #[derive(Serialize)]
-pub(super) struct Row {
-    function: String,
+pub struct Row {
+    /// The function that makes it.
+    pub function: String,
     inst: u32,
     clobber: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
     at: Option<u32>,
 }
 
-pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
+/// The rows of a module.
+pub fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
     m.read(|m| {
         let mut rows: Vec<Row> = Vec::new();
         for function in m.module().definitions() {
@@ -38,13 +43,18 @@ pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
 pub(super) fn print(m: &mut ModuleCx<'_>) -> Result<()> {
     for function in rows(m)?.chunk_by(|a, b| a.function == b.function) {
         eprintln!("Clobbers in function '{}':", function[0].function);
-        for row in function {
-            match (row.clobber, row.at) {
-                ("def", Some(at)) => eprintln!("  instruction {}: instruction {at}", row.inst),
-                (_, Some(at)) => eprintln!("  instruction {}: the phi of block {at}", row.inst),
-                (_, None) => eprintln!("  instruction {}: nothing since the entry", row.inst),
-            }
-        }
+        function.iter().for_each(|row| eprintln!("  {row}"));
     }
     Ok(())
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "instruction {}: ", self.inst)?;
+        match (self.clobber, self.at) {
+            ("def", Some(at)) => write!(f, "instruction {at}"),
+            (_, Some(at)) => write!(f, "the phi of block {at}"),
+            (_, None) => f.write_str("nothing since the entry"),
+        }
+    }
 }

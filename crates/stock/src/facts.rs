@@ -1,6 +1,6 @@
 //! The `facts` report: every fact in the module, of whatever type.
 
-use std::ops::Not;
+use std::{fmt, ops::Not};
 
 use anyhow::Result;
 use serde::Serialize;
@@ -11,8 +11,9 @@ use passwright::{
     prelude::*,
 };
 
+/// One fact. It prints as a line for people.
 #[derive(Serialize)]
-pub(super) struct Row {
+pub struct Row {
     fact: String,
     value: Data,
     on: &'static str,
@@ -40,7 +41,8 @@ struct Place {
     operand: Option<u32>,
 }
 
-pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
+/// The rows of a module.
+pub fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
     m.read(|m| {
         let mut rows: Vec<Row> = Vec::new();
         for facts in m.all_facts()?.chunk_by(|a, b| a.carrier.function() == b.carrier.function()) {
@@ -50,21 +52,16 @@ pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
                 |part| positions.as_ref().map(|positions| positions.get::<Value<'_>>(part));
             for fact in facts {
                 let base = Place { function: function.map(|f| f.name()), ..Place::default() };
-                let (on, place) = match fact.carrier {
-                    Carrier::Inst(inst) => ("instruction", Place { inst: position(*inst), ..base }),
+                let place = match fact.carrier {
+                    Carrier::Inst(inst) => Place { inst: position(*inst), ..base },
                     Carrier::Operand(Operand { inst, index }) => {
-                        ("operand", Place { inst: position(*inst), operand: Some(index), ..base })
+                        Place { inst: position(*inst), operand: Some(index), ..base }
                     }
-                    Carrier::Argument(a) => {
-                        ("argument", Place { argument: Some(a.index()), ..base })
-                    }
-                    Carrier::Block(block) => ("block", Place { block: position(*block), ..base }),
-                    Carrier::Loop(of) => ("loop", Place { block: position(*of.header()), ..base }),
-                    Carrier::Function(_) => ("function", base),
-                    Carrier::Global(global) => {
-                        ("global", Place { global: Some(global.name()), ..base })
-                    }
-                    Carrier::Module(_) => ("module", base),
+                    Carrier::Argument(a) => Place { argument: Some(a.index()), ..base },
+                    Carrier::Block(block) => Place { block: position(*block), ..base },
+                    Carrier::Loop(of) => Place { block: position(*of.header()), ..base },
+                    Carrier::Global(global) => Place { global: Some(global.name()), ..base },
+                    Carrier::Function(_) | Carrier::Module(_) => base,
                 };
                 let (Found::Current(value) | Found::Derived(value) | Found::Stale(value)) =
                     &fact.found;
@@ -75,7 +72,7 @@ pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
                 rows.push(Row {
                     fact: fact.name.clone(),
                     value: value.clone(),
-                    on,
+                    on: fact.carrier.kind_name(),
                     place,
                     derived,
                     stale,
@@ -86,30 +83,33 @@ pub(super) fn rows(m: &mut ModuleCx<'_>) -> Result<Vec<Row>> {
     })
 }
 
-pub(super) fn print(m: &mut ModuleCx<'_>) -> Result<()> {
-    for Row { fact, value, on, place, derived, stale } in rows(m)? {
-        let operand =
-            place.operand.map(|index| format!(" {index} of instruction")).unwrap_or_default();
-        let number = place
-            .inst
-            .or(place.block)
-            .or(place.argument)
-            .map(|n| format!(" {n}"))
-            .unwrap_or_default();
-        let of = if number.is_empty() { "" } else { " of" };
-        let symbol = place
-            .function
-            .or(place.global)
-            .map(|name| format!("{of} '{name}'"))
-            .unwrap_or_default();
-        let state = if stale {
+impl Row {
+    /// The function or variable that has the fact.
+    pub fn symbol(&self) -> Option<&str> {
+        self.place.function.as_deref().or(self.place.global.as_deref())
+    }
+}
+
+impl fmt::Display for Row {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { fact, value, on, place, derived, stale } = self;
+        let number = place.inst.or(place.block).or(place.argument);
+        f.write_str(on)?;
+        place.operand.iter().try_for_each(|index| write!(f, " {index} of instruction"))?;
+        number.iter().try_for_each(|number| write!(f, " {number} of"))?;
+        self.symbol().iter().try_for_each(|name| write!(f, " '{name}'"))?;
+        write!(f, ": {fact} = {value}")?;
+        f.write_str(if *stale {
             " (stale)"
-        } else if derived {
+        } else if *derived {
             " (derived)"
         } else {
             ""
-        };
-        eprintln!("{on}{operand}{number}{symbol}: {fact} = {value}{state}");
+        })
     }
+}
+
+pub(super) fn print(m: &mut ModuleCx<'_>) -> Result<()> {
+    rows(m)?.iter().for_each(|row| eprintln!("{row}"));
     Ok(())
 }

@@ -5,8 +5,9 @@
 #![cfg_attr(not(test), forbid(unsafe_code))]
 
 mod bounds;
-mod clobbers;
-mod facts;
+mod claim;
+pub mod clobbers;
+pub mod facts;
 mod forward;
 mod listing;
 mod origin;
@@ -17,7 +18,10 @@ mod scops;
 mod survival;
 
 pub use forward::ScevWalker;
+pub use listing::Listing;
 pub use origin::{Origin, OriginClobber};
+pub use output::Staged;
+pub use report::write_report;
 
 use passwright::{Plugin, prelude::*};
 
@@ -44,6 +48,7 @@ pub fn register(r: &mut Registry) {
     r.analysis::<passwright_polyhedral::Scops>("pw-scops");
     r.analysis::<passwright_polyhedral::AccessCounts>("pw-access-counts");
     r.module_pass_with("pw-report", report::writer);
+    passwright_emit::register(r);
 }
 
 #[cfg(test)]

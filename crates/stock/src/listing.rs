@@ -2,7 +2,8 @@
 
 use std::{fs, path::Path};
 
-pub(super) struct Listing(Option<Vec<String>>);
+/// The lines of one source file.
+pub struct Listing(Option<Vec<String>>);
 
 impl Listing {
     /// Splits the file where clang counts a new line: at LF, CR LF or a lone CR.

@@ -16,7 +16,7 @@ pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
 
 /// A whole report, in a temporary file beside its path. The path stays as it was until the
 /// report is committed.
-pub(super) struct Staged(Option<(NamedTempFile, PathBuf)>);
+pub struct Staged(Option<(NamedTempFile, PathBuf)>);
 
 impl Staged {
     /// The path `-` is standard output. Standard output, a device and a pipe are written at once.
@@ -46,6 +46,7 @@ impl Staged {
         attempt().with_context(|| cannot_write(path))
     }
 
+    /// Puts the report in its place.
     pub fn commit(self) -> Result<()> {
         let Some((file, path)) = self.0 else { return Ok(()) };
         file.persist(&path).map(drop).with_context(|| cannot_write(&path))

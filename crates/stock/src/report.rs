@@ -7,7 +7,7 @@ use passwright::{parse_parameters, prelude::*};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    clobbers, facts,
+    claim, clobbers, facts,
     output::{Staged, Writer},
     survival,
 };
@@ -22,7 +22,29 @@ const REPORTS: &[(&str, Make)] = &[
     ("survival", |words| json_writer(words, survival::rows)),
 ];
 
+/// The parameters that name a file to write.
+const PATHS: [&str; 3] = ["json=", "csv=", "html="];
+
 pub(super) fn writer(words: Vec<String>) -> Result<Writer> {
+    drop(checked(&words)?);
+    Ok(Box::new(move |m| {
+        let module = m.read(|m| Ok(m.module().identifier()))?;
+        let own =
+            |word: &String| match PATHS.iter().find_map(|key| Some((key, word.strip_prefix(key)?)))
+            {
+                Some((key, path)) => Ok(format!("{key}{}", claim::path_for(path, &module)?)),
+                None => Ok(word.clone()),
+            };
+        write_report(m, &words.iter().map(own).collect::<Result<Vec<String>>>()?)
+    }))
+}
+
+/// Does what `pw-report<WORD;…>` does, and takes each path as it is.
+pub fn write_report(m: &mut ModuleCx<'_>, words: &[String]) -> Result<()> {
+    checked(words)?(m)
+}
+
+fn checked(words: &[String]) -> Result<Writer> {
     let name = words.first().map_or("", String::as_str);
     let Some((_, make)) = REPORTS.iter().find(|report| report.0 == name) else {
         let names: Vec<&str> = REPORTS.iter().map(|report| report.0).collect();

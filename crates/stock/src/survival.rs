@@ -15,7 +15,18 @@ pub(super) fn keep(kinds: Vec<String>) -> Result<impl ModulePass> {
 pub(super) fn require(facts: Vec<String>) -> Result<impl ModulePass> {
     ensure!(!facts.is_empty(), "name the facts that must survive, as in `pw-require<FACT>`");
     Ok(move |m: &mut ModuleCx<'_>| {
-        let mut losses = m.losses();
+        let (mut losses, known) = (m.losses(), m.tallies());
+        // A misspelt name would be satisfied in silence. So is a fact that this file does not use.
+        for name in facts.iter().filter(|name| !known.contains_key(*name)) {
+            let is_near = |other: &&String| {
+                strsim::damerau_levenshtein(name, other) == 1 && !facts.contains(other)
+            };
+            if let Some(other) = known.keys().find(is_near) {
+                eprintln!(
+                    "warning: `pw-require` names `{name}`, which this module lacks; it has `{other}`"
+                );
+            }
+        }
         losses.retain(|loss| facts.contains(&loss.fact));
         let mut lines: Vec<String> = losses.iter().map(ToString::to_string).collect();
         m.read(|m| {

@@ -1,7 +1,8 @@
 //! Seeded C programs whose loops have true bounds, and reach them.
 //!
 //! In the templates, `#` is a loop's counter, `$` its limit, `~` the counter of the loop around it
-//! and `@` its body. Compiled with `-DCOUNT`, a program counts the runs of each body by itself.
+//! and `@` its body. Compiled with `-DCOUNT`, a program counts the runs of each body by itself. With
+//! `-DBARE` it needs no C library, and runs only briefly.
 
 use fastrand::Rng;
 
@@ -107,11 +108,15 @@ const IDIOMS: [&str; 5] =
     ["a[#] = 0;", "a[#] = b[#];", "a[#] = a[# + 1];", "a[~ * $ + #] = 0;", "a[~ * $ + #] = b[#];"];
 
 const PRELUDE: &str = r#"#include <passwright.h>
+#ifdef BARE
+_Noreturn void exit(int);
+#else
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#endif
 #ifdef COUNT
 int runs[999], *most;
 #define ENTER(k) runs[k] = 0;
@@ -153,6 +158,14 @@ int main(void) {
 #ifdef COUNT
   most = mmap(0, sizeof runs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 #endif
+#ifdef BARE
+  for (int i = 0; i < LOOPS; i++) n[i] = bounds[i];
+  for (volatile int round = 0; round < 2; round++) {
+    unsigned *q = round ? c : b;
+    sink = f0(c + 1, q, n, round) + f1(c + 1, q, n, round) + f2(c + 1, q, n, round);
+  }
+  return f3(c + 1, b, n, sink & 2) & 0;
+#else
   for (int round = 4 * 34; round--;) {
     for (int i = 0; i < LOOPS; i++) n[i] = bounds[i] - round / 4 % bounds[i];
     unsigned *q = round & 1 ? c : b;
@@ -160,6 +173,7 @@ int main(void) {
     if (round < 4 && !fork()) exit(f3(c + 1, q, n, round & 2) & 0);
     if (round < 4 && (wait(&status) < 0 || status)) return 1;
   }
+#endif
 #ifdef COUNT
   for (int i = 0; i < LOOPS; i++) printf("%d %d\n", most[i], bounds[i]);
 #endif

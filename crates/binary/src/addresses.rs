@@ -1,0 +1,321 @@
+//! Joins the maps of a program's modules with its machine code.
+
+use std::{collections::HashMap, fs, ops::Range, path::Path, sync::Arc};
+
+use object::Object;
+
+use crate::{
+    Error, RecordId, Result, Store, align,
+    input::{no_records, parse, records_of},
+    map::{CodeMap, Covers, Fact, Function},
+    symbols::{Place, Symbols},
+};
+
+/// A program's facts, by the addresses that its symbol table uses. For position-independent code,
+/// add the address at which it is loaded.
+#[derive(Debug, Default)]
+pub struct Addresses {
+    /// The functions whose code is that of their map, in the order of their addresses. Several have
+    /// one address where the linker has folded them.
+    pub functions: Vec<PlacedFunction>,
+    /// The variables that have facts.
+    pub globals: Vec<PlacedGlobal>,
+    /// What has no address. A function that the linker has left out is not among them.
+    pub unplaced: Vec<Unplaced>,
+}
+
+/// A function of the program.
+#[derive(Clone, Debug)]
+pub struct PlacedFunction {
+    /// The record of its module.
+    pub record: RecordId,
+    /// In an object, its section, from whose start the addresses count.
+    pub section: Option<String>,
+    /// Its first address.
+    pub address: u64,
+    /// Its linked code.
+    pub code: Vec<u8>,
+    /// The bound of each of its map's loops. It holds for all functions that share this code.
+    pub bounds: Vec<Result<u64, String>>,
+    map: Arc<CodeMap>,
+    index: usize,
+    place: Place,
+    offsets: Vec<u32>,
+}
+
+/// A variable of the program.
+#[derive(Clone, Debug)]
+pub struct PlacedGlobal {
+    /// Its symbol.
+    pub name: String,
+    /// In an object, its section, from whose start the addresses count.
+    pub section: Option<String>,
+    /// Its addresses.
+    pub range: Range<u64>,
+    /// Its facts.
+    pub facts: Vec<Fact>,
+}
+
+/// Facts or code for which there is no address.
+#[derive(Clone, Debug)]
+pub struct Unplaced {
+    /// The record of their module.
+    pub record: RecordId,
+    /// The function or variable. It is empty for what belongs to a whole module.
+    pub symbol: String,
+    /// Whether the symbol is a function of which nothing at all could be placed.
+    pub is_whole_function: bool,
+    /// Why.
+    pub reason: String,
+    /// The facts.
+    pub facts: Vec<Fact>,
+}
+
+impl PlacedFunction {
+    /// Its map.
+    pub fn map(&self) -> &Function {
+        &self.map.functions[self.index]
+    }
+
+    /// The addresses of a run of its map's pieces. It panics if the map has no such pieces.
+    pub fn range(&self, pieces: Range<u32>) -> Range<u64> {
+        let address = |piece: u32| self.address + u64::from(self.offsets[piece as usize]);
+        address(pieces.start)..address(pieces.end)
+    }
+
+    /// With debug info, the source file and line of a piece.
+    pub fn source(&self, piece: u32) -> Option<(&str, u32)> {
+        let (file, line) = self.map().pieces.get(piece as usize)?.source?;
+        Some((&self.map.files[file as usize], line))
+    }
+
+    /// The addresses that one of its facts covers, as runs without gaps.
+    pub fn covered(&self, fact: &Fact) -> Vec<Range<u64>> {
+        let runs: Vec<Range<u32>> = match &fact.covers {
+            Covers::Symbol => std::iter::once(0..self.map().pieces.len() as u32).collect(),
+            Covers::Loop(index) => self.map().loops[*index as usize].pieces.clone(),
+            Covers::Pieces(pieces) => {
+                let runs = pieces.chunk_by(|a, b| a + 1 == *b);
+                runs.map(|run| run[0]..run[run.len() - 1] + 1).collect()
+            }
+        };
+        runs.into_iter().map(|run| self.range(run)).filter(|range| !range.is_empty()).collect()
+    }
+}
+
+const DIFFERS: &str =
+    "its code in the program is not what the code generator made in its second run";
+const AMBIGUOUS: &str = "several local symbols have its name, and none can be told from the others";
+
+impl Addresses {
+    /// Reads a program, shared library or object, with the maps that its records hold.
+    pub fn read(path: &Path, store: &Store) -> Result<Self> {
+        let bytes = fs::read(path).map_err(Error::io("read", path))?;
+        let records = records_of(&parse(path, &bytes)?, path)?;
+        if records.is_empty() {
+            return Err(no_records(path));
+        }
+        let (mut maps, mut unmapped): (Vec<(RecordId, CodeMap)>, Vec<Unplaced>) =
+            Default::default();
+        for id in records {
+            let record = store.get(id)?;
+            match record.code_map()? {
+                Some(map) => maps.push((id, map)),
+                None if record.has_facts => {
+                    let reason = format!("the record of `{}` has no map", record.file);
+                    unmapped.push(Unplaced::new(id, "", reason, Vec::new()));
+                }
+                None => {}
+            }
+        }
+        let mut addresses = Self::place(path, &bytes, maps)?;
+        addresses.unplaced.append(&mut unmapped);
+        Ok(addresses)
+    }
+
+    /// As [`read`](Self::read), for the `bytes` of the file at `path` and maps that you supply.
+    pub fn place(path: &Path, bytes: &[u8], maps: Vec<(RecordId, CodeMap)>) -> Result<Self> {
+        let program = parse(path, bytes)?;
+        if program.symbol_table().is_none() {
+            return Err(Error::unfit(path, "has no symbol table; use a copy that is not stripped"));
+        }
+        if !maps.iter().all(|(_, map)| map.is_consistent()) {
+            return Err(Error::DamagedMap(path.display().to_string()));
+        }
+        let maps: Vec<(RecordId, Arc<CodeMap>)> =
+            maps.into_iter().map(|(id, map)| (id, Arc::new(map))).collect();
+        let (symbols, mut addresses) = (Symbols::of(&program), Self::default());
+        let mut namesakes: HashMap<(&str, &str), Vec<&Function>> = HashMap::new();
+        for (_, map) in &maps {
+            for function in map.functions.iter().filter(|function| function.is_local) {
+                namesakes.entry((&map.file_symbol, &function.name)).or_default().push(function);
+            }
+        }
+        for (record, map) in &maps {
+            for (index, function) in map.functions.iter().enumerate() {
+                let file = function.is_local.then_some(&*map.file_symbol);
+                let candidates = symbols.candidates(&function.name, file);
+                let placed = candidates.iter().map(|&it| &symbols.all[it]).filter_map(|symbol| {
+                    let code = symbol.code?;
+                    Some(PlacedFunction {
+                        offsets: align::offsets(function, code, program.architecture())?,
+                        record: *record,
+                        section: symbol.section.clone(),
+                        address: symbol.place.1,
+                        code: code.to_vec(),
+                        bounds: function.loops.iter().map(|each| each.bound.clone()).collect(),
+                        map: map.clone(),
+                        index,
+                        place: symbol.place,
+                    })
+                });
+                let mut placed: Vec<PlacedFunction> = placed.collect();
+                placed.dedup_by_key(|each| each.place);
+                // Copies of a header's function need not be told apart.
+                let twins =
+                    namesakes.get(&(&*map.file_symbol, &*function.name)).into_iter().flatten();
+                let twins =
+                    twins.filter(|it| (&it.facts, &it.loops) == (&function.facts, &function.loops));
+                let problem = match placed.len() {
+                    _ if function.problem.is_some() => function.problem.as_deref(),
+                    0 => Some(DIFFERS).filter(|_| !candidates.is_empty()),
+                    1 => None,
+                    count => Some(AMBIGUOUS).filter(|_| twins.take(count).count() < count),
+                };
+                addresses.add(*record, function, problem.map_or(Ok(placed), Err));
+            }
+            addresses.add_other_facts(*record, map, &symbols);
+        }
+        addresses.functions.sort_by(|a, b| (a.place, &a.map().name).cmp(&(b.place, &b.map().name)));
+        addresses.share_bounds(&symbols);
+        addresses.functions.dedup_by(|a, b| {
+            (a.place, &a.map().name, &a.map().facts) == (b.place, &b.map().name, &b.map().facts)
+        });
+        Ok(addresses)
+    }
+
+    fn add(
+        &mut self,
+        record: RecordId,
+        function: &Function,
+        placed: Result<Vec<PlacedFunction>, &str>,
+    ) {
+        match placed {
+            Ok(mut placed) => {
+                let bare =
+                    function.facts.iter().filter(|it| it.covers == Covers::Pieces(Vec::new()));
+                let bare: Vec<Fact> = bare.cloned().collect();
+                if !bare.is_empty() && !placed.is_empty() {
+                    let reason = "no machine instruction can be shown to do its carrier's work";
+                    self.unplaced.push(Unplaced::new(record, &function.name, reason, bare));
+                }
+                self.functions.append(&mut placed);
+            }
+            Err(reason) => {
+                let unplaced =
+                    Unplaced::new(record, &function.name, reason, function.facts.clone());
+                self.unplaced.push(Unplaced { is_whole_function: true, ..unplaced });
+            }
+        }
+    }
+
+    fn add_other_facts(&mut self, record: RecordId, map: &CodeMap, symbols: &Symbols<'_>) {
+        for global in &map.globals {
+            let (name, facts) = (global.name.clone(), global.facts.clone());
+            let reason =
+                match symbols.candidates(&name, global.is_local.then_some(&map.file_symbol))[..] {
+                    [] => "the program has no symbol with a fixed address for it",
+                    [only] => {
+                        let symbol = &symbols.all[only];
+                        let range = symbol.place.1..symbol.place.1.saturating_add(symbol.size);
+                        self.globals.push(PlacedGlobal {
+                            name,
+                            section: symbol.section.clone(),
+                            range,
+                            facts,
+                        });
+                        continue;
+                    }
+                    _ => AMBIGUOUS,
+                };
+            self.unplaced.push(Unplaced::new(record, &name, reason, facts));
+        }
+        if !map.other_facts.is_empty() {
+            let reason = "a module or a declaration has no address";
+            self.unplaced.push(Unplaced::new(record, "", reason, map.other_facts.clone()));
+        }
+    }
+
+    /// Code that the linker has folded runs for each of its functions, so a bound must hold for all.
+    fn share_bounds(&mut self, symbols: &Symbols<'_>) {
+        let mut names: HashMap<Place, Vec<&[u8]>> = HashMap::new();
+        for symbol in symbols.all.iter().filter(|symbol| symbol.code.is_some() && symbol.size > 0) {
+            names.entry(symbol.place).or_default().push(symbol.name);
+        }
+        for group in self.functions.chunk_by_mut(|a, b| a.place == b.place) {
+            let mut others = names.remove(&group[0].place).unwrap_or_default();
+            for function in group.iter().map(PlacedFunction::map) {
+                for name in [&function.name].into_iter().chain(&function.aliases) {
+                    others
+                        .iter()
+                        .position(|it| *it == name.as_bytes())
+                        .map(|at| others.swap_remove(at));
+                }
+            }
+            let shared = |index: usize| {
+                if let Some(other) = others.first() {
+                    let other = String::from_utf8_lossy(other);
+                    return Err(format!(
+                        "`{other}` shares this code, and its bounds are not known"
+                    ));
+                }
+                let differs =
+                    || Err("the functions that share this code differ in their loops".into());
+                let mut bounds =
+                    group.iter().map(|it| it.bounds.get(index).cloned().unwrap_or_else(differs));
+                bounds.try_fold(0, |most, bound| Ok(bound?.max(most)))
+            };
+            let most_loops = group.iter().map(|it| it.bounds.len()).max().unwrap_or(0);
+            let bounds: Vec<Result<u64, String>> = (0..most_loops).map(shared).collect();
+            group.iter_mut().for_each(|it| it.bounds = bounds[..it.bounds.len()].to_vec());
+        }
+    }
+
+    /// The functions of a linked program that hold an address.
+    pub fn functions_at(&self, address: u64) -> impl Iterator<Item = &PlacedFunction> {
+        let before =
+            &self.functions[..self.functions.partition_point(|it| it.place <= (0, address))];
+        before.iter().rev().take_while(move |it| address - it.address < it.code.len() as u64)
+    }
+
+    /// The facts that cover an address of a linked program: those of its instruction, its loops and
+    /// its function, or of its variable. For a loop's bound, see [`PlacedFunction::bounds`].
+    pub fn facts_at(&self, address: u64) -> impl Iterator<Item = &Fact> {
+        let in_code = self.functions_at(address).flat_map(move |function| {
+            let offset = (address - function.address) as u32;
+            let piece = function.offsets.partition_point(|&start| start <= offset) as u32 - 1;
+            function.map().facts.iter().filter(move |fact| match &fact.covers {
+                Covers::Symbol => true,
+                Covers::Pieces(pieces) => pieces.binary_search(&piece).is_ok(),
+                Covers::Loop(index) => function.map().loops[*index as usize]
+                    .pieces
+                    .iter()
+                    .any(|run| run.contains(&piece)),
+            })
+        });
+        let globals = self.globals.iter().filter(move |global| global.range.contains(&address));
+        in_code.chain(globals.flat_map(|global| &global.facts))
+    }
+}
+
+impl Unplaced {
+    fn new(record: RecordId, symbol: &str, reason: impl Into<String>, facts: Vec<Fact>) -> Self {
+        Self {
+            record,
+            symbol: symbol.into(),
+            is_whole_function: false,
+            reason: reason.into(),
+            facts,
+        }
+    }
+}

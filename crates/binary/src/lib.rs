@@ -1,0 +1,31 @@
+//! Reads facts by address from a program and its records. It does not load LLVM.
+//!
+//! `pw-emit` writes a [`Record`] of each module to a [`Store`], and leaves its [`RecordId`] in the
+//! object. [`Addresses`] joins the records with the program's machine code.
+//!
+//! ```no_run
+//! use passwright_binary::{Addresses, Store};
+//!
+//! let addresses = Addresses::read("program".as_ref(), &Store::from_environment()?)?;
+//! for fact in addresses.facts_at(0x401136) {
+//!     println!("{} = {}", fact.name, fact.value);
+//! }
+//! # Ok::<(), passwright_binary::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod addresses;
+mod align;
+mod error;
+mod input;
+pub mod map;
+mod record;
+mod store;
+mod symbols;
+
+pub use addresses::{Addresses, PlacedFunction, PlacedGlobal, Unplaced};
+pub use error::{Error, Result};
+pub use input::Input;
+pub use record::{Loss, Record, RecordId, Tally, Target};
+pub use store::{Entry, Store};

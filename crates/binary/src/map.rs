@@ -1,0 +1,165 @@
+//! A module's machine code, with the IR and the facts that each part of it stands for.
+//!
+//! A map comes from a second run of the code generator. It is true of a program only where the
+//! program has the same code, which [`Addresses`](crate::Addresses) checks.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// The map of one module.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct CodeMap {
+    /// The name that the object's symbol table gives its source file.
+    pub file_symbol: String,
+    /// The source files that [`Piece::source`] refers to.
+    pub files: Vec<String>,
+    /// Each function that the module defines, or that the code generator has added.
+    pub functions: Vec<Function>,
+    /// Each variable that has facts.
+    pub globals: Vec<Global>,
+    /// The facts on the module itself and on declared functions, which have no address.
+    pub other_facts: Vec<Fact>,
+}
+
+/// A variable with facts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Global {
+    /// Its symbol.
+    pub name: String,
+    /// Whether the symbol is local to its object.
+    pub is_local: bool,
+    /// Its facts.
+    pub facts: Vec<Fact>,
+}
+
+/// One function.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Function {
+    /// Its symbol.
+    pub name: String,
+    /// The object's other symbols for the same code.
+    pub aliases: Vec<String>,
+    /// Whether the symbol is local to its object.
+    pub is_local: bool,
+    /// The source file of its module. After full LTO, that of the module that it came from.
+    pub file: String,
+    /// Why it has no map, if it has none. Only its facts are then filled in.
+    pub problem: Option<String>,
+    /// Its machine code, before linking.
+    #[serde(with = "serde_bytes")]
+    pub code: Vec<u8>,
+    /// The parts of that code, in order and without gaps.
+    pub pieces: Vec<Piece>,
+    /// The loops of that code. Each comes after those around it.
+    pub loops: Vec<Loop>,
+    /// The facts on it and in it.
+    pub facts: Vec<Fact>,
+}
+
+/// One of the code generator's instructions, which is nearly always one machine instruction, or
+/// else the padding between two of them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Piece {
+    /// Its size before linking.
+    pub size: u32,
+    /// What it does.
+    pub kind: PieceKind,
+    /// The IR instruction that it was made from, by its number in the function. Code of the back
+    /// end's own has none, nor has code that the back end merged or moved far.
+    pub inst: Option<u32>,
+    /// The other IR instructions whose work it does, such as a load that was folded into it.
+    pub folded: Vec<u32>,
+    /// With debug info, its file in [`CodeMap::files`] and its line.
+    pub source: Option<(u32, u32)>,
+}
+
+bitflags::bitflags! {
+    /// What a [`Piece`] does, and what a linker may do to it.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct PieceKind: u16 {
+        /// A conditional branch, return or tail call.
+        const CONDITIONAL = 1;
+        /// A jump to a computed address.
+        const INDIRECT = 1 << 1;
+        /// A call or tail call.
+        const CALL = 1 << 2;
+        /// It may read memory.
+        const LOAD = 1 << 3;
+        /// It may write memory.
+        const STORE = 1 << 4;
+        /// A division or remainder.
+        const DIVISION = 1 << 5;
+        /// Code of the back end's own: a spill, a reload, or a part of a prologue or epilogue.
+        const FRAME = 1 << 6;
+        /// It runs only under a condition, as in Thumb's `it` blocks.
+        const PREDICATED = 1 << 7;
+        /// It holds the address of a symbol, so its bytes depend on where that is.
+        const PATCHED = 1 << 8;
+        /// A RISC-V linker may shorten or remove it.
+        const RELAXABLE = 1 << 9;
+        /// Padding.
+        const PADDING = 1 << 10;
+    }
+}
+
+/// A cycle of the machine code.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Loop {
+    /// The first piece of its header. An irreducible loop goes by the first of its ways in.
+    pub header: u32,
+    /// Its pieces, with those of its inner loops.
+    pub pieces: Vec<Range<u32>>,
+    /// How many loops are around it.
+    pub depth: u32,
+    /// The most back edges into the header for each entry, or why that is not known.
+    pub bound: Result<u64, String>,
+}
+
+/// A fact, and the code that it covers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fact {
+    /// Its name.
+    pub name: String,
+    /// Its value, as JSON.
+    pub value: String,
+    /// The kind of its carrier, as in the `facts` report.
+    pub on: String,
+    /// Whether it is a label on code that the optimizer added.
+    pub derived: bool,
+    /// Whether it is a claim that is not known to be true of this code.
+    pub stale: bool,
+    /// The code that it covers.
+    pub covers: Covers,
+}
+
+/// The code that a [`Fact`] covers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Covers {
+    /// The whole function or variable.
+    Symbol,
+    /// These pieces, in order. With none, the carrier has no machine code that could be found.
+    Pieces(Vec<u32>),
+    /// This one of [`Function::loops`].
+    Loop(u32),
+}
+
+impl CodeMap {
+    /// Whether each number refers to something.
+    pub(crate) fn is_consistent(&self) -> bool {
+        self.functions.iter().all(|Function { code, pieces, loops, facts, .. }| {
+            let is_piece = |index: &u32| (*index as usize) < pieces.len();
+            let is_run = |run: &Range<u32>| run.start < run.end && is_piece(&(run.end - 1));
+            let is_file =
+                |piece: &Piece| piece.source.is_none_or(|at| at.0 < self.files.len() as u32);
+            pieces.iter().map(|piece| piece.size as usize).sum::<usize>() == code.len()
+                && pieces.iter().all(is_file)
+                && loops.iter().all(|each| is_piece(&each.header) && each.pieces.iter().all(is_run))
+                && facts.iter().all(|fact| match &fact.covers {
+                    Covers::Symbol => true,
+                    Covers::Pieces(covered) => covered.iter().all(is_piece),
+                    Covers::Loop(index) => (*index as usize) < loops.len(),
+                })
+        })
+    }
+}

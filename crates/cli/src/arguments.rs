@@ -1,0 +1,151 @@
+//! The command line of `passwright`. Its comments are the text of `--help`.
+
+#![allow(missing_docs, reason = "a comment on a group of options would show as a command's text")]
+
+use std::{ffi::OsString, path::PathBuf, time::Duration};
+
+use clap::{ArgGroup, Args, Parser, Subcommand};
+
+/// LLVM passes in safe Rust, with facts that reach the binary.
+///
+/// Build with CC=passwright-cc and CXX=passwright-c++, and then ask for reports on the program.
+#[derive(Parser)]
+#[command(name = "passwright", bin_name = "passwright", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Make a plugin crate in a new folder
+    New {
+        /// The folder, whose name the crate gets
+        name: PathBuf,
+    },
+    /// Run opt with the ready-made plugin, on IR or on a C or C++ file
+    Opt {
+        /// opt's arguments, --pw-plugin=FILE and --pw-run=POINT=PIPELINE. With a source file, also
+        /// clang's -I, -D, -U, -std= and -g
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Run cargo, with the plugins loaded into rustc
+    Cargo {
+        /// cargo's arguments, --pw-plugin=FILE and --pw-run=POINT=PIPELINE
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Check LLVM, Polly, lld, rustc and the store
+    Doctor,
+    /// Report on a whole program, library, archive, object or IR file
+    #[command(subcommand)]
+    Report(Report),
+    /// Write all modules of a program as one
+    Extract(Extract),
+    /// Remove records from the store
+    Clean(Clean),
+    /// Copy the records of a program to another store
+    Copy {
+        /// A program, shared library, archive or object
+        file: PathBuf,
+        /// The other store's folder
+        store: PathBuf,
+    },
+    /// Print a script of completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Subcommand)]
+pub enum Report {
+    /// Every fact, after optimization
+    Facts(Subject),
+    /// What optimization has done to each fact
+    Survival(Subject),
+    /// What MemorySSA's walker says of each access
+    Clobbers(Subject),
+    /// The SCoPs of the unoptimized program, and the accesses to each array element
+    Scops(Scops),
+    /// The machine code that each fact covers, and the bound of each machine loop
+    Addresses(Addresses),
+}
+
+#[derive(Args)]
+pub struct Subject {
+    /// A program, shared library, archive, object or IR file
+    pub file: PathBuf,
+    /// Write JSON to this file, or with `-` to standard output
+    #[arg(long, value_name = "PATH")]
+    pub json: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Scops {
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Write the count of each array element to this file
+    #[arg(long, value_name = "PATH")]
+    pub csv: Option<PathBuf>,
+    /// Write a page of heat maps to this file
+    #[arg(long, value_name = "PATH")]
+    pub html: Option<PathBuf>,
+    /// Count one call of this function, in place of `main`
+    #[arg(long, value_name = "NAME")]
+    pub entry: Option<String>,
+    /// Give a size that the program does not fix
+    #[arg(long, value_name = "NAME:INTEGER")]
+    pub param: Vec<String>,
+    /// Show the counts in this file of `pw-count` for the arrays that are not exact
+    #[arg(long, value_name = "PATH")]
+    pub measured: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Addresses {
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Write a page with the code and its loops to this file
+    #[arg(long, value_name = "PATH")]
+    pub html: Option<PathBuf>,
+    /// Write the bounds for aiT to this file
+    #[arg(long, value_name = "PATH")]
+    pub ais: Option<PathBuf>,
+    /// Write the bounds for OTAWA to this file
+    #[arg(long, value_name = "PATH")]
+    pub ffx: Option<PathBuf>,
+    /// Write the facts that have no address to this file, as JSON
+    #[arg(long, value_name = "PATH")]
+    pub unplaced: Option<PathBuf>,
+    /// Also list the loops of modules that have no facts, which runs the code generator on them
+    #[arg(long)]
+    pub all: bool,
+}
+
+#[derive(Args)]
+pub struct Extract {
+    /// A program, shared library, archive or object
+    pub file: PathBuf,
+    /// The bitcode file to write. A name that ends in `.ll` gets text
+    #[arg(short, long, value_name = "PATH")]
+    pub output: PathBuf,
+    /// Take the IR from before optimization
+    #[arg(long)]
+    pub unoptimized: bool,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("which").required(true).multiple(true).args(["all", "older_than", "keep"])))]
+pub struct Clean {
+    /// Remove every record
+    #[arg(long, conflicts_with_all = ["older_than", "keep"])]
+    pub all: bool,
+    /// Remove only the records that no build has written for this long, such as `30d`
+    #[arg(long, value_name = "AGE", value_parser = humantime::parse_duration)]
+    pub older_than: Option<Duration>,
+    /// Remove only the records that these programs, libraries or objects do not need
+    #[arg(long, value_name = "FILE", num_args = 1..)]
+    pub keep: Vec<PathBuf>,
+    /// Say what would be removed, and remove nothing
+    #[arg(long)]
+    pub dry_run: bool,
+}

@@ -1,0 +1,5 @@
+//! The command `passwright`.
+
+fn main() -> std::process::ExitCode {
+    passwright_cli::conclude(passwright_cli::run())
+}

@@ -1,0 +1,53 @@
+//! The commands `passwright`, `passwright-cc` and `passwright-c++`.
+//!
+//! They do not load LLVM, so they start at once, and run where it is missing. What needs LLVM is done by
+//! `passwright-report`, which takes the same [`arguments`].
+
+#![forbid(unsafe_code)]
+
+pub mod arguments;
+mod cargo;
+mod clang_line;
+mod distributed;
+mod doctor;
+mod installation;
+mod new;
+mod opt;
+mod plugins;
+mod process;
+mod records;
+mod wrapper;
+
+use std::process::{Command as Process, ExitCode};
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use arguments::{Cli, Command};
+pub use installation::Installation;
+pub use process::{conclude, run_tool};
+pub use wrapper::compile;
+
+/// The command `passwright`.
+pub fn run() -> Result<ExitCode> {
+    match Cli::parse().command {
+        Command::New { name } => new::create(&name, &Installation::find()?),
+        Command::Opt { arguments } => return opt::run(arguments, &Installation::find()?),
+        Command::Cargo { arguments } => return cargo::run(arguments, &Installation::find()?),
+        Command::Doctor => return doctor::examine(&Installation::find()?),
+        Command::Report(_) | Command::Extract(_) => {
+            let installation = Installation::find()?;
+            installation.tool("llvm-link")?;
+            let mut worker = Process::new(installation.reporter());
+            Err(process::become_(worker.args(std::env::args_os().skip(1))))
+        }
+        Command::Clean(options) => records::clean(&options),
+        Command::Copy { file, store } => records::copy(&file, &store),
+        Command::Completions { shell } => {
+            let mut script: Vec<u8> = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "passwright", &mut script);
+            process::say(String::from_utf8_lossy(&script).trim_end())
+        }
+    }?;
+    Ok(ExitCode::SUCCESS)
+}

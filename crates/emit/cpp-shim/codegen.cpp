@@ -1,0 +1,274 @@
+// Runs the code generator on numbered IR, and reports its instructions just before it prints them.
+#include "shim.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/Analysis/TargetTransformInfo.h"
+#include "llvm/Bitcode/BitcodeReader.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Config/llvm-config.h"
+#include "llvm/IR/DIBuilder.h"
+#include "llvm/IR/DebugInfo.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/MC/MCContext.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+#if LLVM_VERSION_MAJOR >= 18
+#define OBJECT_FILE CodeGenFileType::ObjectFile
+#else
+#define OBJECT_FILE CGFT_ObjectFile
+#endif
+#if LLVM_VERSION_MAJOR >= 19
+#define RELAX_RELOCATIONS MCOptions.X86RelaxRelocations
+#else
+#define RELAX_RELOCATIONS RelaxELFRelocations
+#endif
+
+// The fields of TargetOptions that PwCodeTarget holds, after three settings of the machine itself.
+// Each comes with its largest value.
+#define OPTIONS(X)                                                                                 \
+  X(FunctionSections, 1)                                                                           \
+  X(DataSections, 1)                                                                               \
+  X(EmulatedTLS, 1)                                                                                \
+  X(UseInitArray, 1)                                                                               \
+  X(RELAX_RELOCATIONS, 1)                                                                          \
+  X(MCOptions.MCRelaxAll, 1)                                                                       \
+  X(FloatABIType, FloatABI::Hard)                                                                  \
+  X(AllowFPOpFusion, FPOpFusion::Strict)                                                           \
+  X(EABIVersion, EABI::GNU)                                                                        \
+  X(TrapUnreachable, 1)                                                                            \
+  X(ForceDwarfFrameSection, 1)
+
+namespace {
+
+StringRef text(PwCodeBytes Bytes) { return {Bytes.data, Bytes.size}; }
+PwCodeBytes bytes(StringRef Text) { return {Text.data(), Text.size()}; }
+uint32_t originOf(const DebugLoc &At) { return At ? At.getLine() : 0; }
+
+// Gives each instruction a line of its own, and returns how many each function has.
+StringMap<uint32_t> numberInstructions(Module &M) {
+  StripDebugInfo(M);
+  DIBuilder Builder(M);
+  DIFile *File = Builder.createFile("", "");
+  Builder.createCompileUnit(dwarf::DW_LANG_C, File, "", /*isOptimized=*/true, "", 0, "",
+                            DICompileUnit::NoDebug);
+  DISubroutineType *Type = Builder.createSubroutineType({});
+  StringMap<uint32_t> Sizes;
+  for (Function &F : M) {
+    if (F.isDeclaration())
+      continue;
+    F.setSubprogram(Builder.createFunction(File, "", "", File, 0, Type, 0, DINode::FlagZero,
+                                           DISubprogram::SPFlagDefinition));
+    uint32_t &Line = Sizes[F.getName()];
+    for (Instruction &I : instructions(F))
+      I.setDebugLoc(DILocation::get(M.getContext(), ++Line, 0, F.getSubprogram()));
+  }
+  Builder.finalize();
+  return Sizes;
+}
+
+class Reporter : public MachineFunctionPass {
+  const PwCodeSink &Sink;
+  StringMap<uint32_t> Sizes;
+  uint64_t Labels = 0;
+  // The IR's loads and stores by their address, and whether they are stores.
+  using Access = std::pair<const Value *, unsigned>;
+  DenseMap<Access, SmallVector<uint32_t, 2>> Origins;
+  DenseMap<Access, uint32_t> Lists;
+
+  MCSymbol *label(MachineFunction &MF) {
+    return MF.getContext().getOrCreateSymbol("pw." + Twine(Labels++));
+  }
+
+  void reportAccess(Access Key) {
+    auto Found = Origins.find(Key);
+    if (Found == Origins.end())
+      return;
+    auto [List, IsNew] = Lists.try_emplace(Key, Lists.size());
+    Sink.access(Sink.state, List->second, Found->second.data(), IsNew ? Found->second.size() : 0);
+  }
+
+  void report(MachineInstr &MI, const TargetInstrInfo &TII) {
+    PwCodeInst Inst{};
+    Inst.origin = originOf(MI.getDebugLoc());
+    Inst.is_predicated = TII.isPredicated(MI);
+    Inst.is_conditional = MI.isConditionalBranch() || (Inst.is_predicated && MI.isTerminator());
+    Inst.is_indirect = MI.isIndirectBranch();
+    Inst.is_call = MI.isCall();
+    Inst.loads = MI.mayLoad();
+    Inst.stores = MI.mayStore();
+    StringRef Name = TII.getName(MI.getOpcode());
+    Inst.divides = Name.contains("DIV") || Name.starts_with("REM");
+    Inst.is_frame = MI.getFlag(MachineInstr::FrameSetup) ||
+                    (MI.getFlag(MachineInstr::FrameDestroy) && !MI.isReturn()) ||
+                    MI.getSpillSize(&TII) || MI.getRestoreSize(&TII);
+    Inst.names_symbol = any_of(MI.operands(), [](const MachineOperand &Operand) {
+      return Operand.isGlobal() || Operand.isSymbol();
+    });
+    for (MachineMemOperand *Memory : MI.memoperands())
+      if (LLT Type = Memory->getMemoryType(); Type.isValid() && !Memory->getOffset())
+        Inst.accessed_bytes = Type.getSizeInBytes().getKnownMinValue();
+    Sink.inst(Sink.state, Inst);
+    for (MachineMemOperand *Memory : MI.memoperands()) {
+      if (Memory->isLoad())
+        reportAccess({Memory->getValue(), false});
+      if (Memory->isStore())
+        reportAccess({Memory->getValue(), true});
+    }
+  }
+
+  // A label that another feature has put in the same place stays, and ours is then missing.
+  void report(MachineBasicBlock &Block, const TargetInstrInfo &TII) {
+    MachineFunction &MF = *Block.getParent();
+    MachineInstr *Last = nullptr;
+    for (MachineInstr &MI : Block) {
+      if (MI.isMetaInstruction())
+        continue;
+      if (MCSymbol *Start = label(MF); !MI.getPreInstrSymbol())
+        MI.setPreInstrSymbol(MF, Start);
+      report(*(Last = &MI), TII);
+    }
+    if (MCSymbol *End = label(MF); !Last)
+      BuildMI(Block, Block.begin(), DebugLoc(), TII.get(TargetOpcode::ANNOTATION_LABEL))
+          .addSym(End);
+    else if (!Last->getPostInstrSymbol())
+      Last->setPostInstrSymbol(MF, End);
+  }
+
+public:
+  static inline char ID;
+  Reporter(const PwCodeSink &Sink, StringMap<uint32_t> Sizes)
+      : MachineFunctionPass(ID), Sink(Sink), Sizes(std::move(Sizes)) {}
+
+  StringRef getPassName() const override { return "Report the origins of machine instructions"; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    Origins.clear();
+    Lists.clear();
+    for (Instruction &I : instructions(MF.getFunction()))
+      if (const Value *Address = getLoadStorePointerOperand(&I))
+        if (uint32_t Origin = originOf(I.getDebugLoc()))
+          Origins[{Address, isa<StoreInst>(I)}].push_back(Origin);
+    DenseMap<const MachineBasicBlock *, uint32_t> Numbers;
+    for (MachineBasicBlock &Block : MF)
+      Numbers.try_emplace(&Block, Numbers.size());
+    Sink.function(Sink.state, bytes(MF.getName()), Sizes.lookup(MF.getName()));
+    for (MachineBasicBlock &Block : MF) {
+      SmallVector<uint32_t> Successors;
+      for (MachineBasicBlock *Next : Block.successors())
+        Successors.push_back(Numbers.lookup(Next));
+      Sink.block(Sink.state, Successors.data(), Successors.size());
+      report(Block, *MF.getSubtarget().getInstrInfo());
+    }
+    return false;
+  }
+};
+
+// Puts a pass in front of the one that prints the code.
+struct Interposer : legacy::PassManager {
+  std::unique_ptr<Pass> Waiting;
+  void add(Pass *Next) override {
+    if (Waiting && Next->getPassName().ends_with("Assembly Printer"))
+      PassManager::add(Waiting.release());
+    PassManager::add(Next);
+  }
+};
+
+// The host's own run will repeat the warnings.
+struct ErrorsOnly : DiagnosticHandler {
+  std::string &Errors;
+  explicit ErrorsOnly(std::string &Errors) : Errors(Errors) {}
+  bool handleDiagnostics(const DiagnosticInfo &Info) override {
+    raw_string_ostream OS(Errors);
+    DiagnosticPrinterRawOStream Printer(OS);
+    if (Info.getSeverity() == DS_Error && Errors.empty())
+      Info.print(Printer);
+    return true;
+  }
+};
+
+std::unique_ptr<TargetMachine> createMachine(const Module &M, const PwCodeTarget &Settings,
+                                             TargetMachine *Host, std::string &Problem) {
+  const Target *Found = TargetRegistry::lookupTarget(M.getTargetTriple(), Problem);
+  if (!Found)
+    return nullptr;
+  const uint32_t *Next = Settings.options;
+  auto Take = [&](auto Largest) { return std::min(*Next++, uint32_t(Largest)); };
+  auto Level = decltype(Host->getOptLevel())(Take(3));
+  auto Relocation = Reloc::Model(Take(Reloc::ROPI_RWPI));
+  auto Model = CodeModel::Model(Take(CodeModel::Large));
+  TargetOptions Options = Host ? Host->Options : TargetOptions();
+#define SET(FIELD, LARGEST) Options.FIELD = decltype(Options.FIELD)(Take(LARGEST));
+  OPTIONS(SET)
+  Options.MCOptions.ABIName = text(Settings.abi).str();
+  // Debug info makes the back end describe each frame, which limits its scheduler. This run has
+  // none.
+  Options.ForceDwarfFrameSection |= !M.debug_compile_units().empty();
+  // This run must write no file of the host's.
+  Options.StackUsageOutput.clear();
+  Options.MCOptions.SplitDwarfFile.clear();
+  return std::unique_ptr<TargetMachine>(
+      Found->createTargetMachine(M.getTargetTriple(), text(Settings.cpu), text(Settings.features),
+                                 Options, Relocation, Model, Level));
+}
+
+std::string generate(StringRef Bitcode, const PwCodeTarget &Settings, TargetMachine *Host,
+                     const PwCodeSink &Sink) {
+  std::string Problem;
+  LLVMContext Context;
+  Context.setDiscardValueNames(true);
+  Context.setDiagnosticHandler(std::make_unique<ErrorsOnly>(Problem));
+  auto Parsed = parseBitcodeFile(MemoryBufferRef(Bitcode, ""), Context);
+  if (!Parsed)
+    return toString(Parsed.takeError());
+  Module &M = **Parsed;
+  std::unique_ptr<TargetMachine> Machine = createMachine(M, Settings, Host, Problem);
+  if (!Machine || !Machine->getTargetTriple().isOSBinFormatELF() ||
+      !Machine->isCompatibleDataLayout(M.getDataLayout()))
+    return "LLVM makes no ELF object for this target. " + Problem;
+  SmallString<0> Object;
+  raw_svector_ostream OS(Object);
+  Interposer Passes;
+  Passes.Waiting = std::make_unique<Reporter>(Sink, numberInstructions(M));
+  Passes.add(createTargetTransformInfoWrapperPass(Machine->getTargetIRAnalysis()));
+  Passes.add(new TargetLibraryInfoWrapperPass(Machine->getTargetTriple()));
+  if (Machine->addPassesToEmitFile(Passes, OS, nullptr, OBJECT_FILE) || Passes.Waiting)
+    return "LLVM prints no machine code for this target";
+  Passes.run(M);
+  Sink.object(Sink.state, bytes(Object));
+  return Problem;
+}
+
+} // namespace
+
+PwCodeTarget pw_code_describe(void *Machine) {
+  TargetMachine &Host = *static_cast<TargetMachine *>(Machine);
+#define GET(FIELD, LARGEST) , uint32_t(Host.Options.FIELD)
+  return {bytes(Host.getTargetTriple().str()),
+          bytes(Host.getTargetCPU()),
+          bytes(Host.getTargetFeatureString()),
+          bytes(Host.Options.MCOptions.ABIName),
+          {uint32_t(Host.getOptLevel()), uint32_t(Host.getRelocationModel()),
+           uint32_t(Host.getCodeModel()) OPTIONS(GET)}};
+}
+
+void pw_code_generate(PwCodeBytes Bitcode, const PwCodeTarget *Settings, void *Machine,
+                      const PwCodeSink *Sink) {
+  std::string Problem =
+      generate(text(Bitcode), *Settings, static_cast<TargetMachine *>(Machine), *Sink);
+  if (!Problem.empty())
+    Sink->problem(Sink->state, bytes(Problem));
+}

@@ -1,0 +1,64 @@
+// A run of LLVM's code generator that says where each instruction came from.
+// `./x bindings` turns this header into src/ffi.rs.
+#ifndef PASSWRIGHT_CODEGEN_SHIM_H
+#define PASSWRIGHT_CODEGEN_SHIM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct PwCodeBytes {
+  const char *data;
+  size_t size;
+} PwCodeBytes;
+
+enum { PW_CODE_OPTIONS = 14 };
+
+// The settings of a TargetMachine that most often change its code.
+typedef struct PwCodeTarget {
+  PwCodeBytes triple, cpu, features, abi;
+  uint32_t options[PW_CODE_OPTIONS];
+} PwCodeTarget;
+
+typedef struct PwCodeInst {
+  // The IR instruction that it was made from, or 0. They count from 1, without debug intrinsics.
+  uint32_t origin;
+  // How many bytes it reads or writes, or 0 if that is unknown.
+  uint32_t accessed_bytes;
+  bool is_conditional, is_indirect, is_call, loads, stores, divides, is_frame, is_predicated;
+  bool names_symbol;
+} PwCodeInst;
+
+// Receives the functions in order. Each is followed by its blocks, and each block by its
+// instructions. The object has the symbol `pw.N` at the start of the Nth instruction, and after the
+// last instruction of each block. Both count, and N starts at 0.
+typedef struct PwCodeSink {
+  void *state;
+  // `size` is the number of its IR instructions before code generation.
+  void (*function)(void *state, PwCodeBytes name, uint32_t size);
+  // The successors are numbered in the order of the function's blocks.
+  void (*block)(void *state, const uint32_t *successors, size_t count);
+  void (*inst)(void *state, PwCodeInst inst);
+  // The last instruction accesses the address that these IR loads, or these IR stores, do. A list
+  // is given once for a function, and after that only its number.
+  void (*access)(void *state, uint32_t list, const uint32_t *origins, size_t count);
+  void (*object)(void *state, PwCodeBytes bytes);
+  void (*problem)(void *state, PwCodeBytes text);
+} PwCodeSink;
+
+// The strings are the TargetMachine's own.
+PwCodeTarget pw_code_describe(void *machine);
+// Compiles valid bitcode to an object, in a context of its own. If `machine` is not null, it gives
+// the settings that `target` lacks.
+void pw_code_generate(PwCodeBytes bitcode, const PwCodeTarget *target, void *machine,
+                      const PwCodeSink *sink);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,71 @@
+// Generated from crates/emit/cpp-shim/shim.h by `./x bindings`. Do not edit.
+
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwCodeBytes {
+    pub data: *const ::core::ffi::c_char,
+    pub size: usize,
+}
+pub const PW_CODE_OPTIONS: _bindgen_ty_1 = 14;
+pub type _bindgen_ty_1 = ::core::ffi::c_uint;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwCodeTarget {
+    pub triple: PwCodeBytes,
+    pub cpu: PwCodeBytes,
+    pub features: PwCodeBytes,
+    pub abi: PwCodeBytes,
+    pub options: [u32; 14usize],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwCodeInst {
+    pub origin: u32,
+    pub accessed_bytes: u32,
+    pub is_conditional: bool,
+    pub is_indirect: bool,
+    pub is_call: bool,
+    pub loads: bool,
+    pub stores: bool,
+    pub divides: bool,
+    pub is_frame: bool,
+    pub is_predicated: bool,
+    pub names_symbol: bool,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwCodeSink {
+    pub state: *mut ::core::ffi::c_void,
+    pub function: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, name: PwCodeBytes, size: u32),
+    >,
+    pub block: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, successors: *const u32, count: usize),
+    >,
+    pub inst: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, inst: PwCodeInst),
+    >,
+    pub access: ::core::option::Option<
+        unsafe extern "C" fn(
+            state: *mut ::core::ffi::c_void,
+            list: u32,
+            origins: *const u32,
+            count: usize,
+        ),
+    >,
+    pub object: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, bytes: PwCodeBytes),
+    >,
+    pub problem: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, text: PwCodeBytes),
+    >,
+}
+unsafe extern "C" {
+    pub fn pw_code_describe(machine: *mut ::core::ffi::c_void) -> PwCodeTarget;
+    pub fn pw_code_generate(
+        bitcode: PwCodeBytes,
+        target: *const PwCodeTarget,
+        machine: *mut ::core::ffi::c_void,
+        sink: *const PwCodeSink,
+    );
+}

@@ -1,0 +1,14 @@
+//! The pass `pw-emit`, which records modules and maps their facts to machine code.
+//!
+//! The crate `passwright-binary` reads what this one writes.
+
+mod codegen;
+#[allow(non_camel_case_types, dead_code, reason = "`./x bindings` generates it")]
+mod ffi;
+mod map;
+mod pass;
+mod provenance;
+
+pub use map::code_map;
+pub use pass::{records_named_by, register};
+pub use provenance::{source_file, tag_source_files};

@@ -1,0 +1,193 @@
+//! The report for people: a disassembly, with facts and source lines beside it.
+
+use std::{
+    collections::{HashMap, hash_map::Entry},
+    io::Write,
+    path::Path,
+};
+
+use anyhow::Result;
+use passwright::ir::demangle;
+use passwright_binary::{
+    PlacedFunction, RecordId,
+    map::{Covers, Fact, PieceKind},
+};
+use passwright_stock::Listing;
+
+use super::disassembler::Disassembler;
+use crate::placing::Placed;
+
+/// One machine instruction.
+pub(super) struct Line {
+    pub address: u64,
+    pub piece: u32,
+    pub text: String,
+    pub facts: String,
+    /// The source line that begins here, and the loops that do.
+    pub headings: Vec<String>,
+}
+
+pub(super) fn describe<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> String {
+    let each = facts.into_iter().map(|Fact { name, value, derived, stale, .. }| {
+        let state = if *stale {
+            " (stale)"
+        } else if *derived {
+            " (derived)"
+        } else {
+            ""
+        };
+        if value == "null" { format!("{name}{state}") } else { format!("{name} = {value}{state}") }
+    });
+    let mut all: Vec<String> = each.collect();
+    all.sort_unstable();
+    all.dedup();
+    all.join(", ")
+}
+
+pub(super) fn bound(bound: &Result<u64, String>) -> String {
+    bound
+        .as_ref()
+        .map_or_else(|why| format!("no bound: {why}"), |most| format!("at most {most} back edges"))
+}
+
+pub(super) fn title(function: &PlacedFunction) -> String {
+    let map = function.map();
+    let section = function.section.as_ref().map(|name| format!(", in {name}")).unwrap_or_default();
+    let facts = describe(map.facts.iter().filter(|fact| fact.covers == Covers::Symbol));
+    format!(
+        "{} ({}{section}){}{facts}",
+        demangle(&map.name),
+        map.file,
+        if facts.is_empty() { "" } else { ": " }
+    )
+}
+
+/// Shows each function that has a fact or a loop.
+pub(super) fn each_function(
+    placed: &Placed,
+    mut show: impl FnMut(&PlacedFunction, &[Line]) -> Result<()>,
+) -> Result<()> {
+    let mut disassemblers: HashMap<RecordId, Disassembler> = HashMap::new();
+    let mut sources: HashMap<&str, Listing> = HashMap::new();
+    for function in placed
+        .addresses
+        .functions
+        .iter()
+        .filter(|it| !it.map().facts.is_empty() || !it.bounds.is_empty())
+    {
+        let disassembler = match disassemblers.entry(function.record) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Disassembler::new(&placed.targets[&function.record])?),
+        };
+        let map = function.map();
+        let (mut on_piece, mut on_loop) =
+            (vec![Vec::new(); map.pieces.len()], vec![Vec::new(); map.loops.len()]);
+        for fact in &map.facts {
+            match &fact.covers {
+                Covers::Pieces(pieces) => {
+                    pieces.iter().for_each(|&piece| on_piece[piece as usize].push(fact))
+                }
+                Covers::Loop(index) => on_loop[*index as usize].push(fact),
+                Covers::Symbol => {}
+            }
+        }
+        let mut headings: HashMap<u32, Vec<String>> = HashMap::new();
+        for ((each, most), facts) in map.loops.iter().zip(&function.bounds).zip(on_loop) {
+            let parts = [format!("loop, {}", bound(most)), describe(facts)];
+            headings
+                .entry(each.header)
+                .or_default()
+                .push(parts.join("; ").trim_end_matches("; ").into());
+        }
+        let (mut lines, mut shown, mut waiting): (Vec<Line>, Option<(&str, u32)>, Vec<String>) =
+            Default::default();
+        for (piece, facts) in (0..).zip(on_piece) {
+            waiting.extend(headings.remove(&piece).unwrap_or_default());
+            if let Some((file, line)) =
+                function.source(piece).filter(|&at| shown.replace(at) != Some(at))
+            {
+                let text = sources
+                    .entry(file)
+                    .or_insert_with(|| Listing::read(Path::new(file)))
+                    .line(line);
+                waiting.push(format!(
+                    "{}:{line}: {text}",
+                    Path::new(file).file_name().unwrap_or_default().display()
+                ));
+            }
+            let range = function.range(piece..piece + 1);
+            let code = &function.code[(range.start - function.address) as usize
+                ..(range.end - function.address) as usize];
+            let is_padding = map.pieces[piece as usize].kind.contains(PieceKind::PADDING);
+            for (address, text) in disassembler.read(code, range.start) {
+                let facts =
+                    if is_padding { String::new() } else { describe(facts.iter().copied()) };
+                lines.push(Line {
+                    address,
+                    piece,
+                    text,
+                    facts,
+                    headings: std::mem::take(&mut waiting),
+                });
+            }
+        }
+        show(function, &lines)?;
+    }
+    Ok(())
+}
+
+/// What the report does not cover, in a sentence each.
+pub(super) fn gaps(placed: &Placed) -> Vec<String> {
+    let unplaced = &placed.addresses.unplaced;
+    let facts: usize = unplaced.iter().map(|each| each.facts.len()).sum();
+    let whole = unplaced.iter().filter(|each| each.is_whole_function);
+    let mut gaps =
+        Vec::from_iter(whole.map(|each| {
+            format!("`{}` and its loops are not listed: {}", each.symbol, each.reason)
+        }));
+    gaps.extend(
+        (facts > 0)
+            .then(|| format!("facts without an address: {facts}; `--unplaced=PATH` lists them")),
+    );
+    gaps.extend((placed.skipped > 0).then(|| {
+        format!("modules without facts: {}; `--all` lists their loops too", placed.skipped)
+    }));
+    gaps
+}
+
+/// The facts on variables, and those without an address.
+pub(super) fn rest(placed: &Placed) -> impl Iterator<Item = String> {
+    let globals = placed.addresses.globals.iter().map(|it| {
+        format!(
+            "{:x}, {} bytes, {}: {}",
+            it.range.start,
+            it.range.end - it.range.start,
+            demangle(&it.name),
+            describe(&it.facts)
+        )
+    });
+    let unplaced =
+        placed.addresses.unplaced.iter().filter(|each| !each.facts.is_empty()).map(|each| {
+            let symbol = if each.symbol.is_empty() {
+                String::new()
+            } else {
+                format!(" in {}", demangle(&each.symbol))
+            };
+            format!("No address{symbol}, since {}: {}", each.reason, describe(&each.facts))
+        });
+    globals.chain(unplaced)
+}
+
+pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
+    each_function(placed, |function, lines| {
+        writeln!(out, "{}", title(function))?;
+        for Line { address, text, facts, headings, .. } in lines {
+            headings.iter().try_for_each(|heading| writeln!(out, "  ; {heading}"))?;
+            writeln!(out, "{}", format!("  {address:>8x}  {text:<44} {facts}").trim_end())?;
+        }
+        Ok(writeln!(out)?)
+    })?;
+    Ok(rest(placed)
+        .chain(gaps(placed).into_iter().map(|gap| format!("note: {gap}")))
+        .try_for_each(|it| writeln!(out, "{it}"))?)
+}

@@ -1,0 +1,90 @@
+//! The report as a page, which draws each loop as a bar beside its code.
+
+use std::io::Write;
+
+use anyhow::Result;
+use html_escape::{encode_double_quoted_attribute as attribute, encode_text as text};
+use passwright_binary::PlacedFunction;
+
+use super::listing::{self, Line};
+use crate::placing::Placed;
+
+pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
+    let style = include_str!("page.css");
+    writeln!(
+        out,
+        "<!DOCTYPE html>\n<html lang=\"en\"><meta charset=\"utf-8\"><title>Facts by address</title>"
+    )?;
+    writeln!(out, "<style>{style}</style>\n<h1>Facts by address</h1>")?;
+    writeln!(
+        out,
+        "<p>Each bar is a loop. Its number is the most back edges that the loop takes for each entry.</p>"
+    )?;
+    listing::gaps(placed)
+        .iter()
+        .try_for_each(|gap| writeln!(out, "<p class=\"gap\">Note: {}.</p>", text(gap)))?;
+    // A browser lays out only what is open.
+    let open = if placed.addresses.functions.len() <= 20 { " open" } else { "" };
+    listing::each_function(placed, |function, lines| {
+        let (loops, bounded) = (function.bounds.len(), function.bounds.iter().flatten().count());
+        let counts = if loops == 0 {
+            String::new()
+        } else {
+            format!(" <small>{bounded} of {loops} loops have a bound</small>")
+        };
+        writeln!(
+            out,
+            "<details{open}><summary>{}{counts}</summary><table>",
+            text(&listing::title(function))
+        )?;
+        lines.iter().enumerate().try_for_each(|(index, line)| {
+            row(function, line, index == 0 || lines[index - 1].piece != line.piece, out)
+        })?;
+        Ok(writeln!(out, "</table></details>")?)
+    })?;
+    Ok(listing::rest(placed).try_for_each(|line| writeln!(out, "<p>{}</p>", text(&line)))?)
+}
+
+fn row(
+    function: &PlacedFunction,
+    line: &Line,
+    starts_piece: bool,
+    out: &mut dyn Write,
+) -> Result<()> {
+    let loops = &function.map().loops;
+    let columns = loops.iter().map(|each| each.depth + 1).max().unwrap_or(0);
+    let bars = |is_numbered: bool| -> String {
+        let cell = |depth: u32| {
+            let mut around = loops.iter().zip(&function.bounds).filter(|it| it.0.depth == depth);
+            let Some((of, bound)) =
+                around.find(|it| it.0.pieces.iter().any(|run| run.contains(&line.piece)))
+            else {
+                return "<td></td>".into();
+            };
+            let class = if bound.is_ok() { "bounded" } else { "unbounded" };
+            if !is_numbered || of.header != line.piece {
+                return format!("<td class=\"{class}\"></td>");
+            }
+            let number = bound.as_ref().map_or("?".into(), u64::to_string);
+            format!(
+                "<td class=\"{class} header\" title=\"{}\">{number}</td>",
+                attribute(&listing::bound(bound))
+            )
+        };
+        (0..columns).map(cell).collect()
+    };
+    for heading in &line.headings {
+        writeln!(
+            out,
+            "<tr>{}<td></td><td colspan=\"2\" class=\"note\">{}</td></tr>",
+            bars(false),
+            text(heading)
+        )?;
+    }
+    let (address, code, facts) = (line.address, text(&line.text), text(&line.facts));
+    let bars = bars(starts_piece);
+    Ok(writeln!(
+        out,
+        "<tr>{bars}<td class=\"note\">{address:x}</td><td>{code}</td><td class=\"facts\">{facts}</td></tr>"
+    )?)
+}

@@ -1,0 +1,147 @@
+//! The report's JSON.
+
+use std::{io::Write, ops::Not};
+
+use anyhow::Result;
+use passwright::{Bound, Fact as _};
+use passwright_binary::{
+    PlacedFunction,
+    map::{Covers, Fact},
+};
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
+
+use crate::{output, placing::Placed};
+
+#[derive(Clone, Serialize)]
+struct Row<'a> {
+    fact: &'a str,
+    value: Box<RawValue>,
+    on: &'a str,
+    #[serde(flatten)]
+    place: Place<'a>,
+    #[serde(skip_serializing_if = "Not::not")]
+    derived: bool,
+    #[serde(skip_serializing_if = "Not::not")]
+    stale: bool,
+}
+
+#[derive(Clone, Default, Serialize)]
+struct Place<'a> {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    function: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    global: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    section: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    address: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    ranges: Vec<[u64; 2]>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+}
+
+fn row<'a>(fact: &'a Fact, place: Place<'a>) -> Result<Row<'a>> {
+    let Fact { name, value, on, derived, stale, .. } = fact;
+    Ok(Row {
+        fact: name,
+        value: RawValue::from_string(value.clone())?,
+        on,
+        place,
+        derived: *derived,
+        stale: *stale,
+    })
+}
+
+fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
+    let map = function.map();
+    let at = |start: u64, end: u64| Place {
+        function: Some(&map.name),
+        file: Some(&map.file),
+        section: function.section.as_deref(),
+        address: Some(start),
+        size: Some(end - start),
+        ..Place::default()
+    };
+    let at_loop = |index: usize| {
+        let (of, ranges) = (
+            &map.loops[index],
+            map.loops[index].pieces.iter().map(|run| function.range(run.clone())),
+        );
+        let end =
+            of.pieces.iter().find(|run| run.contains(&of.header)).map_or(of.header, |run| run.end);
+        let header = function.range(of.header..end);
+        Place {
+            ranges: ranges.map(|it| [it.start, it.end - it.start]).collect(),
+            ..at(header.start, header.end)
+        }
+    };
+    let mut rows: Vec<Row<'_>> = Vec::new();
+    for (index, bound) in function.bounds.iter().enumerate() {
+        let place = Place { reason: bound.as_ref().err().map(String::as_str), ..at_loop(index) };
+        let value = to_raw_value(&bound.as_ref().ok())?;
+        rows.push(Row {
+            fact: Bound::NAME,
+            value,
+            on: "loop",
+            place,
+            derived: false,
+            stale: false,
+        });
+    }
+    for fact in &map.facts {
+        match fact.covers {
+            Covers::Loop(index) => rows.push(row(fact, at_loop(index as usize))?),
+            _ => function
+                .covered(fact)
+                .into_iter()
+                .try_for_each(|it| row(fact, at(it.start, it.end)).map(|it| rows.push(it)))?,
+        }
+    }
+    rows.sort_by_key(|row| row.place.address);
+    Ok(rows)
+}
+
+pub(super) fn placed(placed: &Placed, out: &mut dyn Write) -> Result<()> {
+    let mut rows: Vec<Row<'_>> = Vec::new();
+    for function in &placed.addresses.functions {
+        rows.append(&mut of_function(function)?);
+    }
+    for global in &placed.addresses.globals {
+        let (address, size) =
+            (Some(global.range.start), Some(global.range.end - global.range.start));
+        let place = Place {
+            global: Some(&global.name),
+            section: global.section.as_deref(),
+            address,
+            size,
+            ..Place::default()
+        };
+        global
+            .facts
+            .iter()
+            .try_for_each(|fact| row(fact, place.clone()).map(|it| rows.push(it)))?;
+    }
+    output::json(out, rows)
+}
+
+pub(super) fn unplaced(placed: &Placed, out: &mut dyn Write) -> Result<()> {
+    let mut rows: Vec<Row<'_>> = Vec::new();
+    for each in &placed.addresses.unplaced {
+        for fact in &each.facts {
+            let symbol = Some(&*each.symbol).filter(|name| !name.is_empty());
+            let (function, global) =
+                if fact.on == "global" { (None, symbol) } else { (symbol, None) };
+            rows.push(row(
+                fact,
+                Place { function, global, reason: Some(&each.reason), ..Place::default() },
+            )?);
+        }
+    }
+    output::json(out, rows)
+}

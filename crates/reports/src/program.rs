@@ -1,0 +1,119 @@
+//! The modules of the file that a report is about.
+
+use std::{collections::BTreeSet, path::Path, sync::Mutex, time::Duration};
+
+use anyhow::{Context, Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish};
+use passwright::{ModuleCx, Plugin};
+use passwright_binary::{Input, Record, RecordId, Store};
+use rayon::prelude::*;
+
+pub struct Program {
+    store: Store,
+    input: Input,
+}
+
+/// A module's record. IR that the file holds itself has no id, and its record has only the bitcode and
+/// what that tells.
+pub struct Part {
+    pub id: Option<RecordId>,
+    pub record: Record,
+}
+
+impl Part {
+    pub fn open<R>(&self, work: impl FnOnce(&mut ModuleCx<'_>) -> Result<R>) -> Result<R> {
+        let Record { file, llvm, bitcode, .. } = &self.record;
+        ensure!(
+            *llvm <= passwright::LLVM_MAJOR,
+            "LLVM {llvm} compiled `{file}`, so it needs passwright for LLVM {llvm} or later"
+        );
+        passwright_stock::PLUGIN
+            .open(bitcode, work)
+            .with_context(|| format!("in the module of `{file}`"))
+    }
+}
+
+/// Works on the items side by side, and shows progress on a terminal.
+fn side_by_side<T: Sync, R: Send>(
+    items: &[T],
+    work: impl Fn(&T) -> Result<R> + Sync,
+) -> Result<Vec<R>> {
+    let progress = ProgressBar::new(items.len() as u64).with_finish(ProgressFinish::AndClear);
+    progress.enable_steady_tick(Duration::from_millis(250));
+    items.par_iter().with_max_len(1).map(|item| work(item).inspect(|_| progress.inc(1))).collect()
+}
+
+impl Program {
+    pub fn open(file: &Path) -> Result<Self> {
+        let input = Input::read(file)?;
+        if !input.unrecorded.is_empty() {
+            eprintln!(
+                "passwright: warning: these members have no record, and are left out: {}",
+                input.unrecorded.join(", ")
+            );
+        }
+        Ok(Self { store: Store::from_environment()?, input })
+    }
+
+    pub fn holds_ir(&self) -> bool {
+        !self.input.ir.is_empty()
+    }
+
+    /// Works on each module as it was last recorded. Only those being worked on are in memory.
+    pub fn each_module<R: Send>(&self, work: impl Fn(Part) -> Result<R> + Sync) -> Result<Vec<R>> {
+        let mut results = side_by_side(&self.input.ir, |ir| {
+            let read = |m: &mut ModuleCx<'_>| {
+                m.read(|m| {
+                    Ok((m.module().source_file(), passwright_emit::records_named_by(m.module())))
+                })
+            };
+            let (file, earlier) = Plugin::new("none", |_| {})
+                .open(ir, read)
+                .context("the file is no ELF file, archive or valid IR")?;
+            work(Part {
+                id: None,
+                record: Record {
+                    file,
+                    earlier,
+                    has_facts: true,
+                    bitcode: ir.clone(),
+                    ..Record::default()
+                },
+            })
+        })?;
+        let ids: Vec<RecordId> = self.input.records.iter().copied().collect();
+        results.append(&mut side_by_side(&ids, |&id| {
+            work(Part { id: Some(id), record: self.store.get(id)? })
+        })?);
+        Ok(results)
+    }
+
+    /// As [`each_module`](Self::each_module), and also on each record that one was made from. `work`
+    /// is told whether the record is a module's last.
+    pub fn each_record<R: Send>(
+        &self,
+        work: impl Fn(Part, bool) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let found: Mutex<(BTreeSet<RecordId>, Vec<RecordId>)> =
+            Mutex::new((self.input.records.clone(), Vec::new()));
+        let lock = || found.lock().expect("no thread panics with the lock");
+        let visit = |part: Part, is_last: bool| {
+            let mut guard = lock();
+            let (seen, waiting) = &mut *guard;
+            waiting.extend(part.record.earlier.iter().filter(|&&id| seen.insert(id)));
+            drop(guard);
+            work(part, is_last)
+        };
+        let mut results = self.each_module(|part| visit(part, true))?;
+        loop {
+            let mut ids = std::mem::take(&mut lock().1);
+            if ids.is_empty() {
+                return Ok(results);
+            }
+            ids.sort_unstable();
+            results.append(&mut side_by_side(&ids, |&id| {
+                visit(Part { id: Some(id), record: self.store.get(id)? }, false)
+            })?);
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The report `addresses`, and the library behind it.
+
+mod traced;
+
+use std::fs;
+
+use passwright_binary::{Addresses, Store};
+use serde_json::{Value, json};
+
+use crate::{harness::assert_has, support::*};
+
+const PROGRAM: &str = r#"#include <passwright.h>
+#define CASE __attribute__((noinline))
+volatile int port, inner;
+int key[4] PW_FACT(secret);
+CASE int more(void) { return ++inner <= 32; }
+CASE void top_tested(void) { PW_LOOP(bound, 32) while (more()) PW_STMT(io, "<b>") port = 1; port = 2; }
+CASE void shared_header(int k) { PW_LOOP(bound, 10) for (; k; k--) { PW_LOOP(bound, 4) do port = k; while (++inner % 4); } }
+CASE int folded(int x) { return x + key[1]; }
+CASE void atomic(int *p, int n) { PW_LOOP(bound, 3) while (n--) __atomic_fetch_nand(p, port, __ATOMIC_RELAXED); }
+CASE void tangled(int n) { if (port) goto in; do { port = 1; in: port = inner; port = 3; inner = 1; more(); more(); } while (n--); }
+void unused(void) { PW_STMT(io, "unused") port = 9; }
+int main(void) {
+  top_tested();
+  inner = 0, shared_header(port + 8), atomic(key, port), tangled(port & 1), key[port & 3] = 1;
+  return folded(port) & 0;
+}"#;
+
+fn built(flags: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("program.c", PROGRAM);
+    scratch.shell(&format!("passwright-cc {flags} program.c -o program")).ok();
+    scratch
+}
+
+fn bounds(rows: &[Value], function: &str) -> Vec<Value> {
+    let own = rows.iter().filter(|row| row["fact"] == "bound" && row["function"] == function);
+    own.map(|row| if row["value"].is_null() { row["reason"].clone() } else { row["value"].clone() })
+        .collect()
+}
+
+/// The text of the instructions that have a fact.
+fn covered(scratch: &Scratch, rows: &[Value], function: &str, fact: &str) -> String {
+    let own = rows.iter().filter(|row| row["fact"] == fact && row["function"] == function);
+    let each = own.map(|row| {
+        let start = row["address"].as_u64().unwrap();
+        let range = format!(
+            "--start-address={start} --stop-address={}",
+            start + row["size"].as_u64().unwrap()
+        );
+        scratch
+            .shell(&format!("llvm-objdump -d --no-show-raw-insn {range} program | grep '^ '"))
+            .ok()
+            .stdout
+    });
+    each.collect()
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it reads x86 code")]
+fn each_kind_of_link_has_the_same_facts() {
+    let kinds = [
+        "-no-pie -fno-pic",
+        "-g -fPIC -shared",
+        "-ffunction-sections -Wl,--gc-sections",
+        "-flto",
+        "-flto=thin -g",
+    ];
+    for flags in kinds {
+        let scratch = built(&format!("-O2 {flags}"));
+        let rows = scratch.report("addresses program");
+        assert!(
+            matches!(bounds(&rows, "top_tested")[..], [ref only] if *only == 31 || *only == 32),
+            "{flags}"
+        );
+        let store = covered(&scratch, &rows, "top_tested", "io");
+        assert!(store.contains("$0x1, ") && !store.contains("$0x2, "), "{flags}: {store}");
+        assert!(rows.iter().any(|row| row["global"] == "key" && row["size"] == 16), "{flags}");
+        let is_kept = !flags.contains("gc-sections") && !flags.contains("lto");
+        assert_eq!(rows.iter().any(|row| row["function"] == "unused"), is_kept, "{flags}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(target_arch = "x86_64"), ignore = "it reads x86 code")]
+fn code_generation_changes_loops_and_folds_loads() {
+    let scratch = built("-Os");
+    let rows = scratch.report("addresses program");
+    assert_has(covered(&scratch, &rows, "folded", "secret"), "(%rip)");
+    assert_has(bounds(&rows, "atomic")[1].to_string(), "code generation made it");
+    assert_eq!(bounds(&rows, "tangled"), ["it is irreducible"]);
+    if has("qemu-x86_64") {
+        for each in traced::trace(&scratch, traced::X86, "-Os") {
+            if ["top_tested", "shared_header"].contains(&&*each.function) {
+                assert!(
+                    (each.most..=each.most + 1).contains(&each.bound.unwrap()),
+                    "{}",
+                    each.function
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_code_and_its_debug_info_are_clangs() {
+    let scratch = built("-O2 -g");
+    let script = format!(
+        "clang -O2 -g -fpass-plugin={:?} -I{ROOT:?}/include program.c -o plain -Wl,--build-id=none
+         passwright-cc -O2 -g program.c -o program -Wl,--build-id=none
+         for file in plain program; do llvm-objcopy -O binary $file $file.bin; llvm-objdump -dl $file | tail -n +3 >$file.txt; done
+         cmp plain.bin program.bin && cmp plain.txt program.txt",
+        plugin()
+    );
+    scratch.shell(&script).ok();
+}
+
+#[test]
+fn folded_functions_get_the_largest_bound_or_none() {
+    let scratch = Scratch::new();
+    let function = |name: &str, mark: &str| {
+        let text = format!(
+            "#include <passwright.h>\nvoid {name}(volatile int *p) {{ {mark} do p[1] = 0; while (*p); }}"
+        );
+        scratch.write(&format!("{name}.c"), text);
+    };
+    [("a", "PW_LOOP(bound, 4)"), ("b", "PW_LOOP(bound, 9)"), ("c", "")]
+        .map(|(name, mark)| function(name, mark));
+    let link = |files: &str| {
+        let flags = "-O1 -ffunction-sections -fPIC -fvisibility=protected -shared -fuse-ld=lld -Wl,--icf=all";
+        scratch.shell(&format!("passwright-cc {flags} {files} -o program")).ok();
+        bounds(&scratch.report("addresses program"), "a")
+    };
+    assert_eq!(link("a.c"), [3]);
+    assert_eq!(link("a.c b.c"), [8]);
+    assert_has(link("a.c c.c")[0].to_string(), "`c` shares this code");
+    assert_eq!(
+        bounds(&scratch.report("addresses program --all"), "c"),
+        ["its loop in the IR has no bound"]
+    );
+}
+
+#[test]
+fn changed_code_is_not_reported_as_the_maps() {
+    let scratch = built("-O2");
+    let store = Store::at(scratch.path("store"));
+    let addresses = Addresses::read(&scratch.path("program"), &store).unwrap();
+    let function = addresses.functions.iter().find(|it| it.map().name == "shared_header").unwrap();
+    let mut bytes = fs::read(scratch.path("program")).unwrap();
+    let at = bytes.windows(function.code.len()).position(|window| window == function.code).unwrap();
+    bytes[at + 1] ^= 1;
+    scratch.write("program", bytes);
+    let output = scratch.shell("passwright report addresses program --json=rows --unplaced=-").ok();
+    assert_has(output.stderr, "`shared_header` and its loops are not listed");
+    assert_has(output.stdout, "is not what the code generator made");
+    assert_eq!(bounds(&scratch.report("addresses program"), "shared_header"), [json!(0); 0]);
+    assert_has(
+        scratch.shell("strip program; passwright report addresses program").fails(),
+        "no symbol table",
+    );
+}
+
+#[test]
+fn the_library_and_each_format_agree() {
+    let scratch = built("-O2 -g");
+    let rows = scratch.report("addresses program");
+    let addresses =
+        Addresses::read(&scratch.path("program"), &Store::at(scratch.path("store"))).unwrap();
+    for row in rows.iter().filter(|row| row["fact"] != "bound") {
+        let mut found = addresses.facts_at(row["address"].as_u64().unwrap());
+        assert!(found.any(|fact| row["fact"] == fact.name), "{row}");
+    }
+    assert_eq!(addresses.facts_at(0).count(), 0);
+
+    let row =
+        rows.iter().find(|row| row["fact"] == "bound" && row["function"] == "top_tested").unwrap();
+    let (header, most) = (row["address"].as_u64().unwrap(), row["value"].as_u64().unwrap());
+    let format = |option: &str| {
+        scratch.shell(&format!("passwright report addresses program {option}")).ok().stdout
+    };
+    assert_has(format("--ais=-"), &format!("loop {header:#x} max {} end;", most + 1));
+    assert_has(
+        format("--ffx=-"),
+        &format!("<loop address=\"{header:#x}\" maxcount=\"{}\"/>", most + 1),
+    );
+    assert_has(format(""), &format!("; loop, at most {most} back edges"));
+    assert_has(format(""), "; program.c:8: CASE int folded");
+    let page = format("--html=-");
+    assert!(page.contains("io = \"&lt;b&gt;\"") && !page.contains("<b>"));
+    assert_has(
+        scratch.shell("passwright report addresses program --html=a --ais=missing/b").fails(),
+        "missing/b",
+    );
+    assert!(!scratch.path("a").exists());
+
+    scratch.shell("passwright-cc -O2 -ffunction-sections -c program.c").ok();
+    assert!(
+        scratch
+            .report("addresses program.o")
+            .iter()
+            .any(|row| row["section"] == ".text.top_tested")
+    );
+}
+
+#[test]
+fn a_record_without_a_map_gets_the_same_one() {
+    let scratch = built("-O2");
+    let mut clang = clang(&plugin());
+    clang
+        .env("PW_STORE", scratch.path("store"))
+        .env("PW_RUN", "end=pw-emit")
+        .current_dir(scratch.path(""));
+    clang.args(["-O2", "program.c", "-o", "later"]).ok();
+    assert_eq!(scratch.report("addresses later"), scratch.report("addresses program"));
+}

@@ -1,0 +1,96 @@
+//! The store, and what a report does with a record that it cannot trust.
+
+use std::fs;
+
+use passwright_binary::{Input, Store};
+
+use crate::{harness::assert_has, support::*};
+
+fn built() -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.c",
+        "#include <passwright.h>\nvolatile int v; int main(void) { PW_STMT(mark, 7) v = 1; }",
+    );
+    scratch.write("b.c", "int other(void) { return 2; }");
+    scratch.shell("passwright-cc -O1 a.c -o a; passwright-cc -O1 -c b.c").ok();
+    scratch
+}
+
+#[test]
+fn a_bad_record_gives_one_error_and_no_report() {
+    let scratch = built();
+    let id = *Input::read(&scratch.path("a")).unwrap().records.first().unwrap();
+    let path = Store::at(scratch.path("store")).path(id);
+    let whole = fs::read(&path).unwrap();
+    let changed =
+        |at: usize, bytes: &[u8]| [&whole[..at], bytes, &whole[at + bytes.len()..]].concat();
+    let mut cases = vec![
+        (whole[..10].to_vec(), "it is cut short"),
+        (whole[..whole.len() - 9].to_vec(), "it is cut short"),
+        (changed(0, b"X"), "it does not begin as a record does"),
+        (changed(8, &[2]), "has format 2, so it needs a later passwright"),
+        (changed(12, &[0xff; 8]), "it claims a size of 18446744073709551615 bytes"),
+        (changed(15, &[0x70]), "it is cut short"),
+    ];
+    let mut rng = fastrand::Rng::with_seed(0);
+    let places = std::iter::repeat_with(|| rng.usize(40..whole.len()));
+    cases.extend(places.take(8).map(|at| (changed(at, &[!whole[at]]), "is damaged")));
+    for (bytes, message) in cases {
+        fs::write(&path, bytes).unwrap();
+        let said = scratch.shell("passwright report facts a --json=f.json").fails();
+        assert!(said.contains(message) && said.lines().count() == 1, "{said}");
+        assert!(!scratch.path("f.json").exists());
+    }
+    fs::remove_file(&path).unwrap();
+    assert_has(scratch.shell("passwright report survival a").fails(), "is missing");
+    scratch.shell("passwright-cc -O1 a.c -o a; passwright report facts a | grep 'mark = 7'").ok();
+}
+
+#[test]
+fn other_files_are_refused_by_name() {
+    let scratch = built();
+    let refusal =
+        |prepare: &str| scratch.shell(&format!("{prepare}; passwright report facts x")).fails();
+    assert_has(refusal("true"), "cannot read `x`");
+    assert_has(refusal("touch x"), "names no record");
+    assert_has(refusal("clang b.c -c -o x"), "names no record");
+    assert_has(refusal("head -c 200 a >x"), "is damaged");
+    assert_has(refusal("cp a.c x"), "no ELF file, archive or valid IR");
+}
+
+#[test]
+fn records_are_copied_and_pruned_only_when_asked() {
+    let scratch = built();
+    let said = |script: &str| scratch.shell(script).ok().stdout;
+    assert_has(said("passwright doctor"), "4 records");
+    assert_has(said("passwright copy a other"), "Copied 2 records");
+    assert_has(said("passwright clean --older-than 1d"), "Removed 0 of 4");
+    assert_has(said("passwright clean --all --dry-run"), "Would remove 4 of 4");
+    assert_has(
+        said("passwright clean --keep a; passwright extract a --unoptimized -o a.ll; cat a.ll"),
+        "alloca",
+    );
+    assert_has(said("touch store/mine; passwright clean --all; ls store"), "Removed 2 of 2");
+    assert!(scratch.path("store/mine").exists());
+    assert_has(said("PW_STORE=other passwright report facts a"), "mark = 7");
+}
+
+#[test]
+fn records_of_format_1_open() {
+    let store = Store::at(format!("{ROOT}/tests/fixtures/records-1"));
+    let scratch = Scratch::new();
+    let last = store
+        .entries()
+        .unwrap()
+        .into_iter()
+        .find(|entry| !store.get(entry.id).unwrap().is_source)
+        .unwrap();
+    let record = store.get(last.id).unwrap();
+    assert_eq!((&*record.file, record.llvm, record.earlier.len()), ("a.c", 17, 1));
+    assert_eq!(record.code_map().unwrap().unwrap().functions[0].loops[0].bound, Ok(6));
+    scratch.write("a.s", format!(".ident \"{}\"\n", last.id.to_comment()));
+    let script = "clang -c a.s; passwright report facts a.o; passwright report survival a.o; passwright extract --unoptimized a.o -o a.bc";
+    let said = scratch.shell(script).env("PW_STORE", store.folder()).ok().stdout;
+    assert_has(said, "a.c: loop 1 of 'f': bound = 6");
+}
