@@ -148,7 +148,6 @@ impl<'ir> FunctionCx<'ir> {
         if insts.iter().any(|inst| inst.is_eh_pad()) {
             self.note(Level::Code);
         }
-        self.scope.facts().flush()?;
         self.note_local(Level::Code);
         // Users are unlinked first, so that debug info can be rewritten in terms of their operands.
         for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {

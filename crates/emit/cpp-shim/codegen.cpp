@@ -1,10 +1,11 @@
 // Runs the code generator on numbered IR, and reports its instructions just before it prints them.
+#include "branches.h"
 #include "shim.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
-#include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
@@ -75,7 +76,7 @@ StringMap<uint32_t> numberInstructions(Module &M) {
   return Sizes;
 }
 
-class Reporter : public MachineFunctionPass {
+class Reporter {
   const PwCodeSink &Sink;
   StringMap<uint32_t> Sizes;
   uint64_t Labels = 0;
@@ -107,7 +108,14 @@ class Reporter : public MachineFunctionPass {
     Inst.stores = MI.mayStore();
     StringRef Name = TII.getName(MI.getOpcode());
     Inst.divides = Name.contains("DIV") || Name.starts_with("REM");
-    Inst.is_frame = MI.getFlag(MachineInstr::FrameSetup) ||
+    Inst.is_volatile = any_of(MI.memoperands(), std::mem_fn(&MachineMemOperand::isVolatile));
+    // Two spills that were joined no longer look like one.
+    bool IsJoinedSpill =
+        !Inst.origin && Inst.stores && !MI.memoperands_empty() &&
+        all_of(MI.memoperands(), [](MachineMemOperand *Memory) {
+          return isa_and_present<FixedStackPseudoSourceValue>(Memory->getPseudoValue());
+        });
+    Inst.is_frame = IsJoinedSpill || MI.getFlag(MachineInstr::FrameSetup) ||
                     (MI.getFlag(MachineInstr::FrameDestroy) && !MI.isReturn()) ||
                     MI.getSpillSize(&TII) || MI.getRestoreSize(&TII);
     Inst.names_symbol = any_of(MI.operands(), [](const MachineOperand &Operand) {
@@ -144,18 +152,10 @@ class Reporter : public MachineFunctionPass {
   }
 
 public:
-  static inline char ID;
   Reporter(const PwCodeSink &Sink, StringMap<uint32_t> Sizes)
-      : MachineFunctionPass(ID), Sink(Sink), Sizes(std::move(Sizes)) {}
+      : Sink(Sink), Sizes(std::move(Sizes)) {}
 
-  StringRef getPassName() const override { return "Report the origins of machine instructions"; }
-
-  void getAnalysisUsage(AnalysisUsage &Usage) const override {
-    Usage.setPreservesAll();
-    MachineFunctionPass::getAnalysisUsage(Usage);
-  }
-
-  bool runOnMachineFunction(MachineFunction &MF) override {
+  void report(MachineFunction &MF) {
     Origins.clear();
     Lists.clear();
     for (Instruction &I : instructions(MF.getFunction()))
@@ -173,17 +173,28 @@ public:
       Sink.block(Sink.state, Successors.data(), Successors.size());
       report(Block, *MF.getSubtarget().getInstrInfo());
     }
-    return false;
   }
 };
 
-// Puts a pass in front of the one that prints the code.
+// Puts our passes among those that the target adds.
 struct Interposer : legacy::PassManager {
-  std::unique_ptr<Pass> Waiting;
+  Reporter Report;
+  pw::Branches Branches;
+  bool HasPrinter = false;
+  explicit Interposer(Reporter Report) : Report(std::move(Report)) {}
+
+  void look(std::function<void(MachineFunction &)> At) { PassManager::add(new pw::Onlooker(At)); }
+
   void add(Pass *Next) override {
-    if (Waiting && Next->getPassName().ends_with("Assembly Printer"))
-      PassManager::add(Waiting.release());
+    StringRef Name = Next->getPassName();
+    bool RebuildsBranches = Name == "Control Flow Optimizer" || Name.ends_with("Block Placement");
+    if (RebuildsBranches)
+      look([this](MachineFunction &MF) { Branches.remember(MF); });
+    if (Name.ends_with("Assembly Printer") && !std::exchange(HasPrinter, true))
+      look([this](MachineFunction &MF) { Report.report(MF); });
     PassManager::add(Next);
+    if (RebuildsBranches)
+      look([this](MachineFunction &MF) { Branches.restore(MF); });
   }
 };
 
@@ -241,11 +252,10 @@ std::string generate(StringRef Bitcode, const PwCodeTarget &Settings, TargetMach
     return "LLVM makes no ELF object for this target. " + Problem;
   SmallString<0> Object;
   raw_svector_ostream OS(Object);
-  Interposer Passes;
-  Passes.Waiting = std::make_unique<Reporter>(Sink, numberInstructions(M));
+  Interposer Passes({Sink, numberInstructions(M)});
   Passes.add(createTargetTransformInfoWrapperPass(Machine->getTargetIRAnalysis()));
   Passes.add(new TargetLibraryInfoWrapperPass(Machine->getTargetTriple()));
-  if (Machine->addPassesToEmitFile(Passes, OS, nullptr, OBJECT_FILE) || Passes.Waiting)
+  if (Machine->addPassesToEmitFile(Passes, OS, nullptr, OBJECT_FILE) || !Passes.HasPrinter)
     return "LLVM prints no machine code for this target";
   Passes.run(M);
   Sink.object(Sink.state, bytes(Object));

@@ -30,7 +30,7 @@ typedef struct PwCodeInst {
   // How many bytes it reads or writes, or 0 if that is unknown.
   uint32_t accessed_bytes;
   bool is_conditional, is_indirect, is_call, loads, stores, divides, is_frame, is_predicated;
-  bool names_symbol;
+  bool names_symbol, is_volatile;
 } PwCodeInst;
 
 // Receives the functions in order. Each is followed by its blocks, and each block by its

@@ -43,6 +43,7 @@ pub(crate) struct MachineInst {
     /// The IR instruction that it was made from. They count from 0, without debug intrinsics.
     pub origin: Option<usize>,
     pub accessed_bytes: u32,
+    pub is_volatile: bool,
     /// For each address that it accesses, a list in [`MachineFunction::accesses`].
     pub accesses: Vec<u32>,
 }
@@ -189,6 +190,7 @@ impl From<PwCodeInst> for MachineInst {
             kind: flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect(),
             origin: (raw.origin as usize).checked_sub(1).filter(|_| !raw.is_frame),
             accessed_bytes: raw.accessed_bytes,
+            is_volatile: raw.is_volatile,
             accesses: Vec::new(),
         }
     }

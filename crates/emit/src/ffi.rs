@@ -31,6 +31,7 @@ pub struct PwCodeInst {
     pub is_frame: bool,
     pub is_predicated: bool,
     pub names_symbol: bool,
+    pub is_volatile: bool,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -124,8 +124,9 @@ fn folded_functions_get_the_largest_bound_or_none() {
         );
         scratch.write(&format!("{name}.c"), text);
     };
-    [("a", "PW_LOOP(bound, 4)"), ("b", "PW_LOOP(bound, 9)"), ("c", "")]
-        .map(|(name, mark)| function(name, mark));
+    function("a", "PW_LOOP(bound, 4)");
+    function("b", "PW_LOOP(bound, 9)");
+    function("c", "");
     let link = |files: &str| {
         let flags = "-O1 -ffunction-sections -fPIC -fvisibility=protected -shared -fuse-ld=lld -Wl,--icf=all";
         scratch.shell(&format!("passwright-cc {flags} {files} -o program")).ok();

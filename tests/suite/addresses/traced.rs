@@ -108,44 +108,43 @@ fn check_generated(machine: (&str, &str), extra: &str) {
         return;
     }
     let (count, scratch) = (number("PW_MACHINE", 0), Scratch::new());
-    let (mut reasons, mut bounded, mut close) = (BTreeMap::<String, usize>::new(), 0, 0);
+    let (mut reasons, mut checked, mut bounded, mut close) =
+        (BTreeMap::<String, usize>::new(), 0, 0, 0);
     for (seed, index) in seeds().zip(0..count.max(2)) {
         let text = generator::program(seed);
         scratch.write("program.c", &text);
-        // By default each level gets one program.
+        // Every other program also has loops without a bound, which its other loops may be joined with.
+        let is_bounded = seed % 2 == 0;
         for level in LEVELS.iter().skip(if count == 0 { index } else { 0 }).step_by(if count == 0 {
             2
         } else {
             1
         }) {
-            for each in trace(&scratch, machine, &format!("{level} {extra}")) {
-                let Traced { function, header, most, .. } = &each;
-                match each.bound {
-                    Ok(bound) => {
-                        assert!(
-                            *most <= bound,
-                            "seed {seed} at {level}: {most} > {bound} at {header:#x} in {function}\n{text}"
-                        );
-                        bounded += 1;
-                        close += usize::from(bound <= most + most / 4 + 1);
-                    }
-                    Err(why) => *reasons.entry(why).or_default() += 1,
+            let flags = format!("{level} {extra} {}", if is_bounded { "-DBOUNDED" } else { "" });
+            for Traced { function, bound, most, header, .. } in trace(&scratch, machine, &flags) {
+                if let Ok(bound) = bound {
+                    assert!(
+                        most <= bound,
+                        "seed {seed}, {flags}: {most} > {bound} at {header:#x} in {function}\n{text}"
+                    );
+                    checked += 1;
+                    bounded += usize::from(is_bounded);
+                    close += usize::from(bound <= most + most / 4 + 1);
                 }
+                bound
+                    .err()
+                    .into_iter()
+                    .filter(|_| is_bounded)
+                    .for_each(|why| *reasons.entry(why).or_default() += 1);
             }
         }
     }
-    // The generator leaves some loops without a bound, and makes irreducible ones.
-    let is_ours =
-        |why: &&String| !why.starts_with("its loop in the IR") && !why.contains("irreducible");
-    let unproved: usize = reasons.keys().filter(is_ours).map(|why| reasons[why]).sum();
+    let all = bounded + reasons.values().sum::<usize>();
     eprintln!(
-        "{}: {bounded} bounded, {close} of them reached closely, {unproved} unproved: {reasons:#?}",
+        "{}: {checked} bounds held, and {close} were close. {bounded} of {all} loops got one: {reasons:#?}",
         machine.0
     );
-    assert!(
-        bounded > 10 * unproved && close * 3 > bounded,
-        "{bounded} bounded, {close} close, {reasons:#?}"
-    );
+    assert!(bounded * 10 >= all * 8 && close * 2 > checked);
 }
 
 pub const X86: (&str, &str) = ("qemu-x86_64", "--target=x86_64-linux-gnu");

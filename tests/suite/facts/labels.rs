@@ -179,3 +179,26 @@ fn a_failing_merge_names_its_fact() {
     let error = load(TWINS, |r| r.fact::<Touchy>()).run("early-cse").unwrap_err();
     ["fact `level`", "`merge`", "do not mix"].into_iter().for_each(|part| assert_has(&error, part));
 }
+
+#[test]
+fn a_fact_that_a_pass_erases_is_lost_unless_it_was_passed_on() {
+    let mut module = load(TWINS, |r| {
+        r.function_pass("edit", || {
+            |f: &mut FunctionCx<'_>| {
+                let [a, b, ..] = f.insts().collect::<Vec<_>>()[..] else { unreachable!() };
+                f.replace(b, a)?;
+                f.replace_uses(a, a.ty().zero())?;
+                Ok(f.erase(a)?)
+            }
+        });
+        r.module_pass("tally", || {
+            |m: &mut ModuleCx<'_>| {
+                let tally = m.tallies()["level"];
+                assert_eq!((tally.merged, tally.gone, tally.lost), (1, 0, 1));
+                Ok(())
+            }
+        });
+    });
+    let error = module.run("function(edit),tally,pw-require<level>").unwrap_err();
+    assert_has(error.to_string(), "edit lost fact `level` on a `load` in function `f`");
+}

@@ -2,7 +2,7 @@
 //!
 //! In the templates, `#` is a loop's counter, `$` its limit, `~` the counter of the loop around it
 //! and `@` its body. Compiled with `-DCOUNT`, a program counts the runs of each body by itself. With
-//! `-DBARE` it needs no C library, and runs only briefly.
+//! `-DBARE` it needs no C library, and runs only briefly. With `-DBOUNDED` every loop has a bound.
 
 use fastrand::Rng;
 
@@ -95,12 +95,12 @@ const JUMPS: [&str; 9] = [
     "if (flag && # == 2) goto out;",
     "if (b[#] == 0xdeadbeef) goto out;",
     // These enter the loop anew.
-    "if (# + 1 >= $ && tries#++ < 3) goto again#;",
-    "if (same(tries#) < 5 && # + 2 >= $) { tries#++; goto again#; }",
+    "UNBOUNDED(if (# + 1 >= $ && tries#++ < 3) goto again#;)",
+    "UNBOUNDED(if (same(tries#) < 5 && # + 2 >= $) { tries#++; goto again#; })",
     // Cycles without a bound. The last has two ways in.
-    "{ __label__ retry; retry: if (more(&spin, 5)) goto retry; }",
-    "while (more(&spin, 11)) {}",
-    "{ __label__ x, y; int j = 0; if (flag) goto y; x: sink = j; y: if (++j < n[0]) goto x; }",
+    "UNBOUNDED({ __label__ retry; retry: if (more(&spin, 5)) goto retry; })",
+    "UNBOUNDED(while (more(&spin, 11)) {})",
+    "UNBOUNDED({ __label__ x, y; int j = 0; if (flag) goto y; x: sink = j; y: if (++j < n[0]) goto x; })",
 ];
 
 /// Bodies that make a loop, or a whole nest, a `memset`, `memcpy` or `memmove`.
@@ -124,6 +124,13 @@ int runs[999], *most;
 #else
 #define ENTER(k)
 #define STEP(k)
+#endif
+#ifdef BOUNDED
+#define UNBOUNDED(...)
+#define OPTIONAL_BOUND(most) PW_LOOP(bound, most)
+#else
+#define UNBOUNDED(...) __VA_ARGS__
+#define OPTIONAL_BOUND(most)
 #endif
 unsigned a[8192], b[8192], c[8192];
 volatile unsigned sink;
@@ -159,8 +166,8 @@ int main(void) {
   most = mmap(0, sizeof runs, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 #endif
 #ifdef BARE
-  for (int i = 0; i < LOOPS; i++) n[i] = bounds[i];
-  for (volatile int round = 0; round < 2; round++) {
+  PW_LOOP(bound, LOOPS) for (int i = 0; i < LOOPS; i++) n[i] = bounds[i];
+  PW_LOOP(bound, 2) for (volatile int round = 0; round < 2; round++) {
     unsigned *q = round ? c : b;
     sink = f0(c + 1, q, n, round) + f1(c + 1, q, n, round) + f2(c + 1, q, n, round);
   }
@@ -228,10 +235,9 @@ impl Generator {
         };
         let form = form.replace("RUN", &format!("STEP({number})"));
         let form = form.replace('@', &self.body(&counter, depth, is_leaf));
-        let mut marks = String::new();
-        if !self.one_in(if depth == 0 { 8 } else { 4 }) {
-            marks += &format!("PW_LOOP(bound, {bound})");
-        }
+        let is_optional = self.one_in(if depth == 0 { 8 } else { 4 });
+        let mut marks =
+            format!("{}{bound})", if is_optional { "OPTIONAL_BOUND(" } else { "PW_LOOP(bound, " });
         if self.one_in(3) {
             marks += &format!(" _Pragma(\"clang loop {}\")", self.pick(&PRAGMAS));
         }

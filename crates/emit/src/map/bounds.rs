@@ -18,6 +18,7 @@ use super::{
     numbering::Numbering,
     witness::{self, Evidence, Witness},
 };
+use crate::codegen::MachineInst;
 
 /// Why a machine loop has no bound.
 type Reason = String;
@@ -68,8 +69,16 @@ impl<'a, 'ir> Prover<'a, 'ir> {
             let found = witness::of_block(ir, &layout.insts[block.insts.clone()]);
             evidence[block.insts.clone()].iter_mut().zip(found).for_each(|(slot, it)| *slot = it);
         }
-        let witnessed =
-            evidence.iter().filter_map(as_witness).map(|it| ir.insts[it.origin].block()).collect();
+        let origins = evidence.iter().filter_map(as_witness).map(|it| it.origin);
+        let mut witnessed: FxHashSet<Block<'ir>> = origins.map(|it| ir.insts[it].block()).collect();
+        // A predicated copy of a block runs without a witness, whatever its other copies have.
+        let is_predicated = |inst: &&MachineInst| {
+            inst.kind.contains(PieceKind::PREDICATED)
+                && inst.kind.intersects(PieceKind::CALL | PieceKind::LOAD | PieceKind::STORE)
+        };
+        for origin in layout.insts.iter().filter(is_predicated).filter_map(|inst| inst.origin) {
+            witnessed.remove(&ir.insts[origin].block());
+        }
         Self { ir, layout, loops, bounds, evidence, witnessed, reached: FxHashMap::default() }
     }
 

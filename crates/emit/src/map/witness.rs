@@ -49,7 +49,7 @@ fn of_inst(ir: &Numbering<'_>, inst: &MachineInst) -> Evidence {
     let is = |kind: PieceKind| inst.kind.intersects(kind);
     let branches = is(PieceKind::CONDITIONAL | PieceKind::INDIRECT);
     let Some(origin) = inst.origin else {
-        let acts = branches || is(PieceKind::CALL | PieceKind::STORE) || !inst.accesses.is_empty();
+        let acts = branches || is(PieceKind::CALL | PieceKind::STORE) || inst.is_volatile;
         return if acts && !is(PieceKind::FRAME) { Evidence::Unknown } else { Evidence::None };
     };
     let from = ir.insts[origin];
@@ -62,9 +62,6 @@ fn of_inst(ir: &Numbering<'_>, inst: &MachineInst) -> Evidence {
         }
         Call if branches && !is(PieceKind::CALL) => Evidence::None,
         _ if branches => Evidence::Unknown,
-        _ if is(PieceKind::PREDICATED) && is(PieceKind::CALL | PieceKind::STORE) => {
-            Evidence::Unknown
-        }
         _ if is(PieceKind::PREDICATED) || from.is_atomic() => Evidence::None,
         // An intrinsic may become a loop, and a call that writes no memory may move.
         Call | Invoke if is(PieceKind::CALL) && from.writes_memory() && !is_intrinsic(from) => {
