@@ -3,8 +3,9 @@
 //! To add a row, list it in [`ROWS`], and register `cpp-NAME` in `plugin.cpp` and `rust-NAME` in
 //! `plugin.rs`. Both add to a checksum, which shows that they did the same work. Arguments choose
 //! rows by part of their name. The rows that time whole processes are in `processes.rs`,
-//! and those against stock `opt` in `pipelines.rs`.
+//! those against stock `opt` in `pipelines.rs`, and those against clang in `builds.rs`.
 
+mod builds;
 mod pipelines;
 mod processes;
 mod setup;
@@ -63,7 +64,8 @@ fn main() -> Result<()> {
         std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
     let chosen = |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
     let names = ROWS.iter().map(|row| row.name).chain(processes::ROWS.map(|row| row.0));
-    let mut names = names.chain(pipelines::ROWS.map(|row| row.0));
+    let mut names =
+        names.chain(pipelines::ROWS.map(|row| row.0)).chain(builds::ROWS.map(|row| row.0));
     ensure!(names.any(chosen), "no row's name contains any of {filters:?}");
     let setup = ROWS.iter().any(|row| chosen(row.name)).then(Setup::new).transpose()?;
     println!("LLVM {}, medians of CPU time", setup::LLVM);
@@ -90,6 +92,9 @@ fn main() -> Result<()> {
     }
     for (_, measure) in pipelines::ROWS.into_iter().filter(|row| chosen(row.0)) {
         measure(&pipelines::Plugins::new()?)?;
+    }
+    for (_, measure) in builds::ROWS.into_iter().filter(|row| chosen(row.0)) {
+        measure(&builds::Commands::new()?)?;
     }
     Ok(())
 }

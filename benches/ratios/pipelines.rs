@@ -2,12 +2,11 @@
 
 use std::{
     fs,
-    mem::MaybeUninit,
     path::{Path, PathBuf},
     process::Command,
 };
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::setup::*;
 
@@ -36,37 +35,10 @@ impl Plugins {
 }
 
 fn opt(plugin: Option<&Path>, passes: &str, input: &Path, out: &Path) -> Command {
-    let mut opt = Command::new("taskset");
-    opt.args(["--cpu-list", "0"]).arg(tool("opt").get_program());
+    let mut opt = on_one_core(tool("opt").get_program());
     opt.args(plugin.iter().flat_map(|plugin| ["-load-pass-plugin".as_ref(), *plugin]));
     opt.arg(format!("-passes={passes}")).arg(input).arg("-o").arg(out);
     opt
-}
-
-struct Cost {
-    seconds: f64,
-    megabytes: f64,
-}
-
-/// Runs the commands at once. They share one core, so other work disturbs them alike.
-fn race<const N: usize>(commands: [Command; N]) -> Result<[Cost; N]> {
-    let mut ids: Vec<libc::pid_t> = Vec::new();
-    for mut command in commands {
-        ids.push(command.spawn()?.id().try_into()?);
-    }
-    let mut succeeded = true;
-    let costs = std::array::from_fn(|index| {
-        let (mut status, mut usage) = (-1, MaybeUninit::<libc::rusage>::zeroed());
-        // SAFETY: all zeros are a `rusage`, which the call overwrites.
-        let usage = unsafe {
-            libc::wait4(ids[index], &mut status, 0, usage.as_mut_ptr());
-            usage.assume_init()
-        };
-        succeeded &= status == 0;
-        Cost { seconds: cpu_seconds(&usage), megabytes: usage.ru_maxrss as f64 / 1024.0 }
-    });
-    ensure!(succeeded, "opt failed");
-    Ok(costs)
 }
 
 /// Prints what the stock passes and the keeper cost on a module, and how many labels survive.

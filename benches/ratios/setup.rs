@@ -1,7 +1,10 @@
 //! Builds the two plugins and the programs that they run on.
 
 use std::{
-    env, fs,
+    env,
+    ffi::OsStr,
+    fs,
+    mem::MaybeUninit,
     path::{Path, PathBuf},
     process::Command,
 };
@@ -36,6 +39,50 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
 pub fn cpu_seconds(usage: &libc::rusage) -> f64 {
     let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
     seconds(usage.ru_utime) + seconds(usage.ru_stime)
+}
+
+pub struct Cost {
+    pub seconds: f64,
+    pub megabytes: f64,
+}
+
+/// Runs the commands at once. They share one core, so other work disturbs them alike.
+pub fn race<const N: usize>(commands: [Command; N]) -> Result<[Cost; N]> {
+    let mut ids: Vec<libc::pid_t> = Vec::new();
+    for mut command in commands {
+        ids.push(command.spawn()?.id().try_into()?);
+    }
+    let mut succeeded = true;
+    let costs = std::array::from_fn(|index| {
+        let (mut status, mut usage) = (-1, MaybeUninit::<libc::rusage>::zeroed());
+        // SAFETY: all zeros are a `rusage`, which the call overwrites.
+        let usage = unsafe {
+            libc::wait4(ids[index], &mut status, 0, usage.as_mut_ptr());
+            usage.assume_init()
+        };
+        succeeded &= status == 0;
+        Cost { seconds: cpu_seconds(&usage), megabytes: usage.ru_maxrss as f64 / 1024.0 }
+    });
+    ensure!(succeeded, "a timed command failed");
+    Ok(costs)
+}
+
+pub fn on_one_core(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new("taskset");
+    command.args(["--cpu-list", "0"]).arg(program);
+    command
+}
+
+/// The C files of a program from `scripts/program`.
+pub fn sources(program: &str) -> Result<Vec<PathBuf>> {
+    let folder = output(Command::new(Path::new(ROOT).join("scripts/program")).arg(program))?.0;
+    let files = fs::read_dir(folder.trim())?.map(|entry| Ok(entry?.path()));
+    let mut files: Vec<PathBuf> = files.collect::<Result<_>>()?;
+    files.retain(|file| {
+        file.extension() == Some("c".as_ref()) && !file.ends_with("wasm32-wasi-vfs.c")
+    });
+    files.sort();
+    Ok(files)
 }
 
 pub fn tool(name: &str) -> Command {
@@ -103,20 +150,15 @@ pub fn program(program: &str, flags: &[&str]) -> Result<PathBuf> {
         return Ok(module);
     }
     eprintln!("compiling {program}");
-    let sources = output(Command::new(Path::new(ROOT).join("scripts/program")).arg(program))?.0;
     let work = tempfile::tempdir_in(SCRATCH)?;
     let mut parts: Vec<PathBuf> = Vec::new();
-    for entry in fs::read_dir(sources.trim())? {
-        let file = entry?.path();
-        if file.extension() == Some("c".as_ref()) && !file.ends_with("wasm32-wasi-vfs.c") {
-            let part = work.path().join(file.file_name().unwrap_or_default()).with_extension("bc");
-            output(
-                tool("clang").args(flags).args(["-c", "-emit-llvm"]).arg(file).arg("-o").arg(&part),
-            )?;
-            parts.push(part);
-        }
+    for file in sources(program)? {
+        let part = work.path().join(file.file_name().unwrap_or_default()).with_extension("bc");
+        output(
+            tool("clang").args(flags).args(["-c", "-emit-llvm"]).arg(file).arg("-o").arg(&part),
+        )?;
+        parts.push(part);
     }
-    parts.sort();
     let linked = work.path().join("linked");
     output(tool("llvm-link").args(parts).arg("-o").arg(&linked))?;
     fs::rename(linked, &module)?;

@@ -20,7 +20,7 @@ fn the_tutorial_prints_what_it_says() {
     let manifest = copy_template(&scratch, "tutorial");
     scratch.write("input.c", fenced(&page, "c")[0].1);
     let plugin = target_dir().join("debug/libtutorial.so");
-    // The first block only copies the template.
+    // The first block only makes the crate.
     let (commands, outputs) = (&fenced(&page, "sh")[1..], fenced(&page, "text"));
     let follow = |step: usize| {
         let mut script = format!("plugin={plugin:?}\n");
@@ -30,7 +30,7 @@ fn the_tutorial_prints_what_it_says() {
                 None => script += &format!("{line}\n"),
             }
         }
-        tool("bash").current_dir(scratch.path("")).args(["-euc", &script]).ok().stderr
+        scratch.shell(&format!("exec 2>&1\n{script}")).ok().stdout
     };
     assert_eq!(follow(0), outputs[0].1.repeat(2));
     scratch.write("src/lib.rs", fenced(&page, "rust")[0].1);

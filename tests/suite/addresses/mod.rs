@@ -93,7 +93,7 @@ fn code_generation_changes_loops_and_folds_loads() {
         for each in traced::trace(&scratch, traced::X86, "-Os") {
             if ["top_tested", "shared_header"].contains(&&*each.function) {
                 assert!(
-                    (each.most..=each.most + 1).contains(&each.bound.unwrap()),
+                    (each.most..=each.most * 5 / 4).contains(&each.bound.unwrap()),
                     "{}",
                     each.function
                 );

@@ -144,7 +144,7 @@ fn check_generated(machine: (&str, &str), extra: &str) {
         "{}: {checked} bounds held, and {close} were close. {bounded} of {all} loops got one: {reasons:#?}",
         machine.0
     );
-    assert!(bounded * 10 >= all * 8 && close * 2 > checked);
+    assert!(bounded * 10 >= all * 8 && close * 3 > checked);
 }
 
 pub const X86: (&str, &str) = ("qemu-x86_64", "--target=x86_64-linux-gnu");

@@ -37,30 +37,39 @@ pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
             "<details{open}><summary>{}{counts}</summary><table>",
             text(&listing::title(function))
         )?;
+        let columns = columns(function);
         lines.iter().enumerate().try_for_each(|(index, line)| {
-            row(function, line, index == 0 || lines[index - 1].piece != line.piece, out)
+            row(function, &columns, line, index == 0 || lines[index - 1].piece != line.piece, out)
         })?;
         Ok(writeln!(out, "</table></details>")?)
     })?;
     Ok(listing::rest(placed).try_for_each(|line| writeln!(out, "<p>{}</p>", text(&line)))?)
 }
 
+/// For each depth, the loop that each piece is in.
+fn columns(function: &PlacedFunction) -> Vec<Vec<Option<usize>>> {
+    let (map, mut columns) = (function.map(), Vec::<Vec<Option<usize>>>::new());
+    for (index, each) in map.loops.iter().enumerate() {
+        let depth = columns.len().min(each.depth as usize);
+        columns.resize_with(columns.len().max(depth + 1), || vec![None; map.pieces.len()]);
+        each.pieces
+            .iter()
+            .for_each(|run| columns[depth][run.start as usize..run.end as usize].fill(Some(index)));
+    }
+    columns
+}
+
 fn row(
     function: &PlacedFunction,
+    columns: &[Vec<Option<usize>>],
     line: &Line,
     starts_piece: bool,
     out: &mut dyn Write,
 ) -> Result<()> {
-    let loops = &function.map().loops;
-    let columns = loops.iter().map(|each| each.depth + 1).max().unwrap_or(0);
     let bars = |is_numbered: bool| -> String {
-        let cell = |depth: u32| {
-            let mut around = loops.iter().zip(&function.bounds).filter(|it| it.0.depth == depth);
-            let Some((of, bound)) =
-                around.find(|it| it.0.pieces.iter().any(|run| run.contains(&line.piece)))
-            else {
-                return "<td></td>".into();
-            };
+        let cell = |column: &Vec<Option<usize>>| {
+            let Some(index) = column[line.piece as usize] else { return "<td></td>".into() };
+            let (of, bound) = (&function.map().loops[index], &function.bounds[index]);
             let class = if bound.is_ok() { "bounded" } else { "unbounded" };
             if !is_numbered || of.header != line.piece {
                 return format!("<td class=\"{class}\"></td>");
@@ -71,7 +80,7 @@ fn row(
                 attribute(&listing::bound(bound))
             )
         };
-        (0..columns).map(cell).collect()
+        columns.iter().map(cell).collect()
     };
     for heading in &line.headings {
         writeln!(

@@ -1,0 +1,125 @@
+//! The rows that compare builds through the wrapper, and reports on them, with clang's own build.
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
+
+use anyhow::Result;
+
+use crate::setup::*;
+
+type Measure = fn(&Commands) -> Result<()>;
+
+pub const ROWS: [(&str, Measure); 3] =
+    [("wrapper-start", start), ("real-builds", real), ("many-files", many_files)];
+
+/// Compiles each file by a command of its own, and links them.
+const BUILD: &str =
+    r#"for file; do $CC -O2 -w -fPIC -c "$file" || exit; done; $CC -shared ./*.o -o program"#;
+
+/// The installed commands, and a folder for their work.
+pub struct Commands(tempfile::TempDir);
+
+impl Commands {
+    pub fn new() -> Result<Self> {
+        let commands = Self(tempfile::tempdir_in(SCRATCH)?);
+        output(
+            Command::new(Path::new(ROOT).join("x"))
+                .env("LLVM", LLVM)
+                .arg("install")
+                .arg(commands.0.path()),
+        )?;
+        Ok(commands)
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn command(&self, program: impl AsRef<std::ffi::OsStr>, folder: &str) -> Command {
+        let mut command = on_one_core(program);
+        command
+            .current_dir(self.path(folder))
+            .env("PW_STORE", self.path("store"))
+            .stdout(Stdio::null());
+        command
+    }
+
+    /// Prints what the builds and reports cost. `labels` gives the third build its facts.
+    fn compare(&self, name: &str, files: &[PathBuf], labels: &str) -> Result<()> {
+        let wrapper = self.path("bin/passwright-cc").display().to_string();
+        let clang = tool("clang").get_program().display().to_string();
+        let builds =
+            [("clang", clang), ("bare", wrapper.clone()), ("facts", format!("{wrapper} {labels}"))];
+        for (folder, _) in &builds {
+            _ = fs::remove_dir_all(self.path(folder));
+            fs::create_dir(self.path(folder))?;
+        }
+        let [clang, bare, facts] = race(builds.map(|(folder, compiler)| {
+            let mut build = self.command("sh", folder);
+            build
+                .env("CC", compiler)
+                .env("CPATH", format!("{ROOT}/include"))
+                .args(["-c", BUILD, "build"])
+                .args(files);
+            build
+        }))?;
+        println!("{name}: clang takes {:.1} s", clang.seconds);
+        println!(
+            "  the wrapper: {:.3} times that, and with facts {:.3}",
+            bare.seconds / clang.seconds,
+            facts.seconds / clang.seconds
+        );
+        for report in ["facts", "addresses"] {
+            let mut command = self.command(self.path("bin/passwright"), "facts");
+            command.args(["report", report, "program", "--json=-"]).stderr(Stdio::null());
+            let [cost] = race([command])?;
+            println!(
+                "  report {report}: {:.3} of clang's time, and {:.0} MB",
+                cost.seconds / clang.seconds,
+                cost.megabytes
+            );
+        }
+        Ok(())
+    }
+}
+
+fn start(commands: &Commands) -> Result<()> {
+    const TURNS: u32 = 200;
+    let script = format!("for turn in $(seq {TURNS}); do \"$0\" -dumpmachine; done");
+    let [clang, wrapper] = race(
+        [tool("clang").get_program().into(), commands.path("bin/passwright-cc")].map(|compiler| {
+            let mut command = commands.command("sh", "");
+            command.args(["-c", &script]).arg(compiler);
+            command
+        }),
+    )?;
+    println!(
+        "the wrapper's own start takes {:.2} ms",
+        (wrapper.seconds - clang.seconds) * 1e3 / f64::from(TURNS)
+    );
+    Ok(())
+}
+
+fn real(commands: &Commands) -> Result<()> {
+    crate::PROGRAMS
+        .iter()
+        .try_for_each(|name| commands.compare(name, &sources(name)?, "--pw-run=start=pw-origin"))
+}
+
+fn many_files(commands: &Commands) -> Result<()> {
+    let text = |n: u32| {
+        format!(
+            "#include <passwright.h>\n#ifndef FACTS\n#undef PW_LOOP\n#define PW_LOOP(...)\n#endif
+             int f{n}(int *a, int n) {{ int sum = 0; PW_LOOP(bound, 99) for (int i = 0; i < n; i++) sum += a[i] * {n}; return sum; }}"
+        )
+    };
+    for count in [200, 2000] {
+        let files: Vec<PathBuf> = (0..count).map(|n| commands.path(&format!("{n}.c"))).collect();
+        files.iter().zip(0..).try_for_each(|(file, n)| fs::write(file, text(n)))?;
+        commands.compare(&format!("{count} files"), &files, "-DFACTS")?;
+    }
+    Ok(())
+}
