@@ -5,7 +5,7 @@ mod traced;
 use std::fs;
 
 use passwright_binary::{Addresses, Store};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::{harness::assert_has, support::*};
 
@@ -154,7 +154,7 @@ fn changed_code_is_not_reported_as_the_maps() {
     let output = scratch.shell("passwright report addresses program --json=rows --unplaced=-").ok();
     assert_has(output.stderr, "`shared_header` and its loops are not listed");
     assert_has(output.stdout, "is not what the code generator made");
-    assert_eq!(bounds(&scratch.report("addresses program"), "shared_header"), [json!(0); 0]);
+    assert!(bounds(&scratch.report("addresses program"), "shared_header").is_empty());
     assert_has(
         scratch.shell("strip program; passwright report addresses program").fails(),
         "no symbol table",

@@ -12,7 +12,7 @@ pub fn change<'ir>(m: &mut ModuleEditor<'ir>, p: &mut Pool<'ir>) -> Result<()> {
     let (global, on) = (global.context("no global")?, p.rng.bool());
     let mode = p.one(&[ThreadLocalMode::No, ThreadLocalMode::LocalExec]);
     let comdat = (p.text(), p.one(&[Any, NoDeduplicate, Largest]));
-    match p.rng.u8(..10) {
+    match p.rng.u8(..11) {
         0 => m.set_thread_local(global, mode)?,
         1 => m.set_constant(global, on)?,
         2 => m.set_section(symbol, on.then(|| p.text()))?,
@@ -22,6 +22,20 @@ pub fn change<'ir>(m: &mut ModuleEditor<'ir>, p: &mut Pool<'ir>) -> Result<()> {
         6 => m.set_dso_local(symbol, on)?,
         7 => m.set_unnamed_address(symbol, p.one(&[UnnamedAddress::No, UnnamedAddress::Global]))?,
         8 => _ = m.add_alias(p.text(), symbol, p.one(&[External, Private, Weak, Common]))?,
+        9 => {
+            let name = p.one(&["mine", "", "dbg", "pw.x", "llvm.ident", "llvm.module.flags"]);
+            let text = m.types().metadata_string("text");
+            let node = p.one(&[
+                text,
+                m.types().metadata_tuple(&[Some(text)]),
+                m.types().metadata_tuple(&[None]),
+            ]);
+            if on {
+                m.set_metadata(symbol, name, Some(node))?
+            } else {
+                m.set_named_metadata(name, &[node])?
+            }
+        }
         _ => {
             _ = (symbol.section(), symbol.comdat(), symbol.alignment(), symbol.demangled_name());
             _ = (symbol.visibility(), symbol.is_dso_local(), global.thread_local_mode());
@@ -42,7 +56,9 @@ pub fn change_whole(m: &mut ModuleCx<'_>, rng: &mut Rng) -> Result<()> {
         include_str!("subject.ll"),
     ];
     const PIPELINES: [&str; 5] = ["globaldce", "function(on-function)", "ipsccp", "", "none"];
-    if rng.bool() {
+    if rng.u8(..8) == 0 {
+        m.bitcode()?;
+    } else if rng.bool() {
         let linking = rng.choice([Linking::All, Linking::Needed, Linking::NeededAsInternal]);
         m.link(rng.choice(INPUTS).unwrap(), linking.unwrap())?;
     } else {
