@@ -17,7 +17,7 @@ pub const ROWS: [(&str, Measure); 3] =
 
 /// Compiles each file by a command of its own, and links them.
 const BUILD: &str =
-    r#"for file; do $CC -O2 -w -fPIC -c "$file" || exit; done; $CC -shared ./*.o -o program"#;
+    r#"for file; do $CC -O2 -w -fPIC -c "$file" || exit; done; $CC -shared ./*.o -o program 2>log"#;
 
 /// The installed commands, and a folder for their work.
 pub struct Commands(tempfile::TempDir);
@@ -47,17 +47,26 @@ impl Commands {
         command
     }
 
-    /// Prints what the builds and reports cost. `labels` gives the third build its facts.
+    /// Prints what the builds and reports cost. `labels` gives the last build its facts.
     fn compare(&self, name: &str, files: &[PathBuf], labels: &str) -> Result<()> {
         let wrapper = self.path("bin/passwright-cc").display().to_string();
         let clang = tool("clang").get_program().display().to_string();
-        let builds =
-            [("clang", clang), ("bare", wrapper.clone()), ("facts", format!("{wrapper} {labels}"))];
+        let header = self.path("one-fact.h");
+        fs::write(
+            &header,
+            "#include <passwright.h>\n__attribute__((used)) static int one PW_FACT(fact);\n",
+        )?;
+        let builds = [
+            ("clang", clang),
+            ("bare", wrapper.clone()),
+            ("one", format!("{wrapper} -include {}", header.display())),
+            ("facts", format!("{wrapper} {labels}")),
+        ];
         for (folder, _) in &builds {
             _ = fs::remove_dir_all(self.path(folder));
             fs::create_dir(self.path(folder))?;
         }
-        let [clang, bare, facts] = race(builds.map(|(folder, compiler)| {
+        let [clang, bare, one, facts] = race(builds.map(|(folder, compiler)| {
             let mut build = self.command("sh", folder);
             build
                 .env("CC", compiler)
@@ -67,10 +76,9 @@ impl Commands {
             build
         }))?;
         println!("{name}: clang takes {:.1} s", clang.seconds);
+        let [bare, one, facts] = [bare, one, facts].map(|cost| cost.seconds / clang.seconds);
         println!(
-            "  the wrapper: {:.3} times that, and with facts {:.3}",
-            bare.seconds / clang.seconds,
-            facts.seconds / clang.seconds
+            "  the wrapper: {bare:.3} times that, {one:.3} with one fact a file, {facts:.3} with many"
         );
         for report in ["facts", "addresses"] {
             let mut command = self.command(self.path("bin/passwright"), "facts");

@@ -137,7 +137,7 @@ fn folded_functions_get_the_largest_bound_or_none() {
     assert_has(link("a.c c.c")[0].to_string(), "`c` shares this code");
     assert_eq!(
         bounds(&scratch.report("addresses program --all"), "c"),
-        ["its loop in the IR has no bound"]
+        ["no loop of its function has a bound in the IR"]
     );
 }
 

@@ -79,7 +79,8 @@ pub(super) fn make<'ir>(
         }
     }
 
-    let (loops, within) = loops(m, function, &ir, &layout)?;
+    let has_loop_facts = facts.iter().any(|fact| matches!(fact.carrier, Carrier::Loop(_)));
+    let (loops, within) = loops(m, function, &ir, &layout, has_loop_facts)?;
     let of_inst = |inst: Inst<'ir>| ir.number(inst).map_or(&[][..], |number| &done_by[number]);
     let mut placed: Vec<map::Fact> = Vec::with_capacity(facts.len());
     for fact in facts {
@@ -125,23 +126,27 @@ fn loops<'ir>(
     function: Function<'ir>,
     ir: &Numbering<'ir>,
     layout: &Layout,
+    has_facts: bool,
 ) -> Result<(Vec<map::Loop>, Vec<Option<Loop<'ir>>>)> {
     let cycles = cycles(&layout.blocks);
     if cycles.is_empty() {
         return Ok(Default::default());
     }
-    let info = m.get_for::<LoopInfo>(function)?;
+    let info = has_facts.then(|| m.get_for::<LoopInfo>(function)).transpose()?;
     let mut bounds: FxHashMap<Loop<'ir>, Option<u64>> = FxHashMap::default();
-    for of in info.loops() {
+    for of in info.into_iter().flat_map(LoopInfo::loops) {
         bounds.extend(m.find_fact::<Bound>(of)?.map(|found| match found {
             Found::Current(Bound(most)) => (of, Some(most)),
             _ => (of, None),
         }));
     }
-    let mut prover = Prover::new(ir, layout, info, &bounds);
+    let mut prover = info.map(|info| Prover::new(ir, layout, info, &bounds));
     let each = |cycle: Cycle| {
-        let found =
-            if cycle.is_natural { prover.prove(&cycle) } else { Err("it is irreducible".into()) };
+        let found = match &mut prover {
+            _ if !cycle.is_natural => Err("it is irreducible".into()),
+            Some(prover) => prover.prove(&cycle),
+            None => Err("no loop of its function has a bound in the IR".into()),
+        };
         let within = found.as_ref().ok().map(|found| found.within);
         let mut pieces: Vec<Range<u32>> = Vec::new();
         for insts in cycle.blocks.iter().map(|&block| &layout.blocks[block].insts) {
