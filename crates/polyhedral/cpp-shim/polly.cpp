@@ -18,6 +18,7 @@
 #include "llvm/Transforms/Utils/Local.h"
 #include <deque>
 #include <mutex>
+#include <utility>
 
 using namespace llvm;
 
@@ -126,6 +127,8 @@ struct PwPolly {
   OptimizationRemarkEmitter ORE{&F, nullptr};
   polly::ScopDetection Detection{DT, SE, LI, get<RegionInfoAnalysis>(), AA, ORE};
   std::optional<polly::ScopInfo> Info;
+  polly::Scop *Scheduled = nullptr;
+  isl::union_map Schedule;
   std::deque<std::vector<const void *>> Lists;
   std::deque<std::string> Texts;
 
@@ -304,7 +307,21 @@ PwPollyStatementInfo pw_polly_statement_info(PwPolly *P, PwPollyStatement *State
 }
 
 const char *pw_polly_statement_schedule(PwPolly *P, PwPollyStatement *Statement) {
-  return P->printed(isl_map_to_str(unwrap(Statement).getSchedule().get()));
+  // ScopStmt::getSchedule flattens the whole SCoP's schedule at each call, which takes quadratic
+  // time.
+  polly::ScopStmt &S = unwrap(Statement);
+  if (std::exchange(P->Scheduled, S.getParent()) != S.getParent())
+    P->Schedule = S.getParent()->getSchedule();
+  isl_set *Domain = S.getDomain().release();
+  isl_union_map *Own = isl_union_map_intersect_domain(isl_union_map_copy(P->Schedule.get()),
+                                                      isl_union_set_from_set(isl_set_copy(Domain)));
+  if (isl_union_map_n_map(Own) != 1) {
+    isl_union_map_free(Own);
+    isl_set_free(Domain);
+    return P->printed(isl_map_to_str(S.getSchedule().get()));
+  }
+  isl_map *Map = isl_map_gist_domain(isl_map_coalesce(isl_map_from_union_map(Own)), Domain);
+  return P->printed(isl_map_to_str(isl::manage(isl_map_coalesce(Map)).get()));
 }
 
 PwPollyAccessInfo pw_polly_access_info(PwPolly *P, PwPollyAccess *Access) {

@@ -102,6 +102,7 @@ impl Scops {
     /// Runs Polly on a copy of `module`. In a pass, `m.get::<Scops>()` also caches the result.
     pub fn of(module: Module<'_>) -> Result<Self> {
         copy::with_copy(module, |m, origins| {
+            copy::promote(m)?;
             copy::settle_names(m)?;
             let reader = Reader { origins, names: rename_globals(m)? };
             let mut scops: Vec<Scop> = Vec::new();

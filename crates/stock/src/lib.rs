@@ -7,6 +7,7 @@
 mod bounds;
 mod claim;
 pub mod clobbers;
+mod count;
 pub mod facts;
 mod forward;
 mod listing;
@@ -45,6 +46,7 @@ pub fn register(r: &mut Registry) {
     r.module_pass("print<pw-facts>", || facts::print);
     r.module_pass("print<pw-clobbers>", || clobbers::print);
     r.module_pass_with("print<pw-scops>", scops::printer);
+    r.module_pass_with("pw-count", count::pass);
     r.analysis::<passwright_polyhedral::Scops>("pw-scops");
     r.analysis::<passwright_polyhedral::AccessCounts>("pw-access-counts");
     r.module_pass_with("pw-report", report::writer);

@@ -1,4 +1,4 @@
-//! Random C programs of loops, branches, calls and exits over a few arrays.
+//! Random C programs of loops, branches, calls, exits and variables in memory over a few arrays.
 
 use fastrand::Rng;
 
@@ -11,8 +11,11 @@ pub fn program(seed: u64) -> String {
     let middle = |array: usize| format!("(maybe{array} + 30000)");
     let mut text = String::from(
         "#include \"watch.h\"\n#include <stdlib.h>\n#define MIN(a, b) ((a) < (b) ? (a) : (b))\n\
-         int data[4] = {1, 5, 0, 3};\n",
+         struct { int n; unsigned *p; int m; } box; int size = 2;\n",
     );
+    // Volatile data keeps a rehearsal from knowing every branch.
+    text += if seed.is_multiple_of(3) { "" } else { "volatile " };
+    text += "int data[4] = {1, 5, 0, 3};\n";
     text.extend((0..ARRAYS).map(|array| format!("unsigned maybe{array}[60000];\n")));
     // The empty loop is for the tracer: clang skips a function whose first block ends in `exit`.
     for function in 0..FUNCTIONS {
@@ -24,7 +27,7 @@ pub fn program(seed: u64) -> String {
         );
         g.callees += 1;
     }
-    text += "int main(void) { for (;0;);\n";
+    text += &format!("int main(void) {{ for (;0;); box.p = {};\n", middle(0));
     text.extend((0..ARRAYS).map(|array| format!("WATCH(maybe{array});")));
     for first in (FUNCTIONS..ARRAYS).step_by(2) {
         (g.integers, g.pointers) = (vec![], vec![middle(first), middle(first + 1)]);
@@ -53,7 +56,7 @@ impl Generator {
             };
         }
         let (a, b, small) = (self.integer(depth - 1), self.integer(depth - 1), self.rng.u8(2..6));
-        match self.rng.u8(0..40) {
+        match self.rng.u8(0..44) {
             0..16 => format!("({a} {} {b})", self.pick(&["+", "-"])),
             16..28 => format!("({a} {} {small})", self.pick(&["*", "*", "/", "%", ">>"])),
             28..30 => format!("({a} & {})", self.pick(&["1", "7", "255"])),
@@ -61,6 +64,7 @@ impl Generator {
             34..37 => format!("(int)({}){a}", self.pick(&["unsigned char", "short", "_Bool"])),
             37 => format!("(int)((unsigned){a} % {small}u)"),
             38 => format!("({a} * {})", self.integer(0)),
+            39..42 => self.pick(&["size", "box.n", "box.m"]).into(),
             _ => format!("data[{}]", small - 2),
         }
     }
@@ -76,7 +80,8 @@ impl Generator {
     }
 
     fn pointer(&mut self) -> String {
-        self.rng.choice(&self.pointers).unwrap().clone()
+        let named = self.rng.choice(&self.pointers).unwrap().clone();
+        if self.rng.u8(0..12) == 0 { "box.p".into() } else { named }
     }
 
     fn block(&mut self, depth: u32, in_loop: bool) -> String {
@@ -85,7 +90,23 @@ impl Generator {
     }
 
     fn statement(&mut self, depth: u32, in_loop: bool) -> String {
-        match self.rng.u8(0..100) {
+        match self.rng.u8(0..116) {
+            100..106 => {
+                format!("{} = ({}) % 8;", self.pick(&["size", "box.n", "box.m"]), self.integer(1))
+            }
+            106..108 => format!("box.p = {};", self.rng.choice(&self.pointers).unwrap()),
+            108..110 => "if (data[2]) exit(1);".into(),
+            110..113 => {
+                let (start, rows, columns) = (self.pointer(), self.integer(0), self.integer(0));
+                format!(
+                    "{{ unsigned *w = {start}; for (int r = 0; r < MIN({rows}, 9); r++) \
+                     for (int c = 0; c < MIN({columns}, 9); c++) *w++ = 0; }}"
+                )
+            }
+            113.. => {
+                let both = format!("{}[{}]", self.pointer(), self.integer(1));
+                format!("if ({}) {both} = 0; else {both} += 1;", self.condition())
+            }
             0..40 if depth > 0 => self.repetition(depth),
             0..55 if depth > 0 => {
                 let (yes, no) = (self.block(depth - 1, in_loop), self.block(depth - 1, in_loop));

@@ -2,6 +2,8 @@
 
 mod counter;
 mod generate;
+mod kinds;
+mod measured;
 mod report;
 mod traced;
 
@@ -53,4 +55,18 @@ impl Compiled {
 fn array<'a>(report: &'a Value, name: &str) -> &'a Value {
     let found = report["arrays"].as_array().unwrap().iter().find(|array| array["name"] == name);
     found.unwrap_or_else(|| panic!("no array {name} in {}", report["arrays"]))
+}
+
+/// The arrays that a program's comments of the form `/* NAME READS WRITES */` name.
+fn promised(source: &Path) -> Vec<(String, [u64; 2])> {
+    let promise = |comment: &str| {
+        let [name, reads, writes, "*/", ..] = comment.split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            return None;
+        };
+        Some((name.into(), [reads.parse().ok()?, writes.parse().ok()?]))
+    };
+    let all = Vec::from_iter(fs::read_to_string(source).unwrap().split("/*").filter_map(promise));
+    assert!(all.len() > 5, "{}", source.display());
+    all
 }

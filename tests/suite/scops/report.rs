@@ -245,7 +245,7 @@ fn a_huge_array_is_binned_and_its_csv_refused() {
     program.report(";html=r.html");
     assert!(program.read("r.json").contains(r#""reads":10995116277760000000000,"#));
     let page = program.read("r.html");
-    assert!(page.contains("A cell sums 2084 × 2084 elements") && page.len() < 1 << 20);
+    assert!(page.contains("A cell sums 2,084 × 2,084 elements") && page.len() < 1 << 20);
     let stderr = program.opt("pw-report<scops;json=new.json;csv=r.csv>").fails();
     assert!(stderr.contains("10000000000 rows"), "{stderr}");
     assert!(!program.0.path("new.json").exists() && !program.0.path("r.csv").exists());

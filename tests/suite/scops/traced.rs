@@ -2,17 +2,19 @@
 
 use std::{collections::BTreeMap, path::Path};
 
+use serde_json::Value;
+
 use super::{Compiled, array, generate};
 use crate::support::{Run, Scratch, tool};
 
 pub const PROGRAMS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/programs/scops");
 
-const UNOPTIMIZED: [&[&str]; 2] = [&["-g"], &["-g", "-O2", "-Xclang", "-disable-llvm-passes"]];
+pub const UNOPTIMIZED: [&[&str]; 2] = [&["-g"], &["-g", "-O2", "-Xclang", "-disable-llvm-passes"]];
 
 /// The reads and writes of each touched element, by its flat index.
 type Elements = BTreeMap<i64, [u64; 2]>;
 
-fn trace(source: &Path) -> BTreeMap<String, Elements> {
+pub fn trace(source: &Path) -> BTreeMap<String, Elements> {
     let scratch = Scratch::new();
     let [program, tracer, binary] = ["program.o", "tracer.o", "run"].map(|name| scratch.path(name));
     let flags =
@@ -31,33 +33,41 @@ fn trace(source: &Path) -> BTreeMap<String, Elements> {
     arrays
 }
 
-/// Checks every claim of exactness, and returns the arrays that are not exact.
+/// The rows of one array in a CSV. `shape` may be empty for one dimension.
+pub fn elements(csv: &str, name: &str, shape: &[Value]) -> Elements {
+    let flat = |element: &str| {
+        let indices = element.trim_matches(['[', ']']).split("][").enumerate();
+        indices.fold(0, |flat, (dim, index)| {
+            flat * shape.get(dim).and_then(Value::as_i64).unwrap_or(0)
+                + index.parse::<i64>().unwrap()
+        })
+    };
+    let rows = csv.lines().map(|line| Vec::from_iter(line.split(','))).filter(|row| row[0] == name);
+    rows.map(|row| (flat(row[1]), [row[2], row[3]].map(|it| it.parse().unwrap()))).collect()
+}
+
+/// Checks every claim of exactness and every limit, and returns the arrays that are not exact.
 fn check(source: &Path, flags: &[&str], real: &BTreeMap<String, Elements>) -> Vec<String> {
     let program = Compiled::file(source, flags);
     let (report, mut inexact) = (program.report(";csv=r.csv"), Vec::new());
     let csv = program.read("r.csv");
-    let rows: Vec<Vec<&str>> = csv.lines().skip(1).map(|line| line.split(',').collect()).collect();
     for (name, real) in real {
         let array = array(&report, name);
-        let flat = |element: &str| {
-            let indices = element
-                .trim_matches(['[', ']'])
-                .split("][")
-                .zip(array["shape"].as_array().unwrap());
-            indices.fold(0, |flat, (index, extent)| {
-                flat * extent.as_i64().unwrap_or(0) + index.parse::<i64>().unwrap()
-            })
-        };
-        let row = |row: &Vec<&str>| (flat(row[1]), [row[2], row[3]].map(|it| it.parse().unwrap()));
-        let counted: Elements = rows.iter().filter(|row| row[0] == name).map(row).collect();
+        let counted = elements(&csv, name, array["shape"].as_array().unwrap());
         let about = format!("{name} in {} with {flags:?}", source.display());
         for (column, kind) in ["reads", "writes"].into_iter().enumerate() {
             let only = |all: &Elements| {
                 Vec::from_iter(all.iter().map(|(&at, n)| (at, n[column])).filter(|it| it.1 > 0))
             };
+            let total = real.values().map(|n| n[column]).sum::<u64>();
+            let [lower, upper] = ["lower", "upper"].map(|limit| array[limit][kind].as_u64());
+            assert!(
+                lower <= Some(total) && upper.is_none_or(|it| total <= it),
+                "{kind} of {about}"
+            );
             if array[format!("{kind}_exact")] == true {
                 assert_eq!(only(&counted), only(real), "{kind} of {about}");
-                assert_eq!(array[kind], real.values().map(|n| n[column]).sum::<u64>(), "{about}");
+                assert_eq!(array[kind], total, "{about}");
             }
         }
         if array["exact"] == true {

@@ -2,9 +2,9 @@
 
 use passwright::ir::{Block, Function, Opcode};
 use petgraph::{
-    algo::{dominators, kosaraju_scc},
-    graph::{DiGraph, NodeIndex},
-    visit::Dfs,
+    algo::{dominators, kosaraju_scc, toposort},
+    graph::{DiGraph, EdgeReference, NodeIndex},
+    visit::{Dfs, EdgeRef},
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -52,6 +52,17 @@ impl Flow {
         self.tree
             .dominators(self.nodes[&below])
             .is_some_and(|mut all| all.any(|it| self.graph[it] == above))
+    }
+
+    /// Whether each cycle is entered at one block only, and so is a loop to LLVM.
+    pub fn is_reducible(&self) -> bool {
+        let is_forward = |edge: EdgeReference<'_, ()>| {
+            let mut above = self.tree.dominators(edge.source());
+            above.as_mut().is_some_and(|above| above.all(|it| it != edge.target()))
+        };
+        let forward = self.graph.edge_references().filter(|&edge| is_forward(edge));
+        let forward = DiGraph::<(), ()>::from_edges(forward.map(|it| (it.source(), it.target())));
+        toposort(&forward, None).is_ok()
     }
 
     pub fn repeats(&self, block: impl Into<Id>) -> bool {

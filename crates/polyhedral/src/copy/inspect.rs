@@ -1,6 +1,7 @@
 //! Questions about passwright's handles that this crate asks often.
 
 use passwright::ir::*;
+use rustc_hash::FxHashSet;
 
 /// The identity of a value, which outlasts its handle. It is only compared, and never followed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -94,5 +95,53 @@ impl InspectType for Type<'_> {
             TypeKind::Struct { fields, .. } => fields.into_iter().any(Self::contains_array),
             _ => false,
         }
+    }
+}
+
+/// The pointers into whose objects `value` points, if it only offsets or chooses among them.
+pub fn sources(value: Value<'_>) -> Option<Vec<Value<'_>>> {
+    match value.operator().filter(|_| value.ty().is_pointer())? {
+        Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => {
+            Some(vec![value.input(0)])
+        }
+        Opcode::Select => Some(vec![value.input(1), value.input(2)]),
+        Opcode::Phi => Some(value.inputs()),
+        _ => None,
+    }
+}
+
+/// The pointers that `value` offsets or chooses among, and that do neither themselves.
+pub fn bases(value: Value<'_>) -> Vec<Value<'_>> {
+    let mut pending = Vec::from_iter(value.ty().is_pointer().then_some(value));
+    let (mut seen, mut bases) = (FxHashSet::default(), Vec::new());
+    while let Some(pointer) = pending.pop() {
+        if seen.insert(pointer) {
+            match sources(pointer) {
+                Some(sources) => pending.extend(sources),
+                None => bases.push(pointer),
+            }
+        }
+    }
+    bases
+}
+
+pub fn signed(bits: u64, width: u32) -> i64 {
+    (bits << (64 - width)) as i64 >> (64 - width)
+}
+
+pub fn compare(predicate: IntPredicate, a: u64, b: u64, width: u32) -> bool {
+    use IntPredicate::*;
+    let (x, y) = (signed(a, width), signed(b, width));
+    match predicate {
+        Eq => a == b,
+        Ne => a != b,
+        Ugt => a > b,
+        Uge => a >= b,
+        Ult => a < b,
+        Ule => a <= b,
+        Sgt => x > y,
+        Sge => x >= y,
+        Slt => x < y,
+        Sle => x <= y,
     }
 }

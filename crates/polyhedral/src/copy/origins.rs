@@ -8,16 +8,33 @@ use passwright::{
 use crate::site::Site;
 
 /// The metadata kind that holds a tag. LLVM copies it when it clones or inlines an instruction.
-const TAG: &str = "polyhedral.origin";
+pub const TAG: &str = "polyhedral.origin";
+/// The kind that says which array an allocation belongs to.
+pub const LABEL: &str = "polyhedral.array";
 
 /// A number that an instruction shares with its clones. Instructions that passes made have none.
 pub fn tag(inst: Inst<'_>) -> Option<usize> {
-    inst.metadata(TAG)?.operands().next()??.as_constant()?.as_uint().map(|tag| tag as usize)
+    number(inst, TAG)
 }
 
 pub fn set_tag<'ir>(f: &mut FunctionCx<'ir>, inst: Inst<'ir>, tag: usize) -> Result<()> {
-    let number = f.types().metadata_constant(f.types().i64().const_int(tag as u64));
-    Ok(f.set_metadata(inst, TAG, Some(f.types().metadata_tuple(&[Some(number)])))?)
+    set_number(f, inst, TAG, Some(tag))
+}
+
+/// The number that an instruction has as metadata of this kind.
+pub fn number(inst: Inst<'_>, kind: &str) -> Option<usize> {
+    inst.metadata(kind)?.operands().next()??.as_constant()?.as_uint().map(|it| it as usize)
+}
+
+pub fn set_number<'ir>(
+    f: &mut FunctionCx<'ir>,
+    inst: Inst<'ir>,
+    kind: &str,
+    number: Option<usize>,
+) -> Result<()> {
+    let t = f.types();
+    let number = number.map(|it| t.metadata_constant(t.i64().const_int(it as u64)));
+    Ok(f.set_metadata(inst, kind, number.map(|it| t.metadata_tuple(&[Some(it)])))?)
 }
 
 /// Each instruction with its position, except for debug intrinsics, which bitcode may turn into
@@ -41,12 +58,6 @@ impl<'user> Origins<'user> {
         }
         ensure!(tags.start == origins.len(), "its instructions changed on the way through bitcode");
         Ok(Self(origins))
-    }
-
-    /// Gives `inst` a tag of its own with the same origin, which tells it apart from its clones.
-    pub fn retag<'ir>(&mut self, f: &mut FunctionCx<'ir>, inst: Inst<'ir>) -> Result<()> {
-        self.0.push(tag(inst).and_then(|tag| self.0[tag]));
-        set_tag(f, inst, self.0.len() - 1)
     }
 
     pub fn site(&self, tag: Option<usize>) -> Option<Site> {

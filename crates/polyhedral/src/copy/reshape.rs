@@ -4,14 +4,15 @@ use passwright::{anyhow::Result, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::{
-    inspect::{InspectType, InspectValue},
+    calls::aligned_target,
+    inspect::InspectValue,
     library::{ALLOCATE, Library},
-    origins::{Origins, set_tag, tag},
+    origins::{LABEL, Origins, TAG, tag},
     utilities::debug_info_to_names,
 };
 use crate::{error::Error, polly::require_polly};
 
-/// Runs `work` on a copy of `user` whose instructions are tagged and whose variables are promoted.
+/// Runs `work` on a copy of `user` whose instructions are tagged.
 pub fn with_copy<'user, R>(
     user: Module<'user>,
     work: impl FnOnce(&mut ModuleCx<'_>, Origins<'user>) -> Result<R>,
@@ -26,13 +27,18 @@ pub fn with_copy<'user, R>(
             unsafe { copy.skip_verification() };
             Origins::tag_all(user, copy)
         })?;
-        for function in m.functions() {
-            m.function(&function, prepare_promotion)?;
-            run_passes(m, &function, "mem2reg")?;
-        }
         work(m, origins)
     });
     outcome.map_err(Error::from_copy)
+}
+
+/// Turns variables into SSA values.
+pub fn promote(m: &mut ModuleCx<'_>) -> Result<()> {
+    for function in m.functions() {
+        m.function(&function, prepare_promotion)?;
+        run_passes(m, &function, "mem2reg")?;
+    }
+    Ok(())
 }
 
 pub fn run_passes(m: &mut ModuleCx<'_>, function: &FunctionId, passes: &str) -> Result<()> {
@@ -62,15 +68,13 @@ fn prepare_promotion(f: &mut FunctionCx<'_>) -> Result<()> {
 
 /// Makes `posix_memalign(&p, ...)` into `p = malloc()`, so that `p` does not escape.
 fn return_allocation<'ir>(f: &mut FunctionCx<'ir>, call: Call<'ir>) -> Result<()> {
-    if call.direct_callee().is_some_and(|it| it.is_declaration() && it.name() == "posix_memalign")
-        && call.is(Opcode::Call)
-        && call.ty().machine_bits().is_some()
-        && let [target, _, _] = call.arguments()[..]
-        && target.ty().is_pointer()
-    {
-        let allocate = f.declare_function(ALLOCATE, f.types().ptr().function(&[]))?;
-        let memory = f.before(call).call(allocate, &[])?;
-        tag(*call).map(|tag| set_tag(f, *memory, tag)).transpose()?;
+    if let Some(target) = aligned_target(*call) {
+        let size = call.arguments()[2];
+        let allocate = f.declare_function(ALLOCATE, f.types().ptr().function(&[size.ty()]))?;
+        let memory = f.before(call).call(allocate, &[size])?;
+        for kind in [TAG, LABEL] {
+            f.copy_metadata(call, memory, kind)?;
+        }
         f.before(call).store(memory, target)?;
         f.replace_uses(call, call.ty().zero())?;
         f.erase(call)?;
@@ -114,6 +118,17 @@ pub fn pin_accesses(f: &mut FunctionCx<'_>) -> Result<FxHashMap<Option<usize>, b
         f.set_flag(access, Flag::Volatile, true)?;
     }
     Ok(was_volatile)
+}
+
+/// A call that seems to have no effect still reads arrays, and must not be removed or moved.
+pub fn keep_calls(f: &mut FunctionCx<'_>) -> Result<()> {
+    let calls = f.insts().filter_map(Inst::as_call).filter(|it| Library::of_call(***it).is_none());
+    for holder in calls.map(passwright::Attributed::from).chain([f.function().into()]) {
+        for name in ["memory", "willreturn", "speculatable", "nosync", "nofree"] {
+            f.remove_attribute(holder, AttributePlace::Function, name)?;
+        }
+    }
+    Ok(())
 }
 
 /// Replaces the uses of an instruction or argument of any function.

@@ -31,6 +31,8 @@ pub struct Count {
     dims: usize,
     /// The count is the sum of the polynomials whose guards hold.
     terms: BTreeMap<Guard, Polynomial>,
+    /// Counts that follow no formula, and add to the terms.
+    listed: BTreeMap<Vec<i128>, u64>,
 }
 
 impl Set {
@@ -49,11 +51,60 @@ impl Map {
 
 impl Count {
     pub(crate) fn zero(dims: usize) -> Self {
-        Self { dims, terms: BTreeMap::new() }
+        Self::listed(dims, BTreeMap::new())
     }
 
     pub(crate) fn one() -> Self {
-        Self { dims: 0, terms: [(Guard::default(), Polynomial::constant(1))].into() }
+        Self::number(1.into())
+    }
+
+    pub(crate) fn number(number: BigInt) -> Self {
+        let mut count = Self::zero(0);
+        count.insert(Guard::default(), Polynomial::constant(number));
+        count
+    }
+
+    pub(crate) fn listed(dims: usize, listed: BTreeMap<Vec<i128>, u64>) -> Self {
+        Self { dims, terms: BTreeMap::new(), listed }
+    }
+
+    /// The tuples and their counts, if this count is a list rather than a formula.
+    pub fn list(&self) -> Option<&BTreeMap<Vec<i128>, u64>> {
+        Some(&self.listed).filter(|listed| self.terms.is_empty() && !listed.is_empty())
+    }
+
+    pub(crate) fn times(&self, factor: &BigInt) -> Self {
+        let scaled = |(guard, weight): (Guard, Polynomial)| {
+            (guard, Polynomial::constant(0).plus(factor.clone(), &weight))
+        };
+        Self { terms: self.all_terms().map(scaled).collect(), ..Self::zero(self.dims) }
+    }
+
+    /// The count that has at each tuple plus `by` what this one has at the tuple.
+    pub(crate) fn shifted(&self, by: &[i128]) -> Result<Self> {
+        fn shift(var: &Var, by: &[i128]) -> Result<Linear> {
+            match var {
+                Var::Dim(at) => Linear::from(var.clone()).shifted(-by[*at]),
+                Var::Floor(floor) => Ok(floor.0.map(&mut |var| shift(var, by))?.floor(floor.1)),
+                _ => Ok(var.clone().into()),
+            }
+        }
+        let (mut shifted, mut shift) = (Self::zero(self.dims), |var: &Var| shift(var, by));
+        for (guard, weight) in self.all_terms() {
+            shifted.insert(guard.map(|row| row.map(&mut shift))?, weight.map(&mut shift)?);
+        }
+        Ok(shifted)
+    }
+
+    /// The terms, with one for each listed tuple.
+    fn all_terms(&self) -> impl Iterator<Item = (Guard, Polynomial)> {
+        let term = |(point, &count): (&Vec<i128>, &u64)| {
+            let row =
+                |(at, &index): (usize, &i128)| Linear { constant: -index, ..Var::Dim(at).into() };
+            let zero = point.iter().enumerate().map(row).collect();
+            (Guard { zero, ..Guard::default() }, Polynomial::constant(count))
+        };
+        self.terms.clone().into_iter().chain(self.listed.iter().map(term))
     }
 
     /// The length of the tuples at which this count is taken.
@@ -80,7 +131,7 @@ impl Count {
     /// The count at `point`. It fails if a parameter is still unknown.
     pub fn at(&self, point: &[i128]) -> Result<BigInt> {
         self.expect_dims(point.len())?;
-        let mut sum = BigInt::ZERO;
+        let mut sum = BigInt::from(self.listed.get(point).copied().unwrap_or(0));
         for (guard, weight) in &self.terms {
             if guard.holds(point)? {
                 sum += weight.value(point)?;
@@ -98,7 +149,7 @@ impl Count {
                 _ => var.clone().into(),
             })
         }
-        let mut fixed = Self::zero(self.dims);
+        let mut fixed = Self::listed(self.dims, self.listed.clone());
         let mut fix = |var: &Var| fix(var, name, value);
         for (guard, weight) in &self.terms {
             let (guard, weight) = (guard.map(|row| row.map(&mut fix))?, weight.map(&mut fix)?);
@@ -110,7 +161,7 @@ impl Count {
     /// Adds another count over the same tuples.
     pub fn add(&mut self, other: &Self) -> Result<()> {
         self.expect_dims(other.dims)?;
-        other.terms.iter().for_each(|(guard, weight)| self.insert(guard.clone(), weight.clone()));
+        other.all_terms().for_each(|(guard, weight)| self.insert(guard, weight));
         Ok(())
     }
 
@@ -136,7 +187,7 @@ impl Count {
                 rows.not_negative
                     .extend(Linear::from_row(row, &vars).define_quotient(*divisor, var)?);
             }
-            for (guard, weight) in &self.terms {
+            for (guard, weight) in self.all_terms() {
                 let mut opened = Opened { next: own, floors: BTreeMap::new(), rows: rows.clone() };
                 let mut open = |var: &Var| opened.var(var);
                 let (mut guard, weight) =
@@ -203,7 +254,7 @@ impl fmt::Display for Count {
             0 => String::new(),
             dims => format!("[{}] -> ", isl::variables("i", 0..dims)),
         };
-        let term = |(guard, weight): (&Guard, &Polynomial)| {
+        let term = |(guard, weight): (Guard, Polynomial)| {
             let zero = guard.zero.iter().map(|row| format!(" and {row} = 0"));
             let rest = guard.not_negative.iter().map(|row| format!(" and {row} >= 0"));
             format!(
@@ -211,7 +262,7 @@ impl fmt::Display for Count {
                 String::from_iter(zero.chain(rest))
             )
         };
-        let terms: Vec<String> = self.terms.iter().map(term).collect();
+        let terms: Vec<String> = self.all_terms().map(term).collect();
         let merge = |terms: &[String]| {
             let zero = format!("[{params}] -> {{ {tuple}0 }}");
             isl::add_quasi_polynomials(&zero, terms).unwrap_or_else(|_| terms.join(" + "))

@@ -185,6 +185,11 @@ impl Set {
         sys::isl().map_or(0, |isl| unsafe { (isl.isl_set_dim)(self.0.raw(), OUT) } as usize)
     }
 
+    /// A number that only this set and its clones have, for as long as one of them lives.
+    pub(crate) fn identity_number(&self) -> usize {
+        Rc::as_ptr(&self.0).addr()
+    }
+
     /// The number of convex pieces.
     pub(crate) fn pieces(&self) -> usize {
         // SAFETY: the set is alive, so isl is loaded and the query cannot fail.

@@ -2,88 +2,99 @@
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    ops::Range,
     rc::Rc,
 };
 
+use num_bigint::BigInt;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    counts::{AccessCounts, Array, Storage, Tally, Unmodelled},
-    layout::Layout,
-    objects::Object,
+    counts::{AccessCounts, Array, Unmodelled},
     pointers::Root,
     prepare::Program,
+    sums::{self, Stream, Sums},
 };
 use crate::{
+    catalog::{Layout, Part, Storage},
     copy::Origins,
-    count::Count,
     error::Result,
-    isl::{Map, Set, variables},
     model::AccessKind,
+    trial::{Rehearsal, Tracks},
 };
 
+/// An object's label.
 pub type ObjectId = usize;
+/// An object, and the position of one of its parts.
+type ArrayId = (ObjectId, usize);
 
-/// The accesses of one instruction to one array, over some calls of its function.
-pub struct Stream {
-    pub tag: Option<usize>,
+pub const ALL_BYTES: Range<i64> = i64::MIN..i64::MAX;
+
+/// Accesses whose number has limits, but whose elements are unknown.
+pub struct Estimate {
     pub kind: AccessKind,
-    pub is_block: bool,
+    pub bytes: u64,
+    pub alignment: u64,
     pub hint: Option<Layout>,
-    /// How often each tuple of arguments occurs.
-    pub times: Rc<Count>,
-    /// Maps arguments and loop counters to an offset and a length in bytes.
-    pub spans: Map,
-    pub assumed: Option<Set>,
+    pub most: BigInt,
+    /// Whether they all happen.
+    pub is_sure: bool,
 }
 
 /// The accesses to each object, and the reasons to doubt that they are complete.
 pub struct Ledger<'p> {
     program: &'p Program,
-    objects: Vec<Object>,
-    roots: FxHashMap<Root, ObjectId>,
     reached: FxHashSet<ObjectId>,
     streams: FxHashMap<ObjectId, Vec<Stream>>,
+    /// Each estimate, and whether its accesses all go to this array.
+    estimates: FxHashMap<ArrayId, Vec<(Rc<Estimate>, bool)>>,
     /// The arrays that each reason at each tag concerns. `None` means all.
-    doubts: BTreeMap<(Option<usize>, String), Option<BTreeSet<ObjectId>>>,
-    /// The arrays and directions that are in doubt.
-    doubted: FxHashSet<(ObjectId, AccessKind)>,
+    doubts: BTreeMap<(Option<usize>, String), Option<BTreeSet<ArrayId>>>,
+    /// The arrays and directions that are in doubt, each with whether its count still has a limit.
+    doubted: FxHashMap<(ArrayId, AccessKind), bool>,
     has_stray_pointers: bool,
 }
 
+const KINDS: [AccessKind; 2] = [AccessKind::Read, AccessKind::Write];
+
 impl<'p> Ledger<'p> {
     pub fn new(program: &'p Program) -> Self {
-        let objects = program.objects.clone();
-        let mut roots = FxHashMap::from_iter(objects.iter().map(|object| object.root).zip(0..));
-        roots.remove(&Root::Unknown);
-        let (reached, streams, doubts, doubted, has_stray_pointers) = Default::default();
+        let (streams, estimates, doubts, doubted, has_stray_pointers) = Default::default();
+        let catalog = &program.catalog;
+        let reached =
+            catalog.globals.values().chain(catalog.arguments.iter().flatten()).copied().collect();
         let mut ledger =
-            Self { program, objects, roots, reached, streams, doubts, doubted, has_stray_pointers };
-        for (id, object) in program.objects.iter().enumerate() {
-            ledger.reached.extend((object.storage == Storage::Global).then_some(id));
-            if object.is_held_by_constant {
-                let reason = "a pointer is part of a constant or of a global's initializer";
-                ledger.doubt(&[id], None, reason);
-            }
+            Self { program, reached, streams, estimates, doubts, doubted, has_stray_pointers };
+        for (id, reason) in &program.public {
+            ledger.doubt(&[*id], None, reason);
         }
+        program.doubts.iter().for_each(|reason| ledger.doubt_all(None, reason.clone()));
         ledger
     }
 
-    pub fn entry_argument(&mut self, name: &str) -> ObjectId {
-        let object = Object::untyped(Root::Unknown, name.into(), Storage::Argument);
-        self.reached.insert(self.objects.len());
-        self.objects.push(Object { is_array: !self.program.scenario.is_whole, ..object });
-        self.objects.len() - 1
-    }
-
     pub fn object(&mut self, root: Root) -> Option<ObjectId> {
-        let id = *self.roots.get(&root)?;
+        let id = match root {
+            Root::Global(global) => *self.program.catalog.globals.get(&global)?,
+            Root::Allocation(label) => label,
+            _ => return None,
+        };
         self.reached.insert(id);
         Some(id)
     }
 
-    pub fn is_array(&self, id: ObjectId) -> bool {
-        self.objects[id].is_array
+    fn parts(&self, id: ObjectId) -> &'p [Part] {
+        &self.program.catalog.objects[id].parts
+    }
+
+    /// The arrays that have some of these bytes of the objects.
+    fn arrays(&self, objects: &[ObjectId], bytes: &Range<i64>) -> Vec<ArrayId> {
+        let parts =
+            objects.iter().flat_map(|&id| self.parts(id).iter().zip(0..).map(move |it| (id, it)));
+        parts.filter(|(_, (part, _))| part.overlaps(bytes)).map(|(id, (_, at))| (id, at)).collect()
+    }
+
+    pub fn has_arrays(&self, objects: &[ObjectId], bytes: &Range<i64>) -> bool {
+        !self.arrays(objects, bytes).is_empty()
     }
 
     pub fn record(&mut self, id: ObjectId, stream: Stream) {
@@ -93,24 +104,54 @@ impl<'p> Ledger<'p> {
         self.streams.entry(id).or_default().push(stream);
     }
 
-    pub fn doubt(&mut self, objects: &[ObjectId], tag: Option<usize>, reason: &str) {
-        for kind in [AccessKind::Read, AccessKind::Write] {
-            self.doubt_only(kind, objects, tag, reason);
+    fn note(
+        &mut self,
+        arrays: &[ArrayId],
+        kinds: &[AccessKind],
+        tag: Option<usize>,
+        reason: &str,
+        has_limit: bool,
+    ) {
+        for key in arrays.iter().flat_map(|&id| kinds.iter().map(move |&kind| (id, kind))) {
+            *self.doubted.entry(key).or_insert(true) &= has_limit;
         }
+        if !arrays.is_empty() {
+            let known = self.doubts.entry((tag, reason.into())).or_insert(Some(BTreeSet::new()));
+            known.iter_mut().for_each(|known| known.extend(arrays));
+        }
+    }
+
+    pub fn doubt(&mut self, objects: &[ObjectId], tag: Option<usize>, reason: &str) {
+        self.note(&self.arrays(objects, &ALL_BYTES), &KINDS, tag, reason, false);
     }
 
     pub fn doubt_only(
         &mut self,
         kind: AccessKind,
         objects: &[ObjectId],
+        bytes: &Range<i64>,
         tag: Option<usize>,
         reason: &str,
     ) {
-        self.doubted.extend(objects.iter().map(|&id| (id, kind)));
-        let arrays = Vec::from_iter(objects.iter().filter(|&&id| self.objects[id].is_array));
-        if !arrays.is_empty() {
-            let known = self.doubts.entry((tag, reason.into())).or_insert(Some(BTreeSet::new()));
-            known.iter_mut().for_each(|known| known.extend(arrays.iter().copied()));
+        self.note(&self.arrays(objects, bytes), &[kind], tag, reason, false);
+    }
+
+    /// The accesses go to these bytes of one of the objects.
+    pub fn estimate(
+        &mut self,
+        estimate: Estimate,
+        objects: &[ObjectId],
+        bytes: &Range<i64>,
+        tag: Option<usize>,
+        reason: &str,
+    ) {
+        let (arrays, estimate) = (self.arrays(objects, bytes), Rc::new(estimate));
+        self.note(&arrays, &[estimate.kind], tag, reason, true);
+        for (id, at) in arrays {
+            let part = &self.parts(id)[at];
+            let has_all =
+                objects.len() == 1 && (part.member.is_none() || part.is_member_around(bytes));
+            self.estimates.entry((id, at)).or_default().push((estimate.clone(), has_all));
         }
     }
 
@@ -130,110 +171,105 @@ impl<'p> Ledger<'p> {
         self.doubts.entry((tag, reason.into())).or_insert(Some(BTreeSet::new()));
     }
 
-    pub fn close(mut self, origins: &Origins<'_>) -> Result<AccessCounts> {
-        if self.program.is_optimized {
-            let reason = "the module is optimized, and its accesses are not those of the source";
-            self.doubt_all(None, reason.into());
-        }
+    /// `rehearse` is called if it could make an array exact.
+    pub fn close(
+        mut self,
+        origins: &Origins<'_>,
+        rehearse: impl FnOnce() -> Option<Rehearsal>,
+    ) -> Result<AccessCounts> {
+        let objects = &self.program.catalog.objects;
         if self.has_stray_pointers && !self.program.scenario.is_whole {
             let is_shared = |id: &usize| {
-                let object = &self.objects[*id];
-                matches!(object.storage, Storage::Global | Storage::Argument)
-                    || (self.program.trusts_open_globals && self.reached.contains(id))
+                matches!(objects[*id].storage, Storage::Global | Storage::Argument)
+                    || self.program.trusts_open_globals
             };
-            let shared = Vec::from_iter((0..self.objects.len()).filter(is_shared));
-            self.doubt(
-                &shared,
-                None,
-                "a pointer that was stored before the entry may lead here, or to a global size",
-            );
+            let shared = Vec::from_iter(self.reached.iter().copied().filter(is_shared));
+            let reason =
+                "a pointer that was stored before the entry may lead here, or to a global size";
+            self.doubt(&shared, None, reason);
         }
-        let (mut arrays, mut names) = (BTreeMap::new(), FxHashSet::default());
-        for id in 0..self.objects.len() {
-            if self.objects[id].is_array && self.reached.contains(&id) {
-                let mut array = self.add_up(id)?;
-                while !names.insert(array.name.clone()) {
-                    array.name.push('\'');
+        let mut arrays: BTreeMap<ArrayId, Array> = BTreeMap::new();
+        for id in BTreeSet::from_iter(self.reached.iter().copied()) {
+            let streams = self.streams.remove(&id).unwrap_or_default();
+            for at in 0..self.parts(id).len() {
+                arrays.insert((id, at), self.add_up((id, at), &streams)?);
+            }
+        }
+        let is_anything = self.doubts.values().any(Option::is_none);
+        for (&id, array) in &mut arrays {
+            self.settle(id, array, is_anything);
+        }
+        let is_open = self.has_stray_pointers && self.program.trusts_open_globals;
+        let is_hopeful = !is_anything && !is_open && !self.program.scenario.catches;
+        if is_hopeful
+            && arrays.values().any(|it| !it.exact)
+            && let Some(Rehearsal(all)) = rehearse()
+        {
+            for (&(id, at), array) in arrays.iter_mut().filter(|it| !it.1.exact) {
+                let untouched = Tracks::default();
+                if let Some(listed) = sums::listed(
+                    &self.parts(id)[at],
+                    objects[id].storage,
+                    all.get(&id).unwrap_or(&untouched),
+                )? {
+                    *array = listed;
                 }
-                arrays.insert(id, array);
             }
         }
-        let mut unmodelled = Vec::new();
+
+        let mut unmodelled: Vec<Unmodelled> = Vec::new();
+        let is_all_exact = arrays.values().all(|it| it.exact);
         for ((tag, reason), ids) in self.doubts {
-            let mut names = Vec::new();
-            let is_general = ids.is_none();
-            for id in ids.unwrap_or_else(|| arrays.keys().copied().collect()) {
-                let array = arrays.get_mut(&id).expect("an array in doubt was reached");
-                array.exact = false;
-                array.reads.exact &= !is_general && !self.doubted.contains(&(id, AccessKind::Read));
-                array.writes.exact &=
-                    !is_general && !self.doubted.contains(&(id, AccessKind::Write));
-                names.push(array.name.clone());
+            let is_for_none = ids.as_ref().is_none_or(|ids| ids.is_empty() && !is_all_exact);
+            let ids = ids.unwrap_or_else(|| arrays.keys().copied().collect()).into_iter();
+            let inexact = ids.filter_map(|id| arrays.get(&id)).filter(|it| !it.exact);
+            let names = Vec::from_iter(inexact.map(|it| it.name.clone()));
+            if is_for_none || !names.is_empty() {
+                unmodelled.push(Unmodelled { site: origins.site(tag), reason, arrays: names });
             }
-            unmodelled.push(Unmodelled { site: origins.site(tag), reason, arrays: names });
         }
         Ok(AccessCounts { arrays: arrays.into_values().collect(), unmodelled })
     }
 
-    fn add_up(&mut self, id: ObjectId) -> Result<Array> {
-        let object = &self.objects[id];
-        let streams = self.streams.remove(&id).unwrap_or_default();
-        let hint = streams.iter().filter_map(|it| it.hint.clone()).max_by_key(Layout::row_bytes);
-        let layout = object.layout.clone().or(hint).unwrap_or_else(Layout::bytes);
-        let dims = layout.inner.len() + 1;
-        let tally = || Tally { total: Count::zero(0), per_element: Count::zero(dims), exact: true };
-        let mut array = Array {
-            name: object.name.clone(),
-            storage: object.storage,
-            shape: [object.extent]
-                .into_iter()
-                .chain(layout.inner.iter().copied().map(Some))
-                .collect(),
-            element_bytes: layout.element_bytes,
-            reads: tally(),
-            writes: tally(),
-            touched: format!("{{ [{}] : false }}", variables("i", 0..dims)).parse()?,
-            exact: true,
-        };
-        let elements = layout.elements()?;
+    fn add_up(&mut self, id: ArrayId, streams: &[Stream]) -> Result<Array> {
+        let (part, storage) = (&self.parts(id.0)[id.1], self.program.catalog.objects[id.0].storage);
+        let estimated = self.estimates.get(&id).into_iter().flatten().map(|it| &it.0.hint);
+        let hints = streams.iter().map(|it| &it.hint).chain(estimated).flatten();
+        let mut sums = Sums::new(part, storage, hints.max_by_key(|it| it.rank()))?;
         for stream in streams {
-            match add_stream(&mut array, &elements, &stream) {
+            match sums.add(stream) {
                 Ok(None) => {}
-                Ok(Some(reason)) => self.doubt(&[id], stream.tag, reason),
-                Err(error) => self.doubt(&[id], stream.tag, &error.to_string()),
+                Ok(Some((reason, has_limit))) => {
+                    self.note(&[id], &[stream.kind], stream.tag, reason, has_limit)
+                }
+                Err(error) => self.note(&[id], &KINDS, stream.tag, &error.to_string(), false),
             }
         }
-        array.touched = array.touched.drop_unused_params()?;
+        let array = sums.finish()?;
         for name in array.parameters() {
             let reason = format!("the counts depend on `{name}`, which `param={name}:VALUE` fixes");
-            self.doubt(&[id], None, &reason);
+            self.note(&[id], &KINDS, None, &reason, false);
         }
         Ok(array)
     }
-}
 
-/// Returns the reason why the stream makes the array inexact, if it does.
-fn add_stream(array: &mut Array, elements: &Map, stream: &Stream) -> Result<Option<&'static str>> {
-    let map = stream.spans.apply_range(elements)?;
-    let touched = map.range()?;
-    let is_single = !stream.is_block && map.is_single_valued()?;
-    let per_element = stream.times.through(&map)?;
-    let accesses = if is_single { stream.spans.domain()? } else { map.wrap()? };
-    let total = stream.times.through(&accesses.to_unit()?)?;
-    array.touched = array.touched.union(&touched)?.coalesce()?;
-    let tally = if stream.kind == AccessKind::Read { &mut array.reads } else { &mut array.writes };
-    tally.per_element.add(&per_element)?;
-    tally.total.add(&total)?;
-
-    let leaves = |(least, most): (i128, i128)| match array.shape[0] {
-        Some(extent) => least < 0 || most >= extent.into(),
-        None => least < 0 && array.storage != Storage::Argument,
-    };
-    Ok(if total.parameters().is_empty() && touched.bounds(0)?.is_some_and(leaves) {
-        Some("the access leaves the array")
-    } else if stream.is_block {
-        Some("a block copy or fill counts once for each element, whatever the library does")
-    } else {
-        (!is_single).then_some("an access to several elements counts once for each")
-    })
+    /// Says whether an array is exact, and gives its counts their limits.
+    fn settle(&self, id: ArrayId, array: &mut Array, is_anything: bool) {
+        for (kind, tally) in KINDS.into_iter().zip([&mut array.reads, &mut array.writes]) {
+            let doubt = self.doubted.get(&(id, kind));
+            tally.exact = !is_anything && doubt.is_none();
+            let Some(counted) = tally.total.at(&[]).ok().filter(|_| !is_anything) else { continue };
+            let (mut lower, mut upper) = (counted.clone(), counted);
+            let estimates = self.estimates.get(&id).into_iter().flatten();
+            for (estimate, has_all) in estimates.filter(|it| it.0.kind == kind) {
+                // An access that starts as late in an element as its alignment allows touches the most.
+                let size = array.element_bytes;
+                let latest = size - num_integer::gcd(size, estimate.alignment);
+                upper += &estimate.most * ((latest + estimate.bytes - 1) / size + 1);
+                lower += &estimate.most * u8::from(estimate.is_sure && *has_all);
+            }
+            (tally.lower, tally.upper) = (lower, Some(upper).filter(|_| doubt != Some(&false)));
+        }
+        array.exact = array.reads.exact && array.writes.exact;
+    }
 }

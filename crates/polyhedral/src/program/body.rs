@@ -65,6 +65,8 @@ pub struct Body {
     pub flow: Flow,
     pub nests: Vec<Nest>,
     places: FxHashMap<Id, Place>,
+    /// For each block, how often it runs at most in each loop around it.
+    pub limits: FxHashMap<Id, Vec<Option<u128>>>,
     /// Each event with the values of its operands.
     pub events: Vec<(Event, Vec<Value>)>,
 }
@@ -108,7 +110,7 @@ impl Body {
         reader.read_straight_code();
         let Reader { nests, places, values, .. } = reader;
         let events = skeleton.events.into_iter().map(|scanned| scanned.event).zip(values).collect();
-        Ok(Self { flow: skeleton.flow, nests, places, events })
+        Ok(Self { flow: skeleton.flow, nests, places, limits: skeleton.limits, events })
     }
 
     pub fn place(&self, block: Id) -> &Place {
@@ -141,7 +143,7 @@ impl<'a, 'ir> Reader<'a, 'ir> {
                 .then_some(expr)
         };
         match event.action {
-            Action::Access { .. } | Action::Call(_) => {
+            Action::Access(_) | Action::Call(_) => {
                 event.operands.iter().zip(values).map(expr).collect()
             }
             _ => Vec::new(),

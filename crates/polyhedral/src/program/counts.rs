@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use num_bigint::BigInt;
 use serde::Serialize;
 
-use crate::{count::Count, isl::Set, site::Site};
+use crate::{catalog::Storage, count::Count, isl::Set, site::Site};
 
 /// Which run to count.
 #[derive(Clone, Debug)]
@@ -31,11 +32,13 @@ pub struct AccessCounts {
     pub unmodelled: Vec<Unmodelled>,
 }
 
-/// A global, an argument of the entry, or all the memory from one place that allocates.
+/// A global, an argument of the entry, all the memory from one place that allocates, or a member
+/// array of one of those.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Array {
-    /// The name of the global or argument, or else `function.variable`. No two are the same.
+    /// The name of the global or argument, or else `function.variable`, and then that of the member.
+    /// No two are the same.
     pub name: String,
     /// Where it lives.
     pub storage: Storage,
@@ -47,24 +50,11 @@ pub struct Array {
     pub reads: Tally,
     /// The writes that could be counted.
     pub writes: Tally,
-    /// The elements that have a counted access.
+    /// The elements that have a counted access, or a box around them if they are scattered.
     pub touched: Set,
-    /// Whether the counts are numbers, and equal those of a real run of the unoptimized program.
+    /// Whether the counts are numbers, and equal those of each run of the unoptimized program that
+    /// ends with status 0.
     pub exact: bool,
-}
-
-/// Where an array lives.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Storage {
-    /// It is a global variable.
-    Global,
-    /// It is on the stack.
-    Local,
-    /// It is in memory from an allocator.
-    Heap,
-    /// It is behind a pointer that the entry is given.
-    Argument,
 }
 
 /// The reads or the writes of an array.
@@ -77,6 +67,10 @@ pub struct Tally {
     pub per_element: Count,
     /// Whether these counts are [exact](Array::exact), even if those of the other direction are not.
     pub exact: bool,
+    /// A total that each run reaches.
+    pub lower: BigInt,
+    /// A total that no run exceeds, if one is known.
+    pub upper: Option<BigInt>,
 }
 
 /// Something that the counts leave out, or may have wrong.

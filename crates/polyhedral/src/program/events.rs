@@ -1,13 +1,13 @@
 //! Everything that a function does which bears on an array.
 
+use std::ops::Range;
+
 use passwright::{analysis::DataLayout, ir::*};
 
-use super::{
-    layout::Layout,
-    pointers::{Root, bases, is_library_pointer, sources},
-};
+use super::pointers::{Root, bytes_touched, is_library_pointer};
 use crate::{
-    copy::{Id, InspectValue, Library, tag},
+    catalog::{Layout, label},
+    copy::{BlockOperation, Id, InspectValue, Library, bases, block_operation, sources, tag},
     model::AccessKind,
 };
 
@@ -16,8 +16,15 @@ use crate::{
 pub struct Scenario {
     /// Whether the entry is `main`, so that globals start with their initializers.
     pub is_whole: bool,
-    /// Whether some handler may catch an exception.
+    /// Whether a run may succeed after an exception.
     pub catches: bool,
+}
+
+impl Scenario {
+    /// Whether a definition in another module may take the place of this one.
+    pub fn may_replace(self, function: Function<'_>) -> bool {
+        !self.is_whole && matches!(function.linkage(), Linkage::Weak | Linkage::LinkOnce)
+    }
 }
 
 #[derive(Clone)]
@@ -25,18 +32,28 @@ pub struct Operand {
     /// There are none unless the value is a pointer to something.
     pub roots: Vec<Root>,
     pub is_pointer: bool,
+    pub constant: Option<i64>,
+}
+
+pub struct Access {
+    pub kind: AccessKind,
+    /// The size and alignment, unless it is a block operation.
+    pub width: Option<(u64, u64)>,
+    /// The bytes of the object that it may touch, if its address shows them.
+    pub bytes: Option<Range<i64>>,
+    pub hint: Option<Layout>,
 }
 
 pub enum Action {
     /// The operand is the address. A block operation has its length as a second one.
-    Access { kind: AccessKind, bytes: Option<u64>, hint: Option<Layout> },
+    Access(Access),
     /// The operands are the arguments.
     Call(Id),
     /// The operand goes where it cannot be followed.
     Escape(String),
     /// A pointer from memory is handed to code whose accesses are not seen.
     Stray,
-    /// The program may end here.
+    /// The program may end here with success.
     Exit,
     /// Nothing is certain once this runs.
     Anything(String),
@@ -58,33 +75,27 @@ pub struct Scanned<'ir> {
 }
 
 /// What a call of the declared `function` means, apart from the pointers that it is given.
-pub fn library_action(scenario: Scenario, function: Function<'_>) -> Option<Action> {
+pub fn library_action(
+    scenario: Scenario,
+    function: Function<'_>,
+    library: Library,
+) -> Option<Action> {
     let name = function.name();
-    match Library::of(function) {
-        Library::Exits | Library::Aborts => Some(Action::Exit),
-        Library::Throws if !scenario.catches => Some(Action::Exit),
+    match library {
+        Library::Exits => Some(Action::Exit),
+        Library::Throws if !scenario.catches => None,
         Library::Throws => Some(Action::Anything("an exception may be thrown and caught".into())),
         Library::Jumps => Some(Action::Anything(format!("`{name}` changes what runs next"))),
         Library::Unknown => Some(Action::Anything(format!(
-            "`{name}` is not defined in the module and may do anything; link it in"
+            "`{name}` is neither defined in the module nor known to be harmless"
         ))),
         Library::Plain
             if scenario.catches && name.starts_with('_') && !function.has_attribute("nounwind") =>
         {
             Some(Action::Anything(format!("`{name}` may throw an exception that is caught")))
         }
-        Library::Allocates | Library::Inert | Library::Plain => None,
+        Library::Allocates | Library::Inert | Library::Plain | Library::Fails => None,
     }
-}
-
-/// Assembly with operands must declare that it touches other memory. Without any, it need not.
-fn may_name_memory(call: Call<'_>) -> bool {
-    let printed = call.callee().to_string();
-    let [_, text, _, constraints, ..] = printed.split('"').collect::<Vec<&str>>()[..] else {
-        return true;
-    };
-    let has_operands = !constraints.is_empty() && !constraints.starts_with('~');
-    !text.is_empty() && (constraints.contains("~{memory}") || !has_operands)
 }
 
 pub fn scan(scenario: Scenario, function: Function<'_>) -> Vec<Scanned<'_>> {
@@ -105,6 +116,7 @@ impl<'ir> Scanner<'ir> {
         let operand = |&value: &Value<'ir>| Operand {
             roots: bases(value).into_iter().map(Root::of).collect(),
             is_pointer: value.ty().is_pointer(),
+            constant: value.as_i64(),
         };
         let (block, operands) = (inst.block(), values.iter().map(operand).collect());
         let event = Event { tag: tag(inst), block: block.into(), action, operands };
@@ -116,7 +128,7 @@ impl<'ir> Scanner<'ir> {
             self.push(inst, Action::Escape(format!("a pointer {how}")), &[value]);
             // What the library returns, such as a `FILE`, is its own or was handed to it before.
             let is_stray = |base: Value<'ir>| {
-                base.as_inst().is_some()
+                base.as_inst().is_some_and(|it| label(it).is_none())
                     && !base.is(Opcode::Alloca)
                     && Library::of_call(base).is_none()
                     && !is_library_pointer(base)
@@ -131,8 +143,9 @@ impl<'ir> Scanner<'ir> {
         match self.data.type_layout(ty) {
             Some(layout) => {
                 let hint = Layout::suggested_by(self.data, address, ty);
-                let action = Action::Access { kind, bytes: Some(layout.store_size), hint };
-                self.push(inst, action, &[address]);
+                let width = Some((layout.store_size, inst.alignment().unwrap_or(1).into()));
+                let bytes = bytes_touched(self.data, address, layout.store_size);
+                self.push(inst, Action::Access(Access { kind, width, bytes, hint }), &[address]);
             }
             None => self.escape(inst, &[address], "is used for an access of no fixed size"),
         }
@@ -172,8 +185,7 @@ impl<'ir> Scanner<'ir> {
     }
 
     fn own_call(&mut self, call: Call<'ir>, callee: Function<'ir>) {
-        if matches!(callee.linkage(), Linkage::Weak | Linkage::LinkOnce) && !self.scenario.is_whole
-        {
+        if self.scenario.may_replace(callee) {
             let reason = format!("another definition may replace the weak `{}`", callee.name());
             self.push(*call, Action::Anything(reason), &[]);
         }
@@ -191,8 +203,8 @@ impl<'ir> Scanner<'ir> {
 
     fn unknown_call(&mut self, call: Call<'ir>) {
         let is_assembly = call.callee().kind() == ValueKind::InlineAsm;
-        if is_assembly && may_name_memory(call) {
-            let reason = "inline assembly may touch any memory";
+        if is_assembly && Library::of_call(**call) != Some(Library::Plain) {
+            let reason = "this inline assembly is not known to be harmless";
             self.push(*call, Action::Anything(reason.into()), &[]);
         }
         if !self.scenario.is_whole && call.callee().as_constant().is_none() && !is_assembly {
@@ -206,18 +218,20 @@ impl<'ir> Scanner<'ir> {
 
     fn library_call(&mut self, call: Call<'ir>, callee: Function<'ir>) {
         let (name, arguments) = (callee.name(), call.arguments());
-        let block = |kind| Action::Access { kind, bytes: None, hint: None };
-        let is = |family: &str| {
-            name.starts_with(family) && !name.contains(".element.") && !name.contains(".pattern")
-        };
-        if is("llvm.memcpy") || is("llvm.memmove") {
-            self.push(*call, block(AccessKind::Read), &[arguments[1], arguments[2]]);
-            self.push(*call, block(AccessKind::Write), &[arguments[0], arguments[2]]);
-        } else if is("llvm.memset") {
-            self.push(*call, block(AccessKind::Write), &[arguments[0], arguments[2]]);
-        } else if Library::of(callee) != Library::Inert {
+        let library = Library::of_call(**call).unwrap_or(Library::Unknown);
+        if let Some(operation) = block_operation(*call) {
+            let ends = [(AccessKind::Read, arguments[1]), (AccessKind::Write, arguments[0])];
+            for (kind, address) in
+                ends.into_iter().skip(usize::from(operation == BlockOperation::Fill))
+            {
+                let length = arguments[2].as_i64().and_then(|it| u64::try_from(it).ok());
+                let bytes = length.and_then(|length| bytes_touched(self.data, address, length));
+                let action = Action::Access(Access { kind, width: None, bytes, hint: None });
+                self.push(*call, action, &[address, arguments[2]]);
+            }
+        } else if library != Library::Inert {
             self.escape(*call, &arguments, &format!("is passed to `{name}`"));
-            if let Some(action) = library_action(self.scenario, callee) {
+            if let Some(action) = library_action(self.scenario, callee, library) {
                 self.push(*call, action, &[]);
             }
         }

@@ -4,6 +4,8 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
+use num_bigint::BigInt;
+
 use super::{
     arrays::ObjectId,
     body::{Body, Nest, Place, Value},
@@ -11,6 +13,7 @@ use super::{
     pointers::Root,
 };
 use crate::{
+    copy::Id,
     count::Count,
     error::Error,
     isl::{Map, Set, variables},
@@ -24,6 +27,8 @@ pub enum Binding {
     Varying,
     /// A pointer into an object, at the offset that the point gives.
     Into(ObjectId),
+    /// A pointer to somewhere in an object.
+    Within(ObjectId),
     Unknown,
 }
 
@@ -36,6 +41,8 @@ pub struct Calls {
     pub times: Rc<Count>,
     /// The values of the program's unknown sizes for which this is right, unless for all.
     pub assumed: Option<Set>,
+    /// Why there may be fewer calls, if there may.
+    pub doubt: Option<Doubt>,
 }
 
 /// Why something cannot be counted.
@@ -65,6 +72,8 @@ const WRAPS: &str = "an integer may wrap around here, or a loop not end";
 pub struct Runs {
     pub points: Set,
     pub assumed: Option<Set>,
+    /// Why the block may not run at each point, and how often it does at most.
+    pub limit: Option<(Doubt, BigInt)>,
     /// Takes the points of the nest's own sets to ours, and lists its parameters that are unknown.
     lift: Option<(Map, Vec<usize>)>,
     sizes: BTreeMap<String, u32>,
@@ -85,13 +94,27 @@ pub struct Frame<'a> {
 
 impl Frame<'_> {
     /// Returns `None` if the block never runs.
-    pub fn runs(&self, place: &Place) -> Result<Option<Runs>, Doubt> {
-        let mut runs = Runs {
-            points: self.calls.arguments.clone(),
-            assumed: self.calls.assumed.clone(),
-            lift: None,
-            sizes: BTreeMap::new(),
-        };
+    pub fn runs(&self, block: Id) -> Result<Option<Runs>, Doubt> {
+        let runs = self.placed(block).or_else(|doubt| {
+            let limit = Some((doubt.clone(), self.most(block, 0).ok_or(doubt)?));
+            Ok::<_, Doubt>(Some(Runs { limit, ..self.once() }))
+        })?;
+        let inherited = self.calls.doubt.clone().map(|doubt| (doubt, 1.into()));
+        Ok(runs.map(|runs| Runs { limit: runs.limit.clone().or(inherited), ..runs }))
+    }
+
+    fn once(&self) -> Runs {
+        let (points, assumed) = (self.calls.arguments.clone(), self.calls.assumed.clone());
+        Runs { points, assumed, limit: None, lift: None, sizes: BTreeMap::new() }
+    }
+
+    /// How often a block runs at most in one iteration of the loop around it at this depth.
+    fn most(&self, block: Id, depth: usize) -> Option<BigInt> {
+        self.body.limits.get(&block)?.get(depth..)?.iter().map(|it| it.map(BigInt::from)).product()
+    }
+
+    fn placed(&self, block: Id) -> Result<Option<Runs>, Doubt> {
+        let (mut runs, place) = (self.once(), self.body.place(block));
         let (nest, domain, always) = match place {
             Place::Once => return Ok(Some(runs)),
             Place::Never { nest } => (&self.body.nests[*nest], None, true),
@@ -106,7 +129,12 @@ impl Frame<'_> {
         for formula in formulas.iter().flatten() {
             self.require_conditions(formula, &mut runs)?;
         }
-        for (values, reason) in [(&nest.invalid, WRAPS), (&nest.mistakes, MISTAKEN)] {
+        let unknown = Vec::from_iter((0..formulas.len()).filter(|&at| formulas[at].is_none()));
+        let is_data = |&at: &usize| nest.parameters[at].address.is_none();
+        let data = Vec::from_iter(unknown.iter().copied().filter(is_data));
+        let wraps =
+            if any(&data, |at| nest.invalid.involves(at))? { DATA_DEPENDENT } else { WRAPS };
+        for (values, reason) in [(&nest.invalid, wraps), (&nest.mistakes, MISTAKEN)] {
             if !values.is_empty()? {
                 runs.rule_out(&values.apply(&self.lift(nest, &formulas, 0, &runs)?)?, reason)?;
             }
@@ -121,11 +149,14 @@ impl Frame<'_> {
         if runs.points.is_empty()? && runs.assumed.is_none() {
             return Ok(None);
         }
-        let unknown = Vec::from_iter((0..formulas.len()).filter(|&at| formulas[at].is_none()));
         let depends = any(&unknown, |at| domain.involves(at))?
             && !domain.complement()?.apply(&lift)?.intersect(&runs.points)?.is_empty()?;
-        if depends || !always {
+        if depends {
             return Err(DATA_DEPENDENT.into());
+        }
+        if !always {
+            runs.limit =
+                Some((DATA_DEPENDENT.into(), self.most(block, depth).ok_or(DATA_DEPENDENT)?));
         }
         runs.lift = Some((lift, unknown));
         Ok(Some(runs))
@@ -133,8 +164,15 @@ impl Frame<'_> {
 
     /// Maps each point to the value of an operand, which for a pointer is its offset in the object.
     /// The map may be defined on other points too.
-    pub fn value(&self, value: &Value, root: Option<Root>, runs: &mut Runs) -> Result<Map, Doubt> {
-        let own = match (value, runs.lift.clone()) {
+    pub fn value(
+        &self,
+        value: Option<&Value>,
+        root: Option<Root>,
+        runs: &mut Runs,
+    ) -> Result<Map, Doubt> {
+        let is_vague = |at: usize| matches!(self.bindings[at], Binding::Within(_));
+        let value = value.filter(|_| !matches!(root, Some(Root::Argument(at)) if is_vague(at)));
+        let own = match (value.ok_or(NOT_AFFINE)?, runs.lift.clone()) {
             (Value::Invariant(formula), _) => {
                 let formula = self.known(Some(formula)).ok_or(NOT_AFFINE)?;
                 runs.sizes.extend(formula.sizes.clone());

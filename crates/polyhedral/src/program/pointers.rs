@@ -1,15 +1,19 @@
 //! Where pointers come from, and where addresses go.
 
-use passwright::ir::*;
-use rustc_hash::FxHashSet;
+use std::ops::Range;
 
-use crate::copy::{Id, InspectValue, Library, is_in_c_library, tag};
+use passwright::{analysis::DataLayout, ir::*};
+
+use crate::{
+    catalog::label,
+    copy::{Id, InspectType, InspectValue, is_in_c_library, replaces_library, sources},
+};
 
 /// Where a pointer may come from.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Root {
     Global(Id),
-    /// An `alloca` or a call of an allocator, by its tag.
+    /// Any other object, by its label.
     Allocation(usize),
     Argument(usize),
     /// The pointer comes from memory, an integer or a call, and so can lead only to arrays that
@@ -22,28 +26,36 @@ impl Root {
         match value.kind() {
             ValueKind::Global(global) => Self::Global(global.into()),
             ValueKind::Argument(argument) => Self::Argument(argument.index() as usize),
-            ValueKind::Inst(inst) if allocates(inst) => {
-                tag(inst).map_or(Self::Unknown, Self::Allocation)
-            }
+            ValueKind::Inst(inst) => label(inst).map_or(Self::Unknown, Self::Allocation),
             _ => Self::Unknown,
         }
     }
 }
 
-pub fn allocates(inst: Inst<'_>) -> bool {
-    inst.is(Opcode::Alloca) || Library::of_call(*inst) == Some(Library::Allocates)
-}
-
-/// The pointers into whose objects `value` points, if it only offsets or chooses among them.
-pub fn sources(value: Value<'_>) -> Option<Vec<Value<'_>>> {
-    match value.operator().filter(|_| value.ty().is_pointer())? {
-        Opcode::GetElementPtr | Opcode::BitCast | Opcode::AddrSpaceCast | Opcode::Freeze => {
-            Some(vec![value.input(0)])
-        }
-        Opcode::Select => Some(vec![value.input(1), value.input(2)]),
-        Opcode::Phi => Some(value.inputs()),
-        _ => None,
+/// The bytes of its object that an access of `size` bytes may touch. A subscript of an array stays
+/// in that array, or at least in the member that has it.
+pub fn bytes_touched<'ir>(
+    data: DataLayout<'ir>,
+    address: Value<'ir>,
+    size: u64,
+) -> Option<Range<i64>> {
+    let (mut pointer, mut bytes) = (address, Some(0..size as i64));
+    while let Some(gep) = data.gep_offset(pointer) {
+        let step = |sum: i64, (index, stride): &(Value<'ir>, u64)| {
+            sum.checked_add(index.as_i64()?.checked_mul(*stride as i64)?)
+        };
+        let array = pointer
+            .gep_source_type()
+            .filter(|it| it.as_array().is_some() && pointer.input(1).as_i64() == Some(0));
+        bytes = match gep.indices.iter().try_fold(gep.fields as i64, step) {
+            Some(by) => {
+                bytes.and_then(|it| Some(it.start.checked_add(by)?..it.end.checked_add(by)?))
+            }
+            None => array.and_then(|it| Some(0..(data.type_layout(it)?.alloc_size as i64).max(1))),
+        };
+        pointer = gep.base;
     }
+    bytes.filter(|_| matches!(Root::of(pointer), Root::Global(_) | Root::Allocation(_)))
 }
 
 /// Whether `value` is one of the C library's variables, such as `stderr` or `optind`.
@@ -56,26 +68,11 @@ pub fn is_library_pointer(value: Value<'_>) -> bool {
     value.accessed().is_some_and(is_library_variable)
 }
 
-/// The pointers that `value` offsets or chooses among, and that do neither themselves.
-pub fn bases(value: Value<'_>) -> Vec<Value<'_>> {
-    let mut pending = Vec::from_iter(value.ty().is_pointer().then_some(value));
-    let (mut seen, mut bases) = (FxHashSet::default(), Vec::new());
-    while let Some(pointer) = pending.pop() {
-        if seen.insert(pointer) {
-            match sources(pointer) {
-                Some(sources) => pending.extend(sources),
-                None => bases.push(pointer),
-            }
-        }
-    }
-    bases
-}
-
 /// Whether the address of a global is in some constant other than a pointer into it.
 pub fn is_held_by_constant(global: Value<'_>) -> bool {
     fn is_used(user: Value<'_>) -> bool {
         match user.as_symbol().map(|symbol| symbol.name()) {
-            Some(name) => !name.starts_with("llvm.") || name.ends_with("tors"),
+            Some(name) => name != "llvm.global.annotations",
             None => user.as_inst().is_some() || user.users().into_iter().any(is_used),
         }
     }
@@ -92,13 +89,9 @@ pub fn has_address_taken<'ir>(function: Function<'ir>) -> bool {
             if function.is_declaration() { call.called_function() } else { call.direct_callee() };
         callee == Some(function) && !call.arguments().contains(&function.into())
     };
-    // The libraries call a program's own `malloc` or `operator new` in place of theirs.
-    let is_allocator = !function.is_declaration()
-        && function.linkage() != Linkage::Internal
-        && matches!(Library::of(function), Library::Allocates | Library::Inert);
     let takes_address =
         |user: Value<'ir>| user.operator().is_some() && !user.call().is_some_and(only_calls);
-    is_allocator
+    replaces_library(function)
         || is_held_by_constant(function.into())
         || function.users().into_iter().any(takes_address)
 }

@@ -1,45 +1,53 @@
 //! Reshapes the copy so that sizes and arrays can be followed from the entry to each access.
 
 use passwright::{anyhow::Result, prelude::*};
-use petgraph::{algo::kosaraju_scc, graph::DiGraph};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     counts::CountOptions,
     events::{self, Action, Event, Scenario},
-    objects::Object,
-    pointers::{allocates, has_address_taken, is_library_variable},
-    sizes,
+    failures, loops,
+    pointers::{has_address_taken, is_held_by_constant, is_library_variable},
+    privacy, scalars, sizes, startup,
 };
 use crate::{
-    copy::{self, Id, InspectType, InspectValue, Library, Origins},
+    catalog::{Catalog, allocates},
+    copy::{self, Id, InspectType, InspectValue, Library},
     error::Error,
     isl::identifier,
+    trial::{self, Folded, Rehearsal, Setting},
 };
-
-/// Functions of up to this many instructions are inlined, if they return a pointer or an integer.
-const MAX_INLINED: usize = 150;
 
 /// What the walk over the calls needs to know of the copy. It holds no handle, because LLVM's
 /// passes run during the walk.
 pub struct Program {
     pub scenario: Scenario,
-    pub is_optimized: bool,
+    pub catalog: Catalog,
+    /// The objects that other code can reach, by their labels, each with the reason.
+    pub public: Vec<(usize, String)>,
+    /// The reasons to doubt every array.
+    pub doubts: Vec<String>,
     pub entry: Id,
-    /// For each argument of the entry, its name if it is a pointer.
-    pub entry_pointers: Vec<Option<String>>,
     pub functions: FxHashMap<Id, Summary>,
     /// The defined functions, callers first.
     pub order: Vec<Id>,
     pub recursive: FxHashSet<Id>,
     /// The functions that may be called through a pointer.
     pub callbacks: Vec<Id>,
-    pub objects: Vec<Object>,
     /// The integer globals that the module never writes but whose values are unknown, each with
     /// its name in formulas.
     pub unknown_globals: FxHashMap<Id, String>,
     /// Whether counts may rest on a global that a pointer from outside the module can change.
     pub trusts_open_globals: bool,
+    trials: Trials,
+    folded: Option<Folded>,
+}
+
+/// What a survey and a rehearsal start from.
+struct Trials {
+    entry: FunctionId,
+    public: FxHashSet<Id>,
+    volatile: FxHashSet<Option<usize>>,
 }
 
 pub struct Summary {
@@ -56,61 +64,156 @@ pub enum Behaviour {
 }
 
 impl Program {
-    pub fn new(
-        m: &mut ModuleCx<'_>,
-        origins: &mut Origins<'_>,
-        options: &CountOptions,
-    ) -> Result<Self> {
-        let definitions = m.functions();
-        let entry = definitions.iter().find(|function| function.name() == options.entry);
+    pub fn new(m: &mut ModuleCx<'_>, options: &CountOptions) -> Result<Self> {
+        let entry = m.functions().into_iter().find(|function| function.name() == options.entry);
         let entry = entry.ok_or_else(|| Error::NoEntry(options.entry.clone()))?;
-        let (is_optimized, catches) =
-            m.read(|m| Ok((is_optimized(m.module()), catches(m.module()))))?;
-        let scenario = Scenario { is_whole: options.entry == "main", catches };
+        let mut program = Self::read(m, entry)?;
+        program.simplify(m, options)?;
+        program.specialize(m)?;
+        m.read(|m| {
+            program.summarize(m.module());
+            Ok(program)
+        })
+    }
+
+    /// Takes what must come from the module as the user gave it.
+    fn read(m: &mut ModuleCx<'_>, entry: FunctionId) -> Result<Self> {
+        m.edit(|m| {
+            let (module, function) = (m.module(), resolve(m.module(), &entry));
+            let scenario = Scenario { is_whole: entry.name() == "main", catches: false };
+            let doubts = [
+                (
+                    is_optimized(module),
+                    "the module is optimized, and its accesses are not those of the source",
+                ),
+                (privacy::has_assembly(function), "assembly outside the functions may do anything"),
+            ];
+            for function in module.definitions() {
+                m.function(function, loops::mark_bounds)?;
+            }
+            let catalog = Catalog::new(m, Some(&entry.name()))?;
+            let public = privacy::public_globals(module, scenario.is_whole);
+            let hooks = module.definitions().into_iter().filter(|&it| copy::replaces_library(it));
+            let symbols = public.iter().map(|it| it.0.into()).chain(hooks.map(Id::from));
+            Ok(Self {
+                scenario,
+                entry: function.into(),
+                trials: Trials { entry, public: symbols.collect(), volatile: FxHashSet::default() },
+                public: public
+                    .into_iter()
+                    .map(|(it, reason)| (catalog.globals[&it.into()], reason))
+                    .collect(),
+                catalog,
+                doubts: doubts.into_iter().filter(|it| it.0).map(|it| it.1.into()).collect(),
+                functions: FxHashMap::default(),
+                order: Vec::new(),
+                recursive: FxHashSet::default(),
+                callbacks: Vec::new(),
+                unknown_globals: FxHashMap::default(),
+                trusts_open_globals: false,
+                folded: None,
+            })
+        })
+    }
+
+    /// Brings each function into SSA form, without the paths that fail, and with the given sizes.
+    fn simplify(&mut self, m: &mut ModuleCx<'_>, options: &CountOptions) -> Result<()> {
+        copy::promote(m)?;
+        let is_whole = self.scenario.is_whole;
+        self.scenario.catches = m.read(|m| {
+            Ok(failures::may_recover(resolve(m.module(), &self.trials.entry), is_whole))
+        })?;
+        let (scenario, definitions) = (self.scenario, m.functions());
         for function in &definitions {
             // An exception that a handler may catch makes all arrays inexact.
             copy::drop_unwinding(m, function)?;
-            m.function(function, |f| assume_success(f, catches).and_then(|()| keep_calls(f)))?;
+            m.function(function, |f| assume_allocations(f).and_then(|()| copy::keep_calls(f)))?;
         }
-        let (order, recursive) = m.edit(|m| {
-            let (order, recursive) = call_order(&m.module().definitions());
-            inline_small_functions(m, &order, &recursive)?;
-            Ok((Vec::from_iter(order.into_iter().map(Function::id)), recursive))
+        m.edit(|m| {
+            if scenario.is_whole {
+                startup::call_from(m, resolve(m.module(), &self.trials.entry))?;
+            }
+            scalars::inline_small_functions(m, scenario)
         })?;
         copy::settle_names(m)?;
-
         m.edit(|m| {
-            let module = m.module();
-            let resolve = |id: &FunctionId| id.get(module).expect("no function was erased");
-            let (entry, order) = (resolve(entry), Vec::from_iter(order.iter().map(resolve)));
-            let trusts_open_globals =
-                integer_globals(module).any(|global| !is_closed(global, scenario));
+            let (module, entry) = (m.module(), resolve(m.module(), &self.trials.entry));
+            self.recursive = copy::call_order(&module.definitions()).1;
+            self.trusts_open_globals = integer_globals(module).any(|it| !is_closed(it, scenario));
             sizes::fix(m, entry, &options.sizes)?;
-            let unknown_globals = fold_globals(m, entry, scenario)?;
-            for function in module.definitions() {
-                m.function(function, |f| {
-                    copy::pin_accesses(f)?;
-                    forget_jump_addresses(f)?;
-                    let mut allocations = f.insts().filter(|&inst| allocates(inst));
-                    allocations.try_for_each(|inst| origins.retag(f, inst))
-                })?;
+            self.unknown_globals = fold_globals(m, entry, scenario, &self.trials.public)?;
+            // A size that the user gives overrides what the variable's initializer says.
+            let is_given = |it: &Global<'_>| {
+                options.sizes.keys().any(|name| identifier(name) == identifier(&it.name()))
+            };
+            self.trials.public.extend(module.globals().into_iter().filter(is_given).map(Id::from));
+            let accesses = module.definitions().into_iter().flat_map(Function::insts);
+            self.trials.volatile.extend(accesses.filter(|it| it.is_volatile()).map(copy::tag));
+            Ok(())
+        })?;
+        for function in &definitions {
+            scalars::split_structs(m, function, &self.catalog)?;
+            m.function(function, |f| copy::pin_accesses(f).and_then(|_| forget_jump_addresses(f)))?;
+        }
+        m.edit(|m| {
+            failures::cut_off(m, resolve(m.module(), &self.trials.entry), scenario, |_| true)
+        })?;
+        for function in &definitions {
+            copy::tidy(m, function)?;
+            copy::run_passes(m, function, "loop-simplify,lcssa")?;
+            m.function(function, loops::settle_last_values)?;
+            copy::run_passes(m, function, "lcssa")?;
+        }
+        Ok(())
+    }
+
+    fn setting(&self) -> Setting<'_> {
+        let Trials { public, volatile, .. } = &self.trials;
+        let (catalog, recursive) = (&self.catalog, &self.recursive);
+        Setting { catalog, is_whole: self.scenario.is_whole, public, recursive, volatile }
+    }
+
+    /// Puts in the sizes and pointers that the program keeps in memory.
+    fn specialize(&mut self, m: &mut ModuleCx<'_>) -> Result<()> {
+        m.edit(|m| {
+            let entry = resolve(m.module(), &self.trials.entry);
+            if !self.recursive.contains(&self.entry) {
+                self.folded = trial::specialize(m, entry, &self.setting())?;
             }
-            let pointer = |it: Argument<'_>| it.ty().is_pointer().then(|| it.name());
-            let all = || module.functions().into_iter();
-            Ok(Self {
-                scenario,
-                is_optimized,
-                entry: entry.into(),
-                entry_pointers: entry.arguments().into_iter().map(pointer).collect(),
-                functions: all().map(|it| (it.into(), Summary::of(it, scenario))).collect(),
-                objects: Object::all(module, &order),
-                order: order.into_iter().map(Id::from).collect(),
-                recursive,
-                callbacks: all().filter(|&it| has_address_taken(it)).map(Id::from).collect(),
-                unknown_globals,
-                trusts_open_globals,
-            })
+            let Some(folded) = &self.folded else { return Ok(()) };
+            let entry = resolve(m.module(), &folded.entry);
+            self.entry = entry.into();
+            failures::cut_off(m, entry, self.scenario, |it| folded.clones.contains_key(&it.into()))
         })
+    }
+
+    fn summarize(&mut self, module: Module<'_>) {
+        let (order, folded) = (copy::call_order(&module.definitions()).0, self.folded.as_ref());
+        self.order = order.into_iter().map(Id::from).collect();
+        for function in module.functions() {
+            let (id, mut summary) = (function.into(), Summary::of(function, self.scenario));
+            folded.and_then(|it| it.clones.get(&id)).inspect(|&name| summary.name.clone_from(name));
+            self.functions.insert(id, summary);
+            let may_run = !self.scenario.is_whole || folded.is_none_or(|it| it.lost.contains(&id));
+            self.callbacks.extend((may_run && has_address_taken(function)).then_some(id));
+        }
+        for global in module.globals().into_iter().filter(|&it| is_held_by_constant(it.into())) {
+            let label = self.catalog.globals.get(&global.into());
+            let label = label.filter(|label| folded.is_none_or(|it| !it.followed.contains(label)));
+            let reason = "a pointer is part of a constant or of a global's initializer";
+            self.public.extend(label.map(|&label| (label, reason.into())));
+        }
+    }
+
+    /// Whether each pointer to the object that `function` hands on is known where it is used.
+    pub fn follows(&self, function: Id, label: usize) -> bool {
+        self.folded
+            .as_ref()
+            .is_some_and(|it| it.clones.contains_key(&function) && it.followed.contains(&label))
+    }
+
+    pub fn rehearse(&self, m: &mut ModuleEditor<'_>) -> Option<Rehearsal> {
+        trial::rehearse(m, resolve(m.module(), &self.trials.entry), &self.setting())
     }
 
     pub fn name(&self, function: Id) -> &str {
@@ -118,10 +221,14 @@ impl Program {
     }
 }
 
+fn resolve<'ir>(module: Module<'ir>, function: &FunctionId) -> Function<'ir> {
+    function.get(module).expect("only skeletons are erased")
+}
+
 impl Summary {
     fn of(function: Function<'_>, scenario: Scenario) -> Self {
         let behaviour = if function.is_declaration() {
-            Behaviour::Declared(events::library_action(scenario, function))
+            Behaviour::Declared(events::library_action(scenario, function, Library::of(function)))
         } else {
             let scanned = events::scan(scenario, function);
             Behaviour::Defined(scanned.into_iter().map(|it| it.event).collect())
@@ -143,48 +250,13 @@ fn is_optimized(module: Module<'_>) -> bool {
         || module.globals().iter().any(|global| global.has_local_unnamed_address())
 }
 
-fn catches(module: Module<'_>) -> bool {
-    let terminates = |user: &Value<'_>| {
-        user.parent_function().is_some_and(|it| it.name() == "__clang_call_terminate")
-    };
-    module.function("__cxa_begin_catch").is_some_and(|begin| !begin.users().iter().all(terminates))
-}
-
-/// Counts are for a run in which allocations succeed and nothing aborts.
-fn assume_success<'ir>(f: &mut FunctionCx<'ir>, catches: bool) -> Result<()> {
-    for call in f.insts().filter_map(Inst::as_call).filter(|call| call.ty().is_pointer()) {
-        if allocates(*call) {
+/// Counts are for a run in which allocations succeed. The lifetimes of locals do not matter to them.
+fn assume_allocations(f: &mut FunctionCx<'_>) -> Result<()> {
+    for call in f.insts().filter_map(Inst::as_call) {
+        if allocates(*call) && call.ty().is_pointer() {
             f.add_attribute(call, AttributePlace::Return, Attribute::Flag("nonnull"))?;
-        }
-    }
-    let aborts = |block: &Block<'ir>| {
-        // An earlier call might exit or jump away, so that the abort is never reached.
-        let mut calls = block.insts().filter_map(Inst::as_call).map(|it| Library::of_call(**it));
-        match calls
-            .find(|it| !matches!(it, Some(Library::Plain | Library::Inert | Library::Allocates)))
-        {
-            Some(Some(Library::Aborts)) => true,
-            Some(Some(Library::Throws)) => !catches,
-            _ => false,
-        }
-    };
-    let aborting: FxHashSet<Block<'ir>> = f.blocks().into_iter().filter(aborts).collect();
-    for branch in f.insts().filter_map(Inst::as_branch) {
-        if let [yes, no] = &branch.successors()[..]
-            && aborting.contains(yes) != aborting.contains(no)
-        {
-            f.set_operand(branch.slot(0), f.types().const_bool(aborting.contains(no)))?;
-        }
-    }
-    Ok(())
-}
-
-/// A call that seems to have no effect still reads arrays, and must not be removed or moved.
-fn keep_calls(f: &mut FunctionCx<'_>) -> Result<()> {
-    let calls = f.insts().filter_map(Inst::as_call).filter(|it| Library::of_call(***it).is_none());
-    for holder in calls.map(passwright::Attributed::from).chain([f.function().into()]) {
-        for name in ["memory", "willreturn", "speculatable"] {
-            f.remove_attribute(holder, AttributePlace::Function, name)?;
+        } else if call.intrinsic().is_some_and(|it| it.starts_with("llvm.lifetime.")) {
+            f.erase(call)?;
         }
     }
     Ok(())
@@ -197,54 +269,6 @@ fn forget_jump_addresses(f: &mut FunctionCx<'_>) -> Result<()> {
         if jump.input(0).as_constant().is_none() {
             let unknown = probe(f)?;
             f.set_operand(jump.slot(0), unknown)?;
-        }
-    }
-    Ok(())
-}
-
-/// The functions with callers first, and those that are recursive.
-fn call_order<'ir>(definitions: &[Function<'ir>]) -> (Vec<Function<'ir>>, FxHashSet<Id>) {
-    let mut graph = DiGraph::<Function<'ir>, ()>::new();
-    let nodes: FxHashMap<_, _> = definitions.iter().map(|&f| (f, graph.add_node(f))).collect();
-    for caller in definitions {
-        for &callee in caller.insts().filter_map(|inst| nodes.get(&inst.direct_callee()?)) {
-            graph.add_edge(nodes[caller], callee, ());
-        }
-    }
-    let (mut order, mut recursive) = (Vec::new(), FxHashSet::default());
-    for members in kosaraju_scc(&graph).into_iter().rev() {
-        if members.len() > 1 || graph.contains_edge(members[0], members[0]) {
-            recursive.extend(members.iter().map(|&node| Id::from(graph[node])));
-        }
-        order.extend(members.into_iter().map(|node| graph[node]));
-    }
-    (order, recursive)
-}
-
-/// Brings the results of allocation wrappers and index helpers to where they are used.
-fn inline_small_functions<'ir>(
-    m: &mut ModuleEditor<'ir>,
-    order: &[Function<'ir>],
-    recursive: &FxHashSet<Id>,
-) -> Result<()> {
-    let mut small: FxHashSet<Function<'ir>> = FxHashSet::default();
-    for &function in order.iter().rev() {
-        for call in Vec::from_iter(function.insts().filter_map(Inst::as_call)) {
-            if call.direct_callee().is_some_and(|callee| small.contains(&callee))
-                && !call.users().is_empty()
-            {
-                // SAFETY: the loop is done with this call.
-                m.function(function, |f| unsafe { copy::inline(f, call) })?;
-            }
-        }
-        let result = function.return_type();
-        let mut allocas = function.insts().filter_map(Inst::as_alloca);
-        if (result.is_pointer() || result.machine_bits().is_some())
-            && !recursive.contains(&function.into())
-            && !allocas.any(|alloca| alloca.allocated_type().contains_array())
-            && function.insts().filter(|inst| !inst.is_debug_intrinsic()).count() <= MAX_INLINED
-        {
-            small.insert(function);
         }
     }
     Ok(())
@@ -265,6 +289,7 @@ fn fold_globals<'ir>(
     m: &mut ModuleEditor<'ir>,
     entry: Function<'ir>,
     scenario: Scenario,
+    public: &FxHashSet<Id>,
 ) -> Result<FxHashMap<Id, String>> {
     let is_quiet =
         |inst: &Inst<'ir>| inst.as_call().is_none() || Library::of_call(**inst).is_some();
@@ -282,6 +307,7 @@ fn fold_globals<'ir>(
         let value = match others[..] {
             // The C library writes its own variables.
             _ if is_library_variable(global.into()) => continue,
+            _ if public.contains(&global.into()) && !global.is_declaration() => continue,
             [] => global.initializer().filter(|_| is_closed(global, scenario)).map(Value::from),
             [store] if store.is(Opcode::Store) && store.input(0).ty() == ty => {
                 let first = opening.iter().find(|inst| inst.accessed() == Some(global.into()));

@@ -51,6 +51,18 @@ pub fn fix<'ir>(
         }
     }
     for (name, &size) in sizes {
+        let gives_pointer =
+            |it: &Function<'ir>| it.is_declaration() && it.return_type().is_pointer();
+        if let Some(function) =
+            m.module().function(name).filter(gives_pointer).filter(|_| size == 0)
+        {
+            for call in
+                function.users().into_iter().filter(|it| it.direct_callee() == Some(function))
+            {
+                copy::replace_uses(m, call, *call.ty().zero())?;
+            }
+            continue;
+        }
         let Some(&(_, value, ty, bits)) = candidates.iter().find(|it| it.0 == identifier(name))
         else {
             let known: BTreeSet<_> = candidates.into_iter().map(|it| it.0).collect();

@@ -7,12 +7,14 @@ use passwright::{anyhow::Result, prelude::*};
 use rustc_hash::FxHashMap;
 
 use super::{
+    arms,
     events::{self, Scanned},
+    loops,
     pointers::Root,
     prepare::{Program, probe},
 };
 use crate::{
-    copy::{self, Flow, InspectType, InspectValue},
+    copy::{self, Flow, Id, InspectType, InspectValue},
     isl::identifier,
 };
 
@@ -46,12 +48,15 @@ pub fn specialize(
         }
         Ok(())
     })?;
-    copy::run_passes(m, &clone, "mergereturn,loop-simplify")?;
+    copy::run_passes(m, &clone, "mergereturn,loop-simplify,lcssa")?;
+    m.function(&clone, loops::settle_last_values)?;
+    copy::run_passes(m, &clone, "instsimplify")?;
     Ok(clone)
 }
 
 pub struct Skeleton<'ir> {
     pub flow: Flow,
+    pub limits: FxHashMap<Id, Vec<Option<u128>>>,
     /// What was taken out. The operands of these events are values of the skeleton.
     pub events: Vec<Scanned<'ir>>,
     /// The values that stand for allocations.
@@ -67,8 +72,10 @@ impl<'ir> Skeleton<'ir> {
         isolate_straight_code(f)?;
         let (flow, events) = (Flow::of(f.function()), events::scan(program.scenario, f.function()));
         let (allocations, sizes) = Default::default();
-        let mut skeleton = Self { flow, events, allocations, sizes };
+        let limits = loops::limits(f, &flow)?;
+        let mut skeleton = Self { flow, limits, events, allocations, sizes };
         skeleton.remove_effects(f, program, is_entry)?;
+        arms::merge(f, &mut skeleton.events)?;
         let byte = f.types().i8();
         let (barrier, probe) = (f.declare_function("pw.barrier", byte.function(&[]))?, probe(f)?);
         for block in f.blocks() {

@@ -3,10 +3,11 @@
 use passwright::ir::*;
 use rustc_hash::FxHashSet;
 
-use super::pointers::{
-    allocates, has_address_taken, is_library_pointer, is_library_variable, sources,
+use super::pointers::{has_address_taken, is_library_pointer, is_library_variable};
+use crate::{
+    catalog::allocates,
+    copy::{InspectValue, Library, sources},
 };
-use crate::copy::{InspectValue, Library};
 
 /// An instruction that may do both is in both sets.
 #[derive(Default)]

@@ -10,12 +10,13 @@ use passwright::{ModuleCx, anyhow};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    arrays::{Ledger, ObjectId, Stream},
+    arrays::{ALL_BYTES, Estimate, Ledger, ObjectId},
     body::{Body, Value},
-    events::{Action, Event, Operand},
+    events::{Access, Action, Event, Operand},
     frame::{Binding, Calls, Doubt, Frame, Runs, both},
     pointers::Root,
     prepare::{Behaviour, Program},
+    sums::Stream,
 };
 use crate::{copy::Id, count::Count, isl::Set};
 
@@ -34,6 +35,9 @@ const TOO_MANY: &str = "the function is called in too many different ways";
 const AFTER_EXIT: &str = "the program may have ended before this";
 
 type Bodies = FxHashMap<(Id, Vec<Option<i64>>), Rc<Body>>;
+
+/// The calls of a function, by their bindings and by whether they may be fewer.
+type Groups = BTreeMap<(Vec<Binding>, bool), Vec<Calls>>;
 
 pub fn walk<'p>(m: &mut ModuleCx<'_>, program: &'p Program) -> anyhow::Result<Ledger<'p>> {
     let (mut bodies, mut exiting) = (Bodies::default(), FxHashSet::default());
@@ -76,7 +80,7 @@ struct Walk<'w, 'p> {
     program: &'p Program,
     bodies: &'w mut Bodies,
     ledger: Ledger<'p>,
-    pending: FxHashMap<Id, BTreeMap<Vec<Binding>, Vec<Calls>>>,
+    pending: FxHashMap<Id, Groups>,
     /// The functions that also run an unknown number of times.
     uncounted: FxHashSet<Id>,
     callers: FxHashMap<Id, Vec<Id>>,
@@ -88,10 +92,8 @@ struct Walk<'w, 'p> {
 impl Walk<'_, '_> {
     fn run(&mut self, m: &mut ModuleCx<'_>) -> anyhow::Result<()> {
         let (program, entry) = (self.program, self.program.entry);
-        let bindings = Vec::from_iter(program.entry_pointers.iter().map(|pointer| match pointer {
-            Some(name) => Binding::Into(self.ledger.entry_argument(name)),
-            None => Binding::Unknown,
-        }));
+        let binding = |label: &Option<usize>| label.map_or(Binding::Unknown, Binding::Into);
+        let bindings = Vec::from_iter(program.catalog.arguments.iter().map(binding));
         if program.recursive.contains(&entry) {
             self.ledger.doubt_all(None, format!("`{}` is recursive", program.name(entry)));
         }
@@ -103,12 +105,12 @@ impl Walk<'_, '_> {
             &Frame {
                 body: &body,
                 bindings: &bindings,
-                calls: &Calls { arguments, times, assumed: None },
+                calls: &Calls { arguments, times, assumed: None, doubt: None },
             },
         );
 
         for &function in &program.order {
-            for (bindings, calls) in self.pending.remove(&function).unwrap_or_default() {
+            for ((bindings, _), calls) in self.pending.remove(&function).unwrap_or_default() {
                 let key = (function, constants(&bindings));
                 let body = match self.bodies.entry(key) {
                     Entry::Occupied(known) => known.get().clone(),
@@ -145,8 +147,7 @@ impl Walk<'_, '_> {
     fn visit(&mut self, function: Id, frame: &Frame<'_>) {
         let body = frame.body;
         let mut runs_of = FxHashMap::default();
-        let mut runs =
-            |block| runs_of.entry(block).or_insert_with(|| frame.runs(body.place(block))).clone();
+        let mut runs = |block| runs_of.entry(block).or_insert_with(|| frame.runs(block)).clone();
         let mut may_exit = |event: &Event| {
             let exits = match event.action {
                 Action::Call(callee) => self.exiting.contains(&callee),
@@ -160,8 +161,12 @@ impl Walk<'_, '_> {
         for ((event, values), exits) in body.events.iter().zip(exits) {
             let outcome = match runs(event.block) {
                 Ok(None) => continue,
-                _ if late.contains(&event.block) => Err(AFTER_EXIT.into()),
-                Ok(Some(runs)) => self.count(frame, event, values, runs),
+                Ok(Some(mut runs)) => {
+                    if late.contains(&event.block) {
+                        runs.limit.get_or_insert((AFTER_EXIT.into(), 1.into()));
+                    }
+                    self.count(frame, event, values, runs)
+                }
                 Err(doubt) => Err(doubt),
             };
             self.note(function, frame.bindings, event);
@@ -200,7 +205,7 @@ impl Walk<'_, '_> {
     fn object(&mut self, bindings: &[Binding], root: Root) -> Option<ObjectId> {
         match root {
             Root::Argument(at) => match bindings.get(at)? {
-                Binding::Into(object) => Some(*object),
+                Binding::Into(object) | Binding::Within(object) => Some(*object),
                 _ => None,
             },
             root => self.ledger.object(root),
@@ -210,10 +215,10 @@ impl Walk<'_, '_> {
     /// Records what follows from an event however often it happens.
     fn note(&mut self, function: Id, bindings: &[Binding], event: &Event) {
         match &event.action {
-            Action::Access { .. } if event.operands[0].roots.contains(&Root::Unknown) => {
+            Action::Access(_) if event.operands[0].roots.contains(&Root::Unknown) => {
                 self.ledger.stray_access(event.tag);
             }
-            Action::Access { .. } => {}
+            Action::Access(_) => {}
             Action::Call(callee) => {
                 self.callers.entry(*callee).or_default().push(function);
                 let is_stray = |it: &Operand| it.roots.contains(&Root::Unknown);
@@ -222,7 +227,8 @@ impl Walk<'_, '_> {
                 }
             }
             Action::Escape(reason) => {
-                let objects = self.objects(bindings, &event.operands);
+                let mut objects = self.objects(bindings, &event.operands);
+                objects.retain(|&object| !self.program.follows(function, object));
                 self.ledger.doubt(&objects, event.tag, reason);
             }
             Action::Stray => self.ledger.stray_pointer(),
@@ -235,9 +241,13 @@ impl Walk<'_, '_> {
     fn give_up(&mut self, bindings: &[Binding], event: &Event, reason: &str) -> Option<Id> {
         let objects = self.objects(bindings, &event.operands);
         match event.action {
-            Action::Access { kind, .. } => {
-                self.ledger.doubt_only(kind, &objects, event.tag, reason)
-            }
+            Action::Access(Access { kind, ref bytes, .. }) => self.ledger.doubt_only(
+                kind,
+                &objects,
+                bytes.as_ref().unwrap_or(&ALL_BYTES),
+                event.tag,
+                reason,
+            ),
             Action::Call(callee) => {
                 self.ledger.doubt(&objects, event.tag, reason);
                 return Some(callee);
@@ -252,32 +262,10 @@ impl Walk<'_, '_> {
         frame: &Frame<'_>,
         event: &Event,
         values: &[Value],
-        mut runs: Runs,
+        runs: Runs,
     ) -> Result<(), Doubt> {
         match &event.action {
-            Action::Access { kind, bytes, hint } => {
-                let objects = self.objects(frame.bindings, &event.operands);
-                let Some(&object) = objects.iter().find(|&&it| self.ledger.is_array(it)) else {
-                    return Ok(());
-                };
-                let offset =
-                    frame.value(&values[0], event.operands[0].roots.first().copied(), &mut runs)?;
-                let length = match bytes {
-                    Some(bytes) => frame.function(&bytes.to_string(), &runs)?,
-                    None => frame.value(&values[1], None, &mut runs)?,
-                };
-                let stream = Stream {
-                    tag: event.tag,
-                    kind: *kind,
-                    is_block: bytes.is_none(),
-                    hint: hint.clone(),
-                    times: frame.calls.times.clone(),
-                    spans: offset.flat_range_product(&length)?.intersect_domain(&runs.points)?,
-                    assumed: runs.assumed,
-                };
-                self.ledger.record(object, stream);
-                Ok(())
-            }
+            Action::Access(access) => self.access(frame, event, access, values, runs),
             Action::Call(callee) if self.program.recursive.contains(callee) => {
                 Err(Doubt(format!("`{}` is recursive", self.program.name(*callee))))
             }
@@ -289,6 +277,54 @@ impl Walk<'_, '_> {
         }
     }
 
+    fn access(
+        &mut self,
+        frame: &Frame<'_>,
+        event: &Event,
+        access: &Access,
+        values: &[Value],
+        mut runs: Runs,
+    ) -> Result<(), Doubt> {
+        let (address, bytes) = (&event.operands[0], access.bytes.clone().unwrap_or(ALL_BYTES));
+        let objects = self.objects(frame.bindings, &event.operands);
+        if !self.ledger.has_arrays(&objects, &bytes) {
+            return Ok(());
+        }
+        let (kind, hint, times) = (access.kind, access.hint.clone(), frame.calls.times.clone());
+        let offset = match &runs.limit {
+            Some((doubt, _)) => Err(doubt.clone()),
+            None => frame.value(values.first(), address.roots.first().copied(), &mut runs),
+        };
+        match (offset, access.width) {
+            (Ok(offset), width) => {
+                let spans = match width {
+                    Some(_) => offset,
+                    None => offset.flat_range_product(&frame.value(
+                        values.get(1),
+                        None,
+                        &mut runs,
+                    )?)?,
+                };
+                let (tag, size, Runs { points, assumed, .. }) =
+                    (event.tag, width.map(|it| it.0), runs);
+                self.ledger.record(
+                    objects[0],
+                    Stream { tag, kind, size, bytes, hint, times, points, spans, assumed },
+                );
+            }
+            (Err(doubt), Some((size, alignment))) if runs.assumed.is_none() => {
+                let points = times.through(&runs.points.to_unit()?).and_then(|it| it.at(&[]));
+                let is_sure = runs.limit.is_none() && address.roots.len() == 1;
+                let most =
+                    points.map_err(|_| doubt.clone())? * runs.limit.map_or(1.into(), |it| it.1);
+                let estimate = Estimate { kind, bytes: size, alignment, hint, most, is_sure };
+                self.ledger.estimate(estimate, &objects, &bytes, event.tag, &doubt.0);
+            }
+            (Err(doubt), _) => return Err(doubt),
+        }
+        Ok(())
+    }
+
     fn call(
         &mut self,
         frame: &Frame<'_>,
@@ -298,10 +334,14 @@ impl Walk<'_, '_> {
         callee: Id,
     ) -> Result<(), Doubt> {
         let (mut bindings, mut passed) = (Vec::new(), runs.points.to_unit()?);
-        for (operand, value) in event.operands.iter().zip(values) {
+        for (at, operand) in event.operands.iter().enumerate() {
             let root = operand.roots.first().copied();
             let object = root.and_then(|root| self.object(frame.bindings, root));
-            let (binding, map) = match (frame.value(value, root, &mut runs), object) {
+            let value = match operand.constant {
+                Some(constant) => Ok(frame.function(&constant.to_string(), &runs)?),
+                None => frame.value(values.get(at), root, &mut runs),
+            };
+            let (binding, map) = match (value, object) {
                 (Ok(map), Some(object)) => (Binding::Into(object), map),
                 (Ok(map), None) if !operand.is_pointer => {
                     match runs.points.apply(&map)?.bounds(0)? {
@@ -310,6 +350,9 @@ impl Walk<'_, '_> {
                         }
                         _ => (Binding::Varying, map),
                     }
+                }
+                (Err(_), Some(object)) if operand.roots.len() == 1 => {
+                    (Binding::Within(object), frame.function("0", &runs)?)
                 }
                 (outcome, _) => {
                     let objects = self.objects(frame.bindings, std::slice::from_ref(operand));
@@ -322,7 +365,7 @@ impl Walk<'_, '_> {
         }
 
         let known = self.pending.entry(callee).or_default();
-        let specializations: FxHashSet<_> = known.keys().map(|it| constants(it)).collect();
+        let specializations: FxHashSet<_> = known.keys().map(|it| constants(&it.0)).collect();
         if specializations.len() >= MAX_SPECIALIZATIONS
             && !specializations.contains(&constants(&bindings))
         {
@@ -330,16 +373,21 @@ impl Walk<'_, '_> {
                 *binding = Binding::Varying;
             }
         }
-        if known.len() >= MAX_BINDINGS && !known.contains_key(&bindings) {
+        let key = (bindings, runs.limit.is_some());
+        if known.len() >= MAX_BINDINGS && !known.contains_key(&key) {
             return Err(TOO_MANY.into());
         }
         let (mut times, mut arguments) =
             (frame.calls.times.through(&passed)?, passed.range()?.coalesce()?);
+        let (doubt, factor) = runs.limit.unzip();
+        if let Some(factor) = factor {
+            times = times.times(&factor);
+        }
         self.work += times.size() + passed.wrap()?.pieces();
         if times.size() > MAX_SIZE {
             return Err(TOO_MANY.into());
         }
-        let (groups, mut assumed) = (known.entry(bindings).or_default(), runs.assumed);
+        let (groups, mut assumed) = (known.entry(key).or_default(), runs.assumed);
         let has_room =
             |it: &&Calls| it.arguments.pieces() < MAX_PIECES && it.times.size() < MAX_SIZE / 2;
         if let Some(earlier) = groups.last().filter(has_room) {
@@ -349,7 +397,7 @@ impl Walk<'_, '_> {
             groups.pop();
         }
         self.work += arguments.pieces();
-        groups.push(Calls { arguments, times: Rc::new(times), assumed });
+        groups.push(Calls { arguments, times: Rc::new(times), assumed, doubt });
         Ok(())
     }
 }

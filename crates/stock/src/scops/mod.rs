@@ -2,18 +2,19 @@
 
 mod findings;
 mod heat;
+mod measured;
 mod page;
 mod tables;
 
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
-use findings::Findings;
+use findings::{Findings, Shown};
 use serde::Deserialize;
 
 use crate::output::{Staged, Writer};
 use passwright::{parse_parameters, prelude::*};
-use passwright_polyhedral::{AccessCounts, CountOptions, Error, Scops};
+use passwright_polyhedral::{AccessCounts, CountOptions, Declared, Error, Scops, require_polly};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -21,51 +22,72 @@ pub(super) struct Options {
     json: Option<PathBuf>,
     csv: Option<PathBuf>,
     html: Option<PathBuf>,
+    measured: Option<PathBuf>,
     entry: Option<String>,
     param: Vec<String>,
 }
 
-impl Options {
-    fn run_to_count(&self) -> Result<CountOptions> {
-        let mut run = CountOptions::default();
-        run.entry = self.entry.clone().unwrap_or(run.entry);
-        for word in &self.param {
-            let size =
-                word.rsplit_once(':').and_then(|(name, value)| Some((name, value.parse().ok()?)));
-            let (name, value) = size.with_context(|| {
-                format!("`param={word}` is not of the form `param=NAME:INTEGER`")
-            })?;
-            ensure!(
-                run.sizes.insert(name.into(), value).is_none(),
-                "`param={name}` is given twice"
-            );
-        }
-        Ok(run)
+/// Reads the values of `entry=` and `param=`.
+pub(super) fn run_to_count(entry: Option<&str>, sizes: &[String]) -> Result<CountOptions> {
+    let mut run = CountOptions::default();
+    run.entry = entry.map_or(run.entry, String::from);
+    for word in sizes {
+        let size =
+            word.rsplit_once(':').and_then(|(name, value)| Some((name, value.parse().ok()?)));
+        let (name, value) = size
+            .with_context(|| format!("`param={word}` is not of the form `param=NAME:INTEGER`"))?;
+        ensure!(run.sizes.insert(name.into(), value).is_none(), "`param={name}` is given twice");
     }
+    Ok(run)
+}
 
+impl Options {
     fn has_files(&self) -> bool {
         self.json.is_some() || self.csv.is_some() || self.html.is_some()
     }
 
+    /// The counts, and the words that say which run they are of.
+    fn count(&self, module: Module<'_>, run: &CountOptions) -> Result<(AccessCounts, String)> {
+        let sizes = run.sizes.iter().map(|(name, value)| format!(", {name} = {value}"));
+        let caption = format!("Accesses in one call of {}{}", run.entry, String::from_iter(sizes));
+        match AccessCounts::of(module, run) {
+            Err(Error::NoEntry(_) | Error::NoPolly | Error::NoPollyHeaders)
+                if self.measured.is_some() =>
+            {
+                Ok((AccessCounts::default(), "Accesses in a measured run".into()))
+            }
+            // A library has SCoPs too, but a CSV would have nothing to say.
+            Err(Error::NoEntry(_))
+                if self.entry.is_none() && self.csv.is_none() && run.sizes.is_empty() =>
+            {
+                Ok((AccessCounts::default(), NO_MAIN.into()))
+            }
+            Err(Error::NoEntry(_)) if self.entry.is_none() => bail!("{NO_MAIN}"),
+            counts => Ok((counts?, caption)),
+        }
+    }
+
     fn pass(self, show: fn(&Self, &Findings<'_>) -> Result<()>) -> Result<Writer> {
-        let run = self.run_to_count()?;
+        let run = run_to_count(self.entry.as_deref(), &self.param)?;
+        ensure!(
+            self.measured.is_none() || run.entry == "main",
+            "`measured=` has the counts of a whole run, and `entry=` asks for those of one call"
+        );
         Ok(Box::new(move |m| {
+            let measured = self.measured.as_deref().map(measured::read).transpose()?;
             m.read(|m| {
-                let scops = m.get::<Scops>()?;
-                let sizes = run.sizes.iter().map(|(name, value)| format!(", {name} = {value}"));
-                let caption =
-                    format!("Accesses in one call of {}{}", run.entry, String::from_iter(sizes));
-                let (counts, caption) = match AccessCounts::of(m.module(), &run) {
-                    // A library has SCoPs too, but a CSV would have nothing to say.
-                    Err(Error::NoEntry(_))
-                        if self.entry.is_none() && self.csv.is_none() && run.sizes.is_empty() =>
-                    {
-                        (AccessCounts::default(), NO_MAIN.into())
+                let has_scops = measured.is_none() || require_polly().is_ok();
+                let scops = if has_scops { &m.get::<Scops>()?[..] } else { &[] };
+                let (counts, caption) = self.count(m.module(), &run)?;
+                let declared = measured.as_ref().map(|_| Declared::all(m.module())).transpose()?;
+                let untouched = measured::Measured::default();
+                let mut arrays = Vec::from_iter(counts.arrays.iter().map(Shown::counted));
+                if let Some((measured, declared)) = measured.as_ref().zip(declared.as_ref()) {
+                    for warning in findings::merge(&mut arrays, declared, measured, &untouched)? {
+                        eprintln!("warning: {warning}");
                     }
-                    Err(Error::NoEntry(_)) if self.entry.is_none() => bail!("{NO_MAIN}"),
-                    counts => (counts?, caption),
-                };
-                show(&self, &Findings { scops, counts: &counts, caption })
+                }
+                show(&self, &Findings { scops, arrays, unmodelled: &counts.unmodelled, caption })
             })
         }))
     }
@@ -101,8 +123,8 @@ pub(super) fn writer(words: &[String]) -> Result<Writer> {
         let staged =
             files.iter().map(|(path, bytes)| Staged::new(path, |out| Ok(out.write_all(bytes)?)));
         staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(Staged::commit)?;
-        for array in findings.counts.arrays.iter().filter(|_| options.csv.is_some()) {
-            if let Some(size) = array.parameters().first() {
+        for array in findings.arrays.iter().filter(|_| options.csv.is_some()) {
+            if let Some(size) = tables::missing_size(array) {
                 eprintln!(
                     "warning: the CSV has no rows for `{}` without `param={size}:VALUE`",
                     array.name

@@ -1,83 +1,161 @@
 //! The report as one HTML page that needs no other file and no script.
 
 use std::{
-    collections::{BTreeSet, HashMap},
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet, HashMap, HashSet},
     fmt::Write,
     path::Path,
 };
 
 use anyhow::Result;
 use html_escape::encode_text as escape;
+use passwright_polyhedral::{BigInt, Scop, Statement, Unmodelled};
+use thousands::Separable;
 
 use super::{
-    findings::Findings,
+    findings::{Findings, Shown, Status},
     heat::Grid,
-    tables::{reasons, shape, total, verb},
+    tables::{missing_size, place, shape, totals, verb},
 };
 use crate::listing::Listing;
-use passwright_polyhedral::{Array, Scop, Statement};
+
+/// The cells of the busiest arrays have labels, up to this many. More would make the page slow.
+const MAX_LABELLED_CELLS: usize = 20_000;
+/// An array shows this many reasons at once, and this many more on request.
+const OPEN_REASONS: usize = 3;
+const FOLDED_REASONS: usize = 20;
 
 pub fn html(findings: &Findings<'_>) -> Result<Vec<u8>> {
     let mut out = format!(
         "<!doctype html>\n<html lang=en><meta charset=utf-8>\
          <meta name=viewport content='width=device-width'><title>Array accesses</title>\
-         <style>{}</style>\n<h1>Array accesses</h1><p>{}</p>\n<div class=arrays>",
+         <style>{}</style>\n<h1>Array accesses</h1><p>{}</p>\n",
         include_str!("page.css"),
         escape(&findings.caption)
     );
-    for array in &findings.counts.arrays {
-        card(&mut out, array)?;
+    let mut arrays = Vec::from_iter(&findings.arrays);
+    arrays.sort_by_cached_key(|array| Reverse(array.traffic()));
+    index(&mut out, &arrays)?;
+
+    let mut reasons: HashMap<&str, Vec<&Unmodelled>> = HashMap::new();
+    for reason in findings.unmodelled {
+        reason.arrays.iter().for_each(|name| reasons.entry(name).or_default().push(reason));
+    }
+    let (mut sources, mut labels_left) = (Sources::default(), MAX_LABELLED_CELLS);
+    out += "<div class=arrays>";
+    for (at, array) in arrays.into_iter().enumerate() {
+        let ([reads, writes], name) = (amounts(array), escape(array.name));
+        write!(
+            out,
+            "<section id=a{at}><h3><code>{name}{}</code> {}</h3>",
+            shape(array),
+            mark(array.status())
+        )?;
+        write!(out, "<p>{reads} reads, {writes} writes</p>{}", pictures(array, &mut labels_left))?;
+        list(&mut out, reasons.get(array.name).map_or(&[], Vec::as_slice), &mut sources)?;
+        out += "</section>\n";
     }
     out += "</div>\n";
-    if !findings.counts.unmodelled.is_empty() {
-        out += "<h2>Not modelled</h2><table><tr><th>Where<th>Why<th>Arrays";
-        for row in reasons(findings) {
-            let [place, reason, arrays] = row.each_ref().map(escape);
-            writeln!(out, "<tr><td>{place}<td>{reason}<td>{arrays}")?;
-        }
-        out += "</table>";
+    let others = Vec::from_iter(findings.unmodelled.iter().filter(|it| it.arrays.is_empty()));
+    if !others.is_empty() {
+        out += "<h2>Not modelled</h2><section>";
+        list(&mut out, &others, &mut sources)?;
+        out += "</section>";
     }
-    out += "<h2>SCoPs</h2>";
-    let mut sources = Sources::default();
-    for scop in findings.scops.iter() {
+    out += if findings.scops.is_empty() { "" } else { "<h2>SCoPs</h2>" };
+    for scop in findings.scops {
         section(&mut out, scop, &mut sources)?;
     }
     Ok((out + "</html>\n").into_bytes())
 }
 
-fn card(out: &mut String, array: &Array) -> Result<()> {
-    let (class, verdict, caveat) =
-        if array.exact { ("exact", "exact", "") } else { ("inexact", "not exact", " counted") };
+fn mark(status: Status) -> String {
+    format!("<span class={0}>{0}</span>", status.word())
+}
+
+fn amounts(array: &Shown<'_>) -> [String; 2] {
+    totals(array, |number| number.separate_with_commas()).map(|it| escape(&it).into())
+}
+
+/// All arrays in one table, the busiest first.
+fn index(out: &mut String, arrays: &[&Shown<'_>]) -> Result<()> {
+    let mut numbers: BTreeMap<Status, usize> = BTreeMap::new();
+    arrays.iter().for_each(|array| *numbers.entry(array.status()).or_default() += 1);
+    let numbers = numbers.into_iter().map(|(status, number)| format!("{number} {}", status.word()));
+    let numbers = Vec::from_iter(numbers).join(", ");
     write!(
         out,
-        "<section><h3><code>{}{}</code> <span class={class}>{verdict}</span></h3>\
-         <p>{} reads, {} writes{caveat}</p>",
-        escape(&array.name),
-        shape(array),
-        escape(&total(&array.reads.total)),
-        escape(&total(&array.writes.total)),
+        "<div class=index><table><tr><th>Arrays, the busiest first<th>{numbers}<th>Reads<th>Writes"
     )?;
-    let pictures = || -> Result<String> {
-        let grid = Grid::new(array)?;
-        let reads = grid.figure("reads", &array.reads.per_element)?;
-        let writes = grid.figure("writes", &array.writes.per_element)?;
-        Ok(format!("<div class=maps>{reads}{writes}</div><small>{}</small>", grid.note()))
-    };
-    if let Some(name) = array.parameters().first() {
-        write!(out, "<small>A picture needs <code>param={}:VALUE</code>.</small>", escape(name))?;
-    } else if array.touched.is_empty()? {
-        *out += "<small>No access was counted.</small>";
-    } else {
-        let excuse = |error: anyhow::Error| {
-            format!("<small>No picture: {}.</small>", escape(&error.to_string()))
-        };
-        *out += &pictures().unwrap_or_else(excuse);
+    for (at, array) in arrays.iter().enumerate() {
+        let ([reads, writes], name) = (amounts(array), escape(array.name));
+        write!(out, "<tr><td><a href=#a{at}><code>{name}{}</code></a>", shape(array))?;
+        writeln!(out, "<td>{}<td>{reads}<td>{writes}", mark(array.status()))?;
     }
-    Ok(writeln!(out, "</section>")?)
+    Ok(writeln!(out, "</table></div>")?)
+}
+
+fn pictures(array: &Shown<'_>, labels_left: &mut usize) -> String {
+    let is_whole = matches!(array.status(), Status::Exact | Status::Measured);
+    if let Some(name) = missing_size(array) {
+        return format!(
+            "<small>A picture needs <code>param={}:VALUE</code>.</small>",
+            escape(&name)
+        );
+    }
+    if array.totals().iter().flatten().all(|total| *total == BigInt::ZERO) {
+        return if is_whole {
+            ""
+        } else {
+            "<small>No access is known to a single element.</small>"
+        }
+        .into();
+    }
+    let mut draw = || -> Result<String> {
+        let grid = Grid::new(array)?;
+        let rest = labels_left.checked_sub(grid.size());
+        *labels_left = rest.unwrap_or(0);
+        let caveat = if is_whole { "" } else { "These are the accesses that are certain. " };
+        Ok(format!(
+            "<div class=maps>{}</div><small>{caveat}{}</small>",
+            grid.figures(rest.is_some())?,
+            grid.note()
+        ))
+    };
+    draw().unwrap_or_else(|error| {
+        format!("<small>No picture: {}.</small>", escape(&error.to_string()))
+    })
+}
+
+/// Each reason with its line of the source.
+fn list<'a>(out: &mut String, reasons: &[&'a Unmodelled], sources: &mut Sources<'a>) -> Result<()> {
+    let mut seen: HashSet<(String, &str)> = HashSet::new();
+    let reasons = Vec::from_iter(reasons.iter().filter(|it| seen.insert((place(it), &it.reason))));
+    let mut item = |it: &&&'a Unmodelled| {
+        let line = it.site.as_ref().and_then(|site| site.file.as_deref().zip(site.line));
+        let line =
+            line.map(|(file, line)| format!("<pre>{}</pre>", escape(sources.line(file, line))));
+        format!("<li>{}: {}{}", escape(&place(it)), escape(&it.reason), line.unwrap_or_default())
+    };
+    let (open, folded) = reasons.split_at(reasons.len().min(OPEN_REASONS));
+    if !open.is_empty() {
+        write!(out, "<ul>{}</ul>", String::from_iter(open.iter().map(&mut item)))?;
+    }
+    if !folded.is_empty() {
+        let items = String::from_iter(folded.iter().take(FOLDED_REASONS).map(item));
+        let rest =
+            if folded.len() > FOLDED_REASONS { "<li>The JSON report has the rest." } else { "" };
+        write!(
+            out,
+            "<details><summary><small>{} more</small></summary><ul>{items}{rest}</ul></details>",
+            folded.len()
+        )?;
+    }
+    Ok(())
 }
 
 fn section<'a>(out: &mut String, scop: &'a Scop, sources: &mut Sources<'a>) -> Result<()> {
-    write!(out, "<h3><code>{}</code></h3>", escape(&scop.function))?;
+    write!(out, "<details><summary><code>{}</code></summary>", escape(&scop.function))?;
     *out += "<table class=scop><tr><th>Source<th>Statement";
     for statement in &scop.statements {
         let conditional = if statement.conditional { " (conditional)" } else { "" };
@@ -93,7 +171,7 @@ fn section<'a>(out: &mut String, scop: &'a Scop, sources: &mut Sources<'a>) -> R
         }
         writeln!(out, "</dl>")?;
     }
-    Ok(writeln!(out, "</table>")?)
+    Ok(writeln!(out, "</table></details>")?)
 }
 
 /// The lines of each source file, or none if it cannot be read.
@@ -101,6 +179,10 @@ fn section<'a>(out: &mut String, scop: &'a Scop, sources: &mut Sources<'a>) -> R
 struct Sources<'a>(HashMap<&'a Path, Listing>);
 
 impl<'a> Sources<'a> {
+    fn line(&mut self, file: &'a Path, number: u32) -> &str {
+        self.0.entry(file).or_insert_with(|| Listing::read(file)).line(number)
+    }
+
     fn excerpt(&mut self, statement: &'a Statement) -> String {
         let accesses = statement.accesses.iter().filter_map(|access| access.site.as_ref());
         let sites = statement.sites.iter().chain(accesses);
@@ -109,9 +191,8 @@ impl<'a> Sources<'a> {
             return "Compile with -g to see the source.".into();
         }
         let show = |(file, line): (&'a Path, u32)| {
-            let listing = self.0.entry(file).or_insert_with(|| Listing::read(file));
             let name = file.file_name().unwrap_or_default().display();
-            format!("{name}:{line}  {}\n", listing.line(line))
+            format!("{name}:{line}  {}\n", self.line(file, line))
         };
         places.into_iter().map(show).collect()
     }

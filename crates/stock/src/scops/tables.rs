@@ -6,18 +6,28 @@ use anyhow::{Result, bail};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::findings::Findings;
-use passwright_polyhedral::{AccessKind, Array, BigInt, Count, Scop, Storage, Unmodelled};
+use super::findings::{Findings, Shown, Status, listed, spell, tallies};
+use passwright_polyhedral::{AccessKind, Array, BigInt, Scop, Storage, Tally, Unmodelled, csv};
 
 const MAX_CSV_ROWS: u32 = 5_000_000;
 const MAX_PRINTED_REASONS: usize = 50;
 
-/// A number, or else a formula.
-pub fn total(count: &Count) -> String {
-    count.at(&[]).map_or_else(|_| count.to_string(), |number| number.to_string())
+/// The reads and the writes, each as a number, a range or a formula.
+pub fn totals(array: &Shown<'_>, spell: impl Fn(&BigInt) -> String) -> [String; 2] {
+    let Some(counted) = array.counted.filter(|_| array.measured.is_none()) else {
+        return array.totals().map(|total| total.map_or("unknown".into(), |it| spell(&it)));
+    };
+    tallies(counted).map(|Tally { total, lower, upper, .. }| match (upper, total.at(&[])) {
+        (Some(upper), _) if upper == lower => spell(lower),
+        (Some(upper), _) => format!("{} to {}", spell(lower), spell(upper)),
+        // What was counted is no lower count where the program may do anything.
+        (None, Ok(counted)) if counted > *lower => format!("{} counted", spell(&counted)),
+        (None, Ok(_)) => format!("at least {}", spell(lower)),
+        (None, Err(_)) => total.to_string(),
+    })
 }
 
-pub fn shape(array: &Array) -> String {
+pub fn shape(array: &Shown<'_>) -> String {
     let extent = |it: &Option<u64>| it.map_or("[]".into(), |extent| format!("[{extent}]"));
     array.shape.iter().map(extent).collect()
 }
@@ -26,19 +36,20 @@ pub fn verb(kind: AccessKind) -> &'static str {
     if kind == AccessKind::Read { "reads" } else { "writes" }
 }
 
+pub fn place(reason: &Unmodelled) -> String {
+    reason.site.as_ref().map_or("the program".into(), ToString::to_string)
+}
+
 /// The place, reason and arrays of what is not modelled, once for each source line.
-pub fn reasons(findings: &Findings<'_>) -> Vec<[String; 3]> {
-    let row = |it: &Unmodelled| {
-        let place = it.site.as_ref().map_or("the program".into(), ToString::to_string);
-        [place, it.reason.clone(), it.arrays.join(", ")]
-    };
+fn reasons(findings: &Findings<'_>) -> Vec<[String; 3]> {
+    let row = |it: &Unmodelled| [place(it), it.reason.clone(), it.arrays.join(", ")];
     let mut seen = HashSet::new();
-    findings.counts.unmodelled.iter().map(row).filter(|row| seen.insert(row.clone())).collect()
+    findings.unmodelled.iter().map(row).filter(|row| seen.insert(row.clone())).collect()
 }
 
 pub fn text(findings: &Findings<'_>) -> Result<String> {
     let mut out = String::new();
-    for scop in findings.scops.iter() {
+    for scop in findings.scops {
         writeln!(out, "SCoP in {}", scop.function)?;
         for access in &scop.hoisted {
             writeln!(out, "  hoisted    {}", access.relation)?;
@@ -58,29 +69,25 @@ pub fn text(findings: &Findings<'_>) -> Result<String> {
             }
         }
     }
-    let row = |array: &Array| {
-        let exact = match (array.reads.exact, array.writes.exact) {
-            (true, true) => "yes",
-            (true, false) => "reads",
-            (false, true) => "writes",
-            (false, false) => "no",
-        }
-        .into();
-        [
-            array.name.clone() + &shape(array),
-            exact,
-            total(&array.reads.total),
-            total(&array.writes.total),
-        ]
+    let row = |array: &Shown<'_>| {
+        let exact = match array.counted.map(|it| (it.reads.exact, it.writes.exact)) {
+            _ if array.measured.is_some() => "measured",
+            Some((true, true)) => "yes",
+            Some((true, false)) => "reads",
+            Some((false, true)) => "writes",
+            _ => "no",
+        };
+        let [reads, writes] = totals(array, BigInt::to_string);
+        [array.name.to_owned() + &shape(array), exact.into(), reads, writes]
     };
     let mut rows = vec![["array", "exact", "reads", "writes"].map(String::from)];
-    rows.extend(findings.counts.arrays.iter().map(row));
+    rows.extend(findings.arrays.iter().map(row));
     // One long formula should not push all numbers off the screen.
     let widths = |at: usize| rows.iter().map(move |row| row[at].chars().count());
     let [a, r, w] = [0, 2, 3].map(|at| widths(at).filter(|&it| it <= 40).max().unwrap_or(0));
     writeln!(out, "\n{}", findings.caption)?;
     for [name, exact, reads, writes] in rows.iter().filter(|_| rows.len() > 1) {
-        writeln!(out, "  {name:a$}  {exact:6}  {reads:>r$}  {writes:>w$}")?;
+        writeln!(out, "  {name:a$}  {exact:8}  {reads:>r$}  {writes:>w$}")?;
     }
     let reasons = reasons(findings);
     if !reasons.is_empty() {
@@ -116,75 +123,94 @@ struct JsonArray<'a> {
     exact: bool,
     reads_exact: bool,
     writes_exact: bool,
+    measured: bool,
+    status: Status,
+    lower: Limits,
+    upper: Limits,
     storage: Storage,
     shape: &'a [Option<u64>],
-    element_bytes: u64,
+    element_bytes: Option<u64>,
     parameters: Vec<String>,
-    formulas: Formulas,
+    formulas: Option<Formulas>,
+}
+
+#[derive(Serialize)]
+struct Limits {
+    reads: Option<Box<RawValue>>,
+    writes: Option<Box<RawValue>>,
 }
 
 #[derive(Serialize)]
 struct Formulas {
     reads: String,
     writes: String,
-    element_reads: String,
-    element_writes: String,
+    element_reads: Option<String>,
+    element_writes: Option<String>,
 }
 
-pub fn json<'a>(findings: &Findings<'a>) -> Result<Vec<u8>> {
-    let number = |count: &Count| RawValue::from_string(count.at(&[]).ok()?.to_string()).ok();
-    let array = |array: &'a Array| JsonArray {
-        name: &array.name,
-        reads: number(&array.reads.total),
-        writes: number(&array.writes.total),
-        exact: array.exact,
-        reads_exact: array.reads.exact,
-        writes_exact: array.writes.exact,
+impl Formulas {
+    fn of(array: &Array) -> Self {
+        let [reads, writes] = tallies(array).map(|it| it.total.to_string());
+        let is_formula = listed(array).is_none();
+        let [element_reads, element_writes] =
+            tallies(array).map(|it| is_formula.then(|| it.per_element.to_string()));
+        Self { reads, writes, element_reads, element_writes }
+    }
+}
+
+fn json_array<'a>(array: &'a Shown<'_>) -> JsonArray<'a> {
+    let raw = |number: Option<BigInt>| RawValue::from_string(number?.to_string()).ok();
+    let limits = |of: fn(&Tally) -> Option<BigInt>| {
+        let [reads, writes] =
+            [0, 1].map(|at| raw(array.counted.and_then(|it| of(tallies(it)[at]))));
+        Limits { reads, writes }
+    };
+    let [reads, writes] = array.totals().map(raw);
+    JsonArray {
+        name: array.name,
+        reads,
+        writes,
+        exact: array.status() == Status::Exact,
+        reads_exact: array.counted.is_some_and(|it| it.reads.exact),
+        writes_exact: array.counted.is_some_and(|it| it.writes.exact),
+        measured: array.measured.is_some(),
+        status: array.status(),
+        lower: limits(|it| Some(it.lower.clone())),
+        upper: limits(|it| it.upper.clone()),
         storage: array.storage,
         shape: &array.shape,
         element_bytes: array.element_bytes,
-        parameters: Vec::from_iter(array.parameters()),
-        formulas: Formulas {
-            reads: array.reads.total.to_string(),
-            writes: array.writes.total.to_string(),
-            element_reads: array.reads.per_element.to_string(),
-            element_writes: array.writes.per_element.to_string(),
-        },
-    };
-    let arrays = findings.counts.arrays.iter().map(array).collect();
-    let report = Json { scops: findings.scops, arrays, unmodelled: &findings.counts.unmodelled };
+        parameters: array.counted.into_iter().flat_map(Array::parameters).collect(),
+        formulas: array.counted.map(Formulas::of),
+    }
+}
+
+pub fn json(findings: &Findings<'_>) -> Result<Vec<u8>> {
+    let arrays = findings.arrays.iter().map(json_array).collect();
+    let report = Json { scops: findings.scops, arrays, unmodelled: findings.unmodelled };
     Ok((serde_json::to_string(&report)? + "\n").into_bytes())
 }
 
-/// A spreadsheet runs a cell as a formula if it starts with one of these, unless `'` comes first.
-fn as_text(cell: &str) -> String {
-    let is_formula = cell.starts_with(['=', '+', '-', '@', '\t', '\r']);
-    format!("{}{cell}", if is_formula { "'" } else { "" })
+/// The unknown size for which the CSV has no rows of an array, if there is one.
+pub fn missing_size(array: &Shown<'_>) -> Option<String> {
+    array.counted.filter(|_| array.measured.is_none())?.parameters().pop_first()
 }
 
-/// The CSV has no rows for an array whose counts depend on an unknown size.
 pub fn csv(findings: &Findings<'_>) -> Result<Vec<u8>> {
-    let arrays = findings.counts.arrays.iter().filter(|array| array.parameters().is_empty());
-    let mut rows = BigInt::ZERO;
-    for array in arrays.clone() {
-        rows += array.touched.count()?.at(&[])?;
-    }
+    let arrays = findings.arrays.iter().filter(|array| missing_size(array).is_none());
+    let rows: BigInt = arrays.clone().map(Shown::element_count).sum::<Result<_>>()?;
     if rows > MAX_CSV_ROWS.into() {
         bail!(
             "the CSV would have {rows} rows, and the limit is {MAX_CSV_ROWS}; \
              `json=` has a formula for each element, and `html=` a binned picture"
         );
     }
-    let mut out = csv::Writer::from_writer(Vec::new());
-    out.write_record(["array", "element", "reads", "writes"])?;
+    let mut out = csv::HEADER.join(",") + "\n";
     for array in arrays {
-        let name = as_text(&array.name);
-        for point in array.touched.points()? {
-            let element: String = point.iter().map(|index| format!("[{index}]")).collect();
-            let (reads, writes) =
-                (array.reads.per_element.at(&point)?, array.writes.per_element.at(&point)?);
-            out.write_record([&name, &element, &reads.to_string(), &writes.to_string()])?;
+        let name = csv::cell(array.name);
+        for (element, [reads, writes]) in array.elements()? {
+            writeln!(out, "{name},{},{reads},{writes}", spell(&element))?;
         }
     }
-    Ok(out.into_inner()?)
+    Ok(out.into_bytes())
 }

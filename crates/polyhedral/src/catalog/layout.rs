@@ -1,5 +1,7 @@
 //! How the bytes of an array divide into elements.
 
+use std::ops::Range;
+
 use passwright::{analysis::DataLayout, ir::*};
 
 use crate::{
@@ -8,7 +10,7 @@ use crate::{
     isl::{Map, variables},
 };
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Layout {
     /// The extents of all dimensions but the first.
     pub inner: Vec<u64>,
@@ -48,24 +50,50 @@ impl Layout {
             TypeKind::Struct { .. } if row.contains_array() => None,
             _ => Self::of_rows(data, row),
         };
-        rows.into_iter().filter_map(layout).max_by_key(Self::row_bytes)
+        rows.into_iter().filter_map(layout).max_by_key(Self::rank)
+    }
+
+    /// Of the layouts that the accesses to an array suggest, the one of the highest rank is taken.
+    pub fn rank(&self) -> (u64, usize, u64) {
+        (self.row_bytes(), self.inner.len(), self.element_bytes)
+    }
+
+    /// The extent of each dimension, given that of the first.
+    pub fn shape(&self, extent: Option<u64>) -> Vec<Option<u64>> {
+        [extent].into_iter().chain(self.inner.iter().copied().map(Some)).collect()
+    }
+
+    /// The indices of the element with this position.
+    pub fn indices(&self, mut position: i128) -> Vec<i128> {
+        let mut indices = vec![0; self.inner.len() + 1];
+        for (index, &extent) in indices[1..].iter_mut().zip(&self.inner).rev() {
+            (position, *index) =
+                (position.div_euclid(extent.into()), position.rem_euclid(extent.into()));
+        }
+        indices[0] = position;
+        indices
     }
 
     pub fn row_bytes(&self) -> u64 {
         self.inner.iter().product::<u64>() * self.element_bytes
     }
 
-    /// Maps an offset and a length in bytes to the elements that they overlap.
-    pub fn elements(&self) -> Result<Map> {
+    /// Maps an offset and a length in bytes to the elements that they overlap, of an array that is
+    /// a whole object or has these bytes of one.
+    pub fn elements(&self, member: Option<&Range<i64>>) -> Result<Map> {
         let (mut start, mut within) = (String::from("i0"), String::new());
         for (at, extent) in (1..).zip(&self.inner) {
             start = format!("{extent} * ({start}) + i{at}");
             within += &format!(" and 0 <= i{at} < {extent}");
         }
         let (size, indices) = (self.element_bytes, variables("i", 0..self.inner.len() + 1));
+        let start = format!("{} + {size} * ({start})", member.map_or(0, |bytes| bytes.start));
+        if let Some(bytes) = member {
+            within += &format!(" and {} <= {start} < {}", bytes.start, bytes.end);
+        }
         format!(
             "{{ [at, length] -> [{indices}] : length > 0 and \
-             at - {size} < {size} * ({start}) < at + length{within} }}"
+             at - {size} < {start} < at + length{within} }}"
         )
         .parse()
     }

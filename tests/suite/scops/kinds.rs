@@ -1,0 +1,118 @@
+//! The kinds of programs that are exact, those that must not be, and the limits of the others.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Compiled, array, promised, traced::PROGRAMS};
+use crate::support::{ROOT, Run, Scratch};
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn long_runs_are_counted_by_formulas() {
+    for name in ["large.c", "large.cpp"] {
+        let source = Path::new(PROGRAMS).join(name);
+        for flags in [&["-g"][..], &["-g", "-O2", "-Xclang", "-disable-llvm-passes"]] {
+            let report = Compiled::file(&source, flags).report("");
+            for (name, [reads, writes]) in promised(&source) {
+                let found = array(&report, &name);
+                assert_eq!(
+                    json!([found["exact"], found["reads"], found["writes"]]),
+                    json!([true, reads, writes]),
+                    "{name} with {flags:?}: {}",
+                    report["unmodelled"]
+                );
+            }
+        }
+    }
+}
+
+/// Each program writes `A` eight times unless something prevents that, or writes it further.
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn only_what_is_known_is_harmless() {
+    for (declarations, before, exact) in [
+        ("", "puts(\"\");", true),
+        ("", "if (argc > 1) exit(1);", true),
+        ("", "if (argc > 1) return 2;", true),
+        ("", "if (argc > 1) exit(256);", false),
+        ("", "if (argc > 1) exit(argc);", false),
+        ("", "if (argc > 1) return 0;", false),
+        ("void h(void) { _exit(0); }", "if (argc > 1) atexit(h), exit(1);", false),
+        ("void h(int s) { _exit(0); }", "signal(SIGABRT, h); if (argc > 1) abort();", false),
+        ("", "execvp(argv[1], argv);", false),
+        ("void pthread_testcancel(void);", "pthread_testcancel();", false),
+        ("void *memset(void *p, int c, size_t n) { A[0]++; return p; }", "int t[99] = {0};", false),
+        ("extern int A[8] __attribute__((section(\"t\")));", "", false),
+        ("extern char __bss_start[];", "__bss_start[argc] = 1;", false),
+        ("asm(\".section .init; incl A(%rip); .previous\");", "", false),
+        ("", "asm volatile(\"syscall\" :: \"a\"(60), \"D\"(0));", false),
+        ("int *p;", "p = A; scanf(\"%d\", p);", false),
+        ("volatile int v;", "if (v) A[0] = 1;", false),
+    ] {
+        let source = format!(
+            "#include <signal.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <unistd.h>
+            extern int A[8]; {declarations} int A[8];
+            int main(int argc, char **argv) {{ {before} for (int i = 0; i < 8; i++) A[i] = 1; }}"
+        );
+        let report = Compiled::text(&source, &["-g"]).report("");
+        assert_eq!(array(&report, "A")["exact"], exact, "{source}");
+    }
+}
+
+fn limits(report: &Value, name: &str) -> Value {
+    let found = array(report, name);
+    json!([found["status"], found["lower"]["writes"], found["upper"]["writes"]])
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn data_gives_lower_and_upper_counts() {
+    let source = r#"#include <passwright.h>
+        int rand(void), branch[64], scattered[64], bounded[64], endless[64], called[64], left[64];
+        void pair(int *v) { v[0] = v[1] = 0; }
+        int main(void) {
+          for (int i = 0; i < 64; i++) {
+            branch[i] = 0;
+            for (int j = 0; j < i; j++) if (rand()) branch[j] = 1;
+            scattered[rand()] = 1;
+            if (rand()) pair(called + rand());
+            int k = 0;
+            PW_LOOP(bound, 10) while (rand()) bounded[k++] = 1;
+            while (rand()) endless[0] = 1;
+          }
+          for (int i = 0; i < 64 && rand(); i++) left[i] = 1;
+        }"#;
+    let scratch = Scratch::new();
+    let program =
+        Compiled::file(&scratch.write("test.c", source), &["-g", &format!("-I{ROOT}/include")]);
+    program.opt("pw-source,pw-report<scops;json=r.json;html=r.html>").ok();
+    let report: Value = serde_json::from_str(&program.read("r.json")).unwrap();
+    assert_eq!(limits(&report, "branch"), json!(["bounded", 64, 64 + 2016]));
+    assert_eq!(limits(&report, "scattered"), json!(["bounded", 64, 64]));
+    assert_eq!(limits(&report, "called"), json!(["bounded", 0, 128]));
+    assert_eq!(limits(&report, "bounded"), json!(["bounded", 0, 640]));
+    assert_eq!(limits(&report, "left"), json!(["bounded", 0, 64]));
+    assert_eq!(limits(&report, "endless"), json!(["incomplete", 0, null]));
+
+    let page = program.read("r.html");
+    assert!(
+        page.contains("64 to 2,080 writes") && page.contains("<pre>scattered[rand()] = 1;</pre>")
+    );
+    assert!(page.find(">branch[64]") < page.find(">bounded[64]"), "the busiest array comes first");
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn a_library_call_can_be_taken_to_fail() {
+    let source = r#"#include <stdio.h>
+        int n = 5, A[99];
+        int main(void) {
+          FILE *file = fopen("sizes", "r");
+          if (file) fscanf(file, "%d", &n);
+          for (int i = 0; i < n; i++) A[i] = 1;
+        }"#;
+    let program = Compiled::text(source, &["-g"]);
+    assert_eq!(array(&program.report(""), "A")["exact"], false);
+    assert_eq!(limits(&program.report(";param=fopen:0"), "A"), json!(["exact", 5, 5]));
+}

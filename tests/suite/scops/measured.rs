@@ -1,0 +1,144 @@
+//! `pw-count`, and `measured=`. Most of this needs no Polly.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{
+    Compiled, array, generate, promised,
+    traced::{PROGRAMS, UNOPTIMIZED, elements, trace},
+};
+use crate::support::{Run, Scratch, clang, plugin, tool};
+
+impl Compiled {
+    /// Builds and runs the program after these passes, which leaves its counts in `m.csv`.
+    fn measure(&self, passes: &str) {
+        self.opt(passes).ok();
+        let in_folder = |name: &str| {
+            let mut command = tool(name);
+            command.current_dir(self.0.path("")).env("PW_COUNTS", "m.csv");
+            command
+        };
+        in_folder("llc").args(["-O0", "-relocation-model=pic", "-filetype=obj", "out.bc"]).ok();
+        in_folder("c++").args(["out.o", "-pthread", "-o", "run"]).ok();
+        in_folder(self.0.path("run").to_str().unwrap()).ok();
+    }
+}
+
+#[test]
+fn globals_locals_and_heap_are_measured_with_threads() {
+    let source = Path::new(PROGRAMS).join("measured.c");
+    for (flags, passes) in UNOPTIMIZED.into_iter().zip(["pw-count", "pw-count,default<O2>"]) {
+        let program = Compiled::file(&source, flags);
+        program.measure(passes);
+        let report = program.report(";measured=m.csv;html=r.html");
+        for (name, [reads, writes]) in promised(&source) {
+            let found = array(&report, &name);
+            let found = json!([found["status"], found["reads"], found["writes"]]);
+            assert_eq!(found, json!(["measured", reads, writes]), "{name} with {passes}");
+        }
+        let csv = program.read("m.csv");
+        assert!(
+            csv.contains("\nmain.rows,[4][5],0,1\n") && csv.contains("\ns.b,[1][4],0,1\n"),
+            "{csv}"
+        );
+        assert!(program.read("r.html").contains("400,000 reads"));
+    }
+}
+
+#[test]
+fn random_programs_measure_what_is_traced() {
+    for seed in 1000..1000 + super::cases(4) {
+        let scratch = Scratch::new();
+        let source = scratch.write(&format!("seed-{seed}.c"), generate::program(seed));
+        let program = Compiled::file(&source, UNOPTIMIZED[seed as usize % 2]);
+        program.measure("pw-count");
+        let csv = program.read("m.csv");
+        for (name, real) in trace(&source) {
+            assert_eq!(elements(&csv, &name, &[]), real, "{name} of seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn containers_keep_their_names_through_exceptions() {
+    let scratch = Scratch::new();
+    let source = "#include <vector>
+        static void leave(int n) { int local[4]; local[n] = 1; throw n; }
+        int main(int argc, char **) {
+          std::vector<int> grown;
+          for (int i = 0; i < 2; i++) try { leave(argc); } catch (int n) { grown.push_back(n); }
+          return grown[1] - 1;
+        }";
+    let program = Compiled::file(&scratch.write("test.cpp", source), &["-g"]);
+    program.measure("pw-count");
+    let csv = program.read("m.csv");
+    assert!(
+        csv.contains(".local,[1],0,2\n")
+            && csv.contains("main.grown,[0],1,2\nmain.grown,[1],1,1\n"),
+        "{csv}"
+    );
+}
+
+#[test]
+fn files_that_are_compiled_apart_share_one_csv() {
+    let scratch = Scratch::new();
+    let first = "static int t[2]; int u[2] __asm__(\"=u,\"); void fill(int *);
+        int main(void) { fill(t), fill(u); }";
+    let second = "static int t[3]; void fill(int *v) { v[1] = t[2]++; }";
+    let mut clang = clang(&plugin());
+    clang.env("PW_RUN", "start=pw-count").args(["-O2", "-o"]).arg(scratch.path("run"));
+    clang.args([scratch.write("a.c", first), scratch.write("b.c", second)]).ok();
+    let run = |path: &str| {
+        let mut run = tool(scratch.path("run"));
+        run.env("PW_COUNTS", scratch.path(path));
+        run
+    };
+    run("m.csv").ok();
+    let csv = std::fs::read_to_string(scratch.path("m.csv")).unwrap();
+    let mut rows = Vec::from_iter(csv.lines().skip(1));
+    rows.sort_unstable();
+    assert!(rows.len() == 3 && rows[0].ends_with("=u,\",[1],0,1"), "{csv}");
+    assert_eq!(rows[1..], ["t',[2],2,2", "t,[1],0,1"]);
+    assert!(run("nowhere/m.csv").fails().contains("nowhere/m.csv: No such file"));
+}
+
+const MIXED: &str = "int fixed[4], varied[4];
+    int main(int argc, char **argv) { for (int i = 0; i < 4; i++) fixed[i] = varied[argc] = 1; }";
+
+#[test]
+fn bad_input_is_named() {
+    let program = Compiled::text(MIXED, &[]);
+    let header = "array,element,reads,writes\n";
+    for (csv, message) in [
+        ("fixed,[0],0,1\n".into(), "does not start with"),
+        (format!("{header}fixed,0,0,1\n"), "line 2: `0` is no element"),
+        (format!("{header}fixed,[0],0,-1\n"), "`-1` is no count"),
+        (format!("{header}fixed,[0],0,1\nfixed,[0][1],0,1\n"), "another number of indices"),
+        (format!("{header}fixed,[0],0\n"), "3 fields"),
+    ] {
+        program.0.write("m.csv", csv);
+        let stderr = program.opt("pw-report<scops;json=r.json;measured=m.csv>").fails();
+        assert!(stderr.contains(message) && !program.0.path("r.json").exists(), "{stderr}");
+    }
+    assert!(program.opt("pw-count,pw-count").fails().contains("already counts"));
+    let stderr = Compiled::text("int close[4];", &[]).opt("pw-count").fails();
+    assert!(stderr.contains("the C library's `close`"), "{stderr}");
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn exact_arrays_can_be_skipped_and_are_checked() {
+    let program = Compiled::text(MIXED, &[]);
+    let merge = || program.opt("pw-report<scops;csv=r.csv;measured=m.csv>").ok().stderr;
+    program.measure("pw-count");
+    let all = program.read("m.csv");
+    program.measure("pw-count<inexact>");
+    assert!(program.read("m.csv").ends_with("\nfixed,all,0,4\nvaried,[1],0,4\n"));
+    assert_eq!((merge(), program.read("r.csv")), (String::new(), all.clone()));
+
+    for (from, to) in [("fixed,[3],0,1", "fixed,[3],0,2"), ("0,1\nfixed,[3],0,1", "0,2")] {
+        program.0.write("m.csv", all.replace(from, to));
+        assert!(merge().contains("warning: the measured counts of `fixed` contradict"), "{to}");
+    }
+}
