@@ -23,7 +23,7 @@ const REPORTS: &[(&str, Make)] = &[
 ];
 
 /// The parameters that name a file to write.
-const PATHS: [&str; 3] = ["json=", "csv=", "html="];
+const PATHS: [&str; 4] = ["json=", "csv=", "html=", "text="];
 
 pub(super) fn writer(words: Vec<String>) -> Result<Writer> {
     drop(checked(&words)?);

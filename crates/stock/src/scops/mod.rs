@@ -22,6 +22,7 @@ pub(super) struct Options {
     json: Option<PathBuf>,
     csv: Option<PathBuf>,
     html: Option<PathBuf>,
+    text: Option<PathBuf>,
     measured: Option<PathBuf>,
     entry: Option<String>,
     param: Vec<String>,
@@ -43,7 +44,7 @@ pub(super) fn run_to_count(entry: Option<&str>, sizes: &[String]) -> Result<Coun
 
 impl Options {
     fn has_files(&self) -> bool {
-        self.json.is_some() || self.csv.is_some() || self.html.is_some()
+        [&self.json, &self.csv, &self.html, &self.text].iter().any(|path| path.is_some())
     }
 
     /// The counts, and the words that say which run they are of.
@@ -108,10 +109,11 @@ pub(super) fn writer(words: &[String]) -> Result<Writer> {
     ensure!(options.has_files(), "the report `scops` needs `json=PATH`, `csv=PATH` or `html=PATH`");
     options.pass(|options, findings| {
         type Render = fn(&Findings<'_>) -> Result<Vec<u8>>;
-        let formats: [(_, Render); 3] = [
+        let formats: [(_, Render); 4] = [
             (&options.csv, tables::csv),
             (&options.json, tables::json),
             (&options.html, page::html),
+            (&options.text, |findings| Ok(tables::text(findings)?.into())),
         ];
         // No file is written unless all can be made.
         let mut files = Vec::new();
