@@ -21,6 +21,7 @@ mod plugin;
 mod session;
 mod source;
 pub mod testing;
+mod watch;
 
 #[doc(no_inline)]
 pub use analysis::{FunctionView, LoopView, ModuleView, View};

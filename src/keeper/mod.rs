@@ -36,6 +36,7 @@ pub(crate) use fate::Fate;
 pub use fate::Tally;
 pub use ledger::Loss;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub(crate) use unit::functions_of;
 
 use self::{
     labels::Knowledge,

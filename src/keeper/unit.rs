@@ -56,3 +56,12 @@ impl Unit {
         functions
     }
 }
+
+/// The functions that a pass has run on.
+///
+/// # Safety
+/// LLVM must be delivering the event, and the handles must end with that.
+pub(crate) unsafe fn functions_of(event: &PwPassEvent) -> Vec<Function<'static>> {
+    // SAFETY: the caller promises this.
+    unsafe { Unit::new(event.unit, event.ir) }.map(Unit::functions).unwrap_or_default()
+}

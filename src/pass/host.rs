@@ -15,7 +15,7 @@ use crate::{
         scope::{Run, Shared},
     },
     ffi::{self, *},
-    ir::Module,
+    ir::{Function, Module},
     keeper::link::Link,
 };
 
@@ -24,6 +24,8 @@ pub(crate) trait Unfinalized {
     fn name(&self) -> &'static str;
     fn finalize(&self, run: &Run<'_>) -> anyhow::Result<()>;
 }
+
+type Watcher = Box<dyn FnMut(Option<&str>, Function<'_>)>;
 
 pub(crate) struct Host {
     raw: Cell<*mut PwHost>,
@@ -41,6 +43,8 @@ pub(crate) struct Host {
     pub walks_call_graph: Cell<bool>,
     /// How many module pipelines, started by passes, are running inside each other.
     pub nested_pipelines: Cell<u32>,
+    /// It is shown the functions that each pass may have changed.
+    pub watcher: RefCell<Option<Watcher>>,
     /// While we parse pipeline text ourselves, this receives our parser's first complaint.
     complaint: RefCell<Option<Option<String>>>,
 }
@@ -62,6 +66,7 @@ impl Host {
             open,
             walks_call_graph,
             nested_pipelines,
+            watcher: RefCell::new(None),
             complaint,
         }
     }

@@ -15,7 +15,7 @@ use crate::{
     analysis::{PreservedAnalyses, manager::Definition, registered::Analyses},
     ffi::*,
     ir::Module,
-    keeper::{Keeper, link::Part},
+    keeper::{Keeper, functions_of, link::Part},
     pass::{
         Manager,
         host::Host,
@@ -313,6 +313,18 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     let problem = attached.tell_keeper(|keeper| unsafe { keeper.after_pass(event) });
     if let Some((module, message)) = problem.flatten() {
         attached.host.fail(module.raw(), &message, true);
+    }
+    if event.changed
+        && let Some(look) = &mut *attached.host.watcher.borrow_mut()
+    {
+        // SAFETY: LLVM is delivering the event, and no handle outlives a call of `look`.
+        let (pass, functions) = unsafe { (event.pass.to_text(), functions_of(event)) };
+        // A pass manager has only run passes that were shown already.
+        let is_manager = pass.contains("PassManager") || pass.ends_with("Adaptor");
+        guard_or_exit(|| {
+            functions.into_iter().filter(|_| !is_manager).for_each(|each| look(Some(&pass), each));
+            Ok(())
+        });
     }
     // SAFETY: a pass over the whole module has just ended.
     if ends_pipeline && let Err(error) = guard(|| unsafe { attached.run_end(event.ir) }) {

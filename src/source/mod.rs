@@ -2,6 +2,7 @@
 
 mod bound;
 mod extent;
+mod field;
 mod form;
 mod layout;
 mod marker;
@@ -38,6 +39,7 @@ pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
         for each in &stated {
             if each.subject == Subject::Declaration {
                 variable::place(each, &mut placements);
+                field::note_addresses(each);
             }
             if let Some(call) = each.annotation.call {
                 local.entry(call.function()).or_default().push(each);

@@ -27,6 +27,7 @@ mod pass_kinds;
 mod rare_edits;
 mod records;
 mod scops;
+mod secrets;
 mod source;
 mod stress;
 mod support;

@@ -68,6 +68,8 @@ pub struct Piece {
     /// The IR instruction that it was made from, by its number in the function. Code of the back
     /// end's own has none, nor has code that the back end merged or moved far.
     pub inst: Option<u32>,
+    /// If it is conditional, the IR instruction from which the test before it was made.
+    pub tested: Option<u32>,
     /// The other IR instructions whose work it does, such as a load that was folded into it.
     pub folded: Vec<u32>,
     /// With debug info, its file in [`CodeMap::files`] and its line.
@@ -100,6 +102,8 @@ bitflags::bitflags! {
         const RELAXABLE = 1 << 9;
         /// Padding.
         const PADDING = 1 << 10;
+        /// It accesses an address that comes from a register and is that of no IR value, as in a jump table.
+        const INDEXED = 1 << 11;
     }
 }
 

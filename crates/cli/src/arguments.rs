@@ -68,6 +68,8 @@ pub enum Report {
     Scops(Scops),
     /// The machine code that each fact covers, and the bound of each machine loop
     Addresses(Addresses),
+    /// Where the machine code branches on a secret, uses one as an address, or divides one
+    Secrets(Secrets),
 }
 
 #[derive(Args)]
@@ -119,6 +121,18 @@ pub struct Addresses {
     /// Also list the loops of modules that have no facts, which runs the code generator on them
     #[arg(long)]
     pub all: bool,
+}
+
+#[derive(Args)]
+pub struct Secrets {
+    #[command(flatten)]
+    pub subject: Subject,
+    /// Write the findings to this file, as SARIF
+    #[arg(long, value_name = "PATH")]
+    pub sarif: Option<PathBuf>,
+    /// Fail if there is any finding, even an unchecked one
+    #[arg(long)]
+    pub deny: bool,
 }
 
 #[derive(Args)]

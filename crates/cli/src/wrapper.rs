@@ -56,6 +56,10 @@ pub fn compile() -> Result<ExitCode> {
             .arg("-Xclang")
             .arg(joined("-fdepfile-entry=", file));
     }
+    if !line.emits_ir {
+        // Asking for remarks, even for none, makes clang keep source positions without debug info.
+        clang.arg("-Rpass-analysis=^$");
+    }
     if line.links && (line.has_lto || line.links_with_lld()) {
         clang.args(linker_options(&line, &plugins)?);
     }

@@ -5,6 +5,7 @@
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
 #include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/PseudoSourceValue.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -76,6 +77,37 @@ StringMap<uint32_t> numberInstructions(Module &M) {
   return Sizes;
 }
 
+// The origin of the last instruction before this one in its block that writes what it tests.
+uint32_t testedBy(const MachineInstr &MI) {
+  const TargetRegisterInfo *Registers = MI.getMF()->getSubtarget().getRegisterInfo();
+  for (const MachineInstr *Before = MI.getPrevNode(); Before; Before = Before->getPrevNode())
+    for (const MachineOperand &Operand : MI.operands())
+      if (Operand.isReg() && Operand.isUse() && Operand.getReg() && !Before->isMetaInstruction() &&
+          Before->modifiesRegister(Operand.getReg(), Registers))
+        return originOf(Before->getDebugLoc());
+  return 0;
+}
+
+bool isIndexed(const MachineInstr &MI) {
+  auto IsNamed = [](const MachineMemOperand *Memory) { return Memory->getValue(); };
+  if (!MI.mayLoadOrStore() || MI.isCall() || any_of(MI.memoperands(), IsNamed))
+    return false;
+  // Only some targets say which operands make up the address.
+  ArrayRef<MCOperandInfo> Infos = MI.getDesc().operands();
+  auto IsAddress = [](const MCOperandInfo &Info) {
+    return Info.OperandType == MCOI::OPERAND_MEMORY;
+  };
+  bool AreMarked = any_of(Infos, IsAddress);
+  int Registers = 0;
+  for (auto [Operand, Info] : zip(MI.operands(), Infos)) {
+    if (Operand.isReg() && Operand.isUse() && Operand.getReg() && (!AreMarked || IsAddress(Info)))
+      Registers += !MI.getMF()->getRegInfo().isReserved(Operand.getReg());
+    // With the low bits of a constant's address, one register holds the high bits.
+    Registers -= Operand.isCPI() && Operand.getTargetFlags();
+  }
+  return Registers > 0;
+}
+
 class Reporter {
   const PwCodeSink &Sink;
   StringMap<uint32_t> Sizes;
@@ -124,6 +156,8 @@ class Reporter {
     for (MachineMemOperand *Memory : MI.memoperands())
       if (LLT Type = Memory->getMemoryType(); Type.isValid() && !Memory->getOffset())
         Inst.accessed_bytes = Type.getSizeInBytes().getKnownMinValue();
+    Inst.is_indexed = isIndexed(MI);
+    Inst.tested = Inst.is_conditional || Inst.is_predicated ? testedBy(MI) : 0;
     Sink.inst(Sink.state, Inst);
     for (MachineMemOperand *Memory : MI.memoperands()) {
       if (Memory->isLoad())

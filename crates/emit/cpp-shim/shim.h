@@ -31,6 +31,10 @@ typedef struct PwCodeInst {
   uint32_t accessed_bytes;
   bool is_conditional, is_indirect, is_call, loads, stores, divides, is_frame, is_predicated;
   bool names_symbol, is_volatile;
+  // Whether its address comes from a register, and is that of no IR value.
+  bool is_indexed;
+  // If it runs or jumps under a condition, the origin of the instruction that computes that, or 0.
+  uint32_t tested;
 } PwCodeInst;
 
 // Receives the functions in order. Each is followed by its blocks, and each block by its

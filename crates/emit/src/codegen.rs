@@ -42,6 +42,8 @@ pub(crate) struct MachineInst {
     pub kind: PieceKind,
     /// The IR instruction that it was made from. They count from 0, without debug intrinsics.
     pub origin: Option<usize>,
+    /// The origin of the instruction that computes its condition.
+    pub tested: Option<usize>,
     pub accessed_bytes: u32,
     pub is_volatile: bool,
     /// For each address that it accesses, a list in [`MachineFunction::accesses`].
@@ -185,10 +187,12 @@ impl From<PwCodeInst> for MachineInst {
             (raw.is_frame, PieceKind::FRAME),
             (raw.is_predicated, PieceKind::PREDICATED),
             (raw.names_symbol, PieceKind::PATCHED),
+            (raw.is_indexed, PieceKind::INDEXED),
         ];
         Self {
             kind: flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect(),
             origin: (raw.origin as usize).checked_sub(1).filter(|_| !raw.is_frame),
+            tested: (raw.tested as usize).checked_sub(1),
             accessed_bytes: raw.accessed_bytes,
             is_volatile: raw.is_volatile,
             accesses: Vec::new(),

@@ -32,6 +32,8 @@ pub struct PwCodeInst {
     pub is_predicated: bool,
     pub names_symbol: bool,
     pub is_volatile: bool,
+    pub is_indexed: bool,
+    pub tested: u32,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -7,6 +7,7 @@ mod output;
 mod placing;
 mod program;
 mod scops;
+mod secrets;
 mod survival;
 
 use std::process::ExitCode;
@@ -30,6 +31,7 @@ fn run() -> Result<ExitCode> {
         Command::Report(Report::Survival(subject)) => survival::report(&subject),
         Command::Report(Report::Scops(options)) => scops::report(&options),
         Command::Report(Report::Addresses(options)) => addresses::report(&options),
+        Command::Report(Report::Secrets(options)) => secrets::report(&options),
         Command::Extract(options) => linking::extract(&options),
         _ => bail!("this program only makes reports; run `passwright`"),
     }?;

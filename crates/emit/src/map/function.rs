@@ -70,7 +70,8 @@ pub(super) fn make<'ir>(
             inst.origin.and_then(|origin| ir.insts[origin].location()).filter(|at| at.line > 0);
         let source = at.map(|at| (at.line, at)).map(|(line, at)| (files.number(at), line));
         let own = inst.origin.map(|origin| ir.positions[origin]);
-        pieces.push(Piece { size, kind: inst.kind, inst: own, folded: Vec::new(), source });
+        let tested = inst.tested.and_then(|origin| ir.positions.get(origin).copied());
+        pieces.push(Piece { size, kind: inst.kind, inst: own, tested, folded: Vec::new(), source });
     }
     for (&position, doers) in ir.positions.iter().zip(&done_by) {
         for &doer in doers {

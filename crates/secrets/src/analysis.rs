@@ -1,0 +1,47 @@
+//! Runs both analyses on a module.
+
+use anyhow::Result;
+use passwright::prelude::*;
+use rustc_hash::FxHashSet;
+
+use crate::{
+    flow::{self, Uses},
+    marks::Marks,
+    pointers::{self, Hints, Survey},
+    trail::Trails,
+};
+
+pub struct Analysed<'ir> {
+    pub uses: Uses<'ir>,
+    pub trails: Trails<'ir>,
+    pub hints: Hints,
+    /// The blocks that were analysed.
+    pub blocks: FxHashSet<Block<'ir>>,
+    pub is_coarse: bool,
+}
+
+/// Promotes the variables of the functions that no pass has seen.
+pub fn promote<'ir>(
+    m: &mut ModuleEditor<'ir>,
+    marks: &mut Marks<'ir>,
+    is_unoptimized: impl Fn(Function<'ir>) -> bool,
+) -> Result<()> {
+    let functions =
+        m.module().definitions().into_iter().filter(|&function| is_unoptimized(function));
+    functions.into_iter().try_for_each(|function| m.function(function, |f| marks.promote(f)))
+}
+
+/// `declaring` lists the functions that come upon a secret by `hints` alone.
+pub fn analyse<'ir>(
+    m: &ModuleView<'ir>,
+    marks: &Marks<'ir>,
+    mut trails: Trails<'ir>,
+    is_in_place: &dyn Fn(Value<'ir>) -> bool,
+    (hints, declaring): (&Hints, Vec<Function<'ir>>),
+) -> Result<Analysed<'ir>> {
+    let survey = Survey::new(m, marks.secrets(), declaring)?;
+    let effects = pointers::analyse(m, &survey, (marks, is_in_place), hints, &mut trails)?;
+    let (uses, trails) = flow::follow(m, &effects, marks, trails)?;
+    let blocks = effects.frames.iter().flat_map(|frame| frame.blocks.iter().copied()).collect();
+    Ok(Analysed { uses, trails, hints: effects.hints, blocks, is_coarse: effects.is_coarse })
+}

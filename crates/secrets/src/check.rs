@@ -1,0 +1,197 @@
+//! Checks the optimized program.
+
+use anyhow::{Result, ensure};
+use passwright::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    analysis::{self, Analysed},
+    finding::{Finding, Introducer, Leak, Signature},
+    flow::decider,
+    machine::{Code, Hit, Join},
+    marks::Marks,
+    pointers::plain_name,
+    source::{Source, is_division, leak_in_ir},
+    trail::Trails,
+};
+
+/// What [`check`] has found.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// The findings, function by function.
+    pub findings: Vec<Finding>,
+    /// Whether the program declares any secret.
+    pub has_secrets: bool,
+    /// How many functions work on a secret.
+    pub functions: usize,
+    /// Whether the program is too large to keep all of its calls and objects apart, so that more
+    /// findings may be false.
+    pub is_coarse: bool,
+}
+
+fn is_unoptimized(function: Function<'_>) -> bool {
+    function.has_attribute("optnone")
+}
+
+/// The leaks of the source whose instructions the optimized program still has, with no secret in them.
+fn lost<'ir>(source: &Source, analysed: &mut Analysed<'ir>) -> Vec<Hit<'ir>> {
+    let mut candidates: FxHashMap<(Leak, Location), Option<Inst<'ir>>> = FxHashMap::default();
+    let blocks = analysed.blocks.iter().filter(|_| !source.leaks.is_empty());
+    for inst in blocks.flat_map(|block| block.insts()) {
+        let (kind, input) = match (decider(inst), inst.address()) {
+            (Some(input), _) if inst.is_terminator() || inst.opcode() == Opcode::Select => {
+                (Leak::Branch, input)
+            }
+            (_, Some(input)) => (Leak::Address, input),
+            _ if is_division(inst) => (Leak::Division, *inst),
+            _ => continue,
+        };
+        let Some(key) =
+            inst.location().map(|at| (kind, at)).filter(|key| source.leaks.contains_key(key))
+        else {
+            continue;
+        };
+        if analysed.uses.contains_key(&inst) {
+            candidates.insert(key, None);
+        } else if input.as_constant().is_none() {
+            candidates.entry(key).or_insert(Some(inst));
+        }
+    }
+    let why =
+        "in the source a secret may get here, but it was not followed through the optimized code";
+    let mut hit = |(key, inst): (_, Option<Inst<'ir>>)| {
+        Some(Hit::unchecked(inst?, analysed.trails.start(source.leaks[&key].clone()), why))
+    };
+    candidates.into_iter().filter_map(&mut hit).collect()
+}
+
+fn finding<'ir>(
+    hit: Hit<'ir>,
+    symbol: &str,
+    source: Option<&Source>,
+    analysed: &Analysed<'ir>,
+) -> Finding {
+    let Hit { inst, kind, trail, address, remark } = hit;
+    let in_ir = analysed.uses.get(&inst).and_then(|&used| leak_in_ir(inst, used));
+    let introduced_by = match kind {
+        _ if is_unoptimized(inst.function()) => Introducer::Source,
+        Leak::Unchecked
+            if inst.as_call().is_some_and(|call| call.intrinsic().is_none())
+                || !analysed.uses.contains_key(&inst) =>
+        {
+            Introducer::Source
+        }
+        _ if source.is_some_and(|source| source.has_leak(kind, inst)) => Introducer::Source,
+        _ if in_ir.is_none_or(|leak| leak.0 != kind) => Introducer::CodeGeneration,
+        // Without the unoptimized program, the IR that was given counts as the source.
+        _ if source.is_none() => Introducer::Source,
+        _ => Introducer::Optimization,
+    };
+    let message = match kind {
+        Leak::Branch if inst.as_call().is_some_and(|call| call.called_function().is_some()) => {
+            "the time of this call depends on a secret"
+        }
+        Leak::Branch => "this branch depends on a secret",
+        Leak::Address => "this address depends on a secret",
+        _ => "this division has a secret operand",
+    };
+    let near = std::iter::once(inst).chain(inst.operands().filter_map(Value::as_inst));
+    let location = near
+        .filter_map(Inst::location)
+        .find(|at| at.line > 0)
+        .or_else(|| inst.function().location());
+    Finding {
+        function: symbol.to_owned(),
+        kind,
+        message: remark.unwrap_or_else(|| message.to_owned()),
+        location,
+        address,
+        signature: (introduced_by == Introducer::Optimization).then(|| Signature::of(inst)),
+        introduced_by,
+        path: analysed.trails.steps(trail),
+    }
+}
+
+/// Analyses the whole optimized program as one module, which it changes.
+///
+/// `code` is asked once for the machine code of the functions that work on a secret, and gives it
+/// in their order. Without `source`, only the labels that have come through optimization are known.
+pub fn check(
+    m: &mut ModuleCx<'_>,
+    source: Option<&Source>,
+    code: impl FnOnce(&[Function<'_>]) -> Result<Vec<Code>>,
+) -> Result<Report> {
+    let unknown = Source::default();
+    let known = source.unwrap_or(&unknown);
+    m.edit(|m| {
+        let mut trails = Trails::default();
+        let mut marks = Marks::read(m, &mut trails)?;
+        if marks.secrets().next().is_none() && !known.has_secrets() {
+            return Ok(Report::default());
+        }
+        let functions = m.module().definitions();
+        let numbered: Vec<Vec<Inst<'_>>> =
+            functions.iter().map(|each| each.insts().collect()).collect();
+        analysis::promote(m, &mut marks, is_unoptimized)?;
+        functions
+            .iter()
+            .filter(|&&each| !is_unoptimized(each))
+            .for_each(|&each| known.declassify(each, &mut marks));
+        let is_in_place = |value: Value<'_>| {
+            value.parent_function().is_some_and(|function| {
+                is_unoptimized(function)
+                    || value.as_argument().is_some()
+                        && (source.is_none() || known.takes_bytes.contains(&plain_name(*function)))
+            })
+        };
+        let declaring =
+            functions.iter().copied().filter(|each| known.declaring.contains(&plain_name(**each)));
+        let mut analysed = analysis::analyse(
+            m,
+            &marks,
+            trails,
+            &is_in_place,
+            (&known.hints, declaring.collect()),
+        )?;
+
+        let mut lost = lost(known, &mut analysed);
+        let used = analysed.uses.keys().chain(lost.iter().map(|hit| &hit.inst));
+        let is_busy: FxHashSet<Function<'_>> = used.map(|inst| inst.function()).collect();
+        let (busy, numbered): (Vec<Function<'_>>, Vec<_>) =
+            functions.into_iter().zip(numbered).filter(|each| is_busy.contains(&each.0)).unzip();
+        let codes = code(&busy)?;
+        ensure!(codes.len() == busy.len(), "there must be one answer for each function");
+        let mut findings: Vec<Finding> = Vec::new();
+        for ((&function, insts), code) in busy.iter().zip(&numbered).zip(codes) {
+            let join = Join { insts, uses: &analysed.uses };
+            let (symbol, mut hits) = match code {
+                Code::Absent => continue,
+                Code::Mapped(symbol, code) => (symbol, join.in_code(&code)),
+                Code::NotGenerated => (function.name(), join.in_ir()),
+                Code::Unmapped(symbol, why) => {
+                    let first = insts
+                        .iter()
+                        .find_map(|inst| Some((*inst, analysed.uses.get(inst)?.any()?)));
+                    let why = format!("this function's machine code is not checked, since {why}");
+                    (
+                        symbol,
+                        first
+                            .map(|(inst, trail)| Hit::unchecked(inst, trail, why))
+                            .into_iter()
+                            .chain(join.in_ir())
+                            .collect(),
+                    )
+                }
+            };
+            hits.extend(lost.extract_if(.., |hit| hit.inst.function() == function));
+            findings.extend(hits.into_iter().map(|hit| finding(hit, &symbol, source, &analysed)));
+        }
+        Ok(Report {
+            findings,
+            has_secrets: true,
+            functions: busy.len(),
+            is_coarse: analysed.is_coarse,
+        })
+    })
+}

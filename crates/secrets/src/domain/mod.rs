@@ -1,0 +1,11 @@
+//! What the analyses know of numbers, pointers and bytes.
+
+mod bytes;
+mod datum;
+mod shape;
+mod span;
+
+pub use bytes::Bytes;
+pub use datum::{Datum, ObjectId, Target};
+pub use shape::{Layout, Shape};
+pub use span::{FAR, Span};

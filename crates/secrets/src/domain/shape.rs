@@ -1,0 +1,210 @@
+//! The arrays inside an object, which bound an index of which nothing else is known.
+
+use std::rc::Rc;
+
+use passwright::prelude::*;
+
+use super::{
+    bytes::Bytes,
+    datum::Target,
+    span::{FAR, Span},
+};
+
+/// LLVM writes `array[n - 1]` as `(array + n) - 1`, so an anchor may lie this far before its array.
+const SLACK: i64 = 8;
+
+const MOST_STRUCTS: usize = 16;
+
+/// A type, as far as its arrays go.
+#[derive(Debug, PartialEq)]
+pub struct Shape {
+    pub size: i64,
+    parts: Parts,
+}
+
+#[derive(Debug, PartialEq)]
+enum Parts {
+    None,
+    /// Arrays of arrays count as one.
+    Elements(Rc<Shape>),
+    Fields(Vec<(i64, Rc<Shape>)>),
+}
+
+#[derive(Clone, Copy)]
+struct Array {
+    start: i64,
+    end: i64,
+    element: i64,
+}
+
+impl Shape {
+    /// `inner` gives the shape of a type inside this one.
+    pub fn of<'ir>(
+        ty: Type<'ir>,
+        layout: DataLayout<'ir>,
+        mut inner: impl FnMut(Type<'ir>) -> Rc<Self>,
+    ) -> Self {
+        let size = layout.type_layout(ty).map_or(0, |each| each.alloc_size.min(FAR as u64) as i64);
+        let parts = match ty.kind() {
+            TypeKind::Array { element, .. } => {
+                let element = inner(element);
+                Parts::Elements(match &element.parts {
+                    Parts::Elements(innermost) => innermost.clone(),
+                    _ => element,
+                })
+            }
+            // The type of a union shows only one member, and a literal type is that of an initializer.
+            TypeKind::Struct { fields, .. }
+                if ty.struct_name().is_some_and(|name| !name.starts_with("union.")) =>
+            {
+                let offset = |index| layout.field_offset(ty, index).unwrap_or(0) as i64;
+                Parts::Fields(
+                    fields.into_iter().zip(0..).map(|f| (offset(f.1), inner(f.0))).collect(),
+                )
+            }
+            TypeKind::Struct { .. } => {
+                Parts::Elements(Rc::new(Self { size: 1, parts: Parts::None }))
+            }
+            _ => Parts::None,
+        };
+        Self { size, parts }
+    }
+
+    /// Whether it is a struct, or an array of those.
+    pub fn has_fields(&self) -> bool {
+        match &self.parts {
+            Parts::None => false,
+            Parts::Elements(element) => element.has_fields(),
+            Parts::Fields(_) => true,
+        }
+    }
+
+    /// Whether it is the other, or has it at an offset. Plain bytes may hold anything.
+    fn has_member(&self, offset: i64, other: &Self) -> bool {
+        if offset < 0 || offset + other.size > self.size {
+            return false;
+        }
+        offset == 0 && (std::ptr::eq(self, other) || self == other)
+            || match &self.parts {
+                Parts::None => false,
+                Parts::Elements(element) => {
+                    element.size <= 1 || element.has_member(offset % element.size, other)
+                }
+                Parts::Fields(fields) => {
+                    fields.iter().any(|(at, field)| field.has_member(offset - at, other))
+                }
+            }
+    }
+
+    /// Lists the arrays around an offset, the outermost first, and says whether a scalar starts there.
+    fn descend(&self, start: i64, offset: i64, arrays: &mut Vec<Array>) -> bool {
+        match &self.parts {
+            Parts::None => offset == start,
+            Parts::Elements(element) => {
+                // An array of no or one element may go on past the end of its struct.
+                let end = if self.size > element.size { start + self.size } else { FAR };
+                let size = element.size.max(1);
+                arrays.push(Array { start, end, element: size });
+                element.descend(offset - (offset - start) % size, offset, arrays)
+            }
+            Parts::Fields(fields) => (fields.iter().rfind(|field| start + field.0 <= offset))
+                .is_some_and(|(at, field)| field.descend(start + at, offset, arrays)),
+        }
+    }
+}
+
+/// What is known of the bytes of one object.
+#[derive(Clone, Debug, Default)]
+pub struct Layout {
+    pub size: Option<i64>,
+    /// The structs in it, with their offsets. None overlaps another.
+    pub structs: Vec<(i64, Rc<Shape>)>,
+    /// Whether no more are to be learnt.
+    pub is_settled: bool,
+}
+
+impl Layout {
+    /// Notes that the program uses the bytes at an offset as a struct. If it also uses them as another
+    /// one, nothing is known of the object.
+    pub fn learn(&mut self, offset: i64, shape: &Rc<Shape>) {
+        let is_known = |old: &(i64, Rc<Shape>)| old.1.has_member(offset - old.0, shape);
+        if self.is_settled || !shape.has_fields() || self.structs.iter().any(is_known) {
+            return;
+        }
+        self.structs.retain(|old| !shape.has_member(old.0 - offset, &old.1));
+        let clashes =
+            |old: &(i64, Rc<Shape>)| old.0 < offset + shape.size && offset < old.0 + old.1.size;
+        if self.structs.iter().any(clashes) {
+            (self.structs, self.is_settled) = (Vec::new(), true);
+        } else if self.structs.len() < MOST_STRUCTS {
+            self.structs.push((offset, shape.clone()));
+        }
+    }
+
+    fn struct_at(&self, offset: i64) -> Option<&(i64, Rc<Shape>)> {
+        self.structs.iter().find(|(start, shape)| (*start..start + shape.size).contains(&offset))
+    }
+
+    fn arrays_at(&self, offset: i64) -> (Vec<Array>, bool) {
+        let mut arrays: Vec<Array> = Vec::new();
+        let Some((start, shape)) = self.struct_at(offset) else { return (arrays, true) };
+        if self.size.is_none_or(|size| size >= start + 2 * shape.size) {
+            // More of the same struct may follow.
+            arrays.push(Array { start: -FAR, end: FAR, element: shape.size });
+        }
+        let is_scalar = shape.descend(*start, offset, &mut arrays);
+        (arrays, is_scalar)
+    }
+
+    /// The bytes of the innermost array that an unknown index at this anchor moves in.
+    fn room(&self, anchor: i64) -> Bytes {
+        let innermost = |offset: i64| self.arrays_at(offset).0.pop().filter(|a| a.start > -FAR);
+        let own = innermost(anchor);
+        let may_lie_before = own.map_or_else(|| !self.arrays_at(anchor).1, |a| a.start != anchor);
+        let next = (anchor + 1..=anchor + SLACK)
+            .take_while(|_| may_lie_before)
+            .find_map(|offset| innermost(offset).filter(|array| array.start == offset));
+        let arrays = own.into_iter().chain(next).map(|array| Bytes::run(array.start, array.end));
+        arrays.reduce(Bytes::hull).unwrap_or(Bytes::ALL)
+    }
+
+    /// The bytes that an access of at most `width` may touch, and whether each run of them is one
+    /// such access.
+    pub fn reach(&self, target: Target, width: i64) -> (Bytes, bool) {
+        let (low, high) = self.size.map_or((-FAR, FAR), |size| (0, size));
+        let plain = Bytes { starts: target.offsets(), width };
+        let inside = |start: i64, end: i64| {
+            let (start, end) = (start.max(low), end.min(high));
+            let whole = Bytes { starts: plain.starts.within(start, end - width), width };
+            if whole.is_empty() || width >= FAR {
+                (plain.within(start, end), false)
+            } else {
+                (whole, true)
+            }
+        };
+        let is_backward = plain.starts.high <= target.anchor && plain.starts.low < target.anchor;
+        let anchor = target.anchor - i64::from(is_backward && plain.starts.high < target.anchor);
+        let known =
+            self.struct_at(anchor).map(|(start, shape)| Bytes::run(*start, start + shape.size));
+        let is_bounded = plain.starts.exact().is_some() && width < FAR
+            || known.is_none_or(|known| known.covers(plain));
+        if target.is_loose || is_bounded {
+            return inside(low, high);
+        }
+        let (arrays, step) = (self.arrays_at(anchor).0, target.coarse.step);
+        let stepped = arrays.iter().position(|array| step > 0 && step % array.element == 0);
+        match stepped.map(|at| (arrays[at], arrays.get(at + 1))) {
+            Some((outer, Some(inner))) if target.fine != Span::ZERO || width >= FAR => {
+                let each = Span { low: inner.start, high: inner.start, step: outer.element };
+                let starts =
+                    each.opened(true, true).within(outer.start.max(low), outer.end.min(high) - 1);
+                (Bytes { starts, width: inner.end - inner.start }, false)
+            }
+            Some((outer, Some(_))) => inside(outer.start, outer.end),
+            _ => {
+                let room = self.room(anchor);
+                inside(room.start(), room.end())
+            }
+        }
+    }
+}

@@ -1,0 +1,114 @@
+//! What the checker reports.
+
+use std::fmt;
+
+use passwright::prelude::*;
+use passwright_binary::Loss;
+
+use crate::{flow::decider, trail::Step};
+
+/// How a secret shows in the time that code takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Leak {
+    /// It decides which code runs next.
+    Branch,
+    /// It decides which memory is accessed.
+    Address,
+    /// It is an operand of a division.
+    Division,
+    /// It cannot be followed from here.
+    Unchecked,
+}
+
+impl Leak {
+    /// Its name in reports.
+    pub fn name(self) -> &'static str {
+        ["branch", "address", "division", "unchecked"][self as usize]
+    }
+}
+
+/// Who made a leak.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Introducer {
+    /// The source has it.
+    Source,
+    /// The optimizer, by a pass that is not known.
+    Optimization,
+    /// This pass.
+    Pass(String),
+    /// The optimized IR does not have it.
+    CodeGeneration,
+}
+
+impl fmt::Display for Introducer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Source => "source",
+            Self::Optimization => "optimization",
+            Self::Pass(name) => name,
+            Self::CodeGeneration => "code generation",
+        })
+    }
+}
+
+/// An instruction by what it does and where it stands in the source, with the same of the one that
+/// computes its condition or address. It finds the instruction in another run of the optimizer.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Signature([Option<(Opcode, Option<Location>)>; 2]);
+
+impl Signature {
+    pub fn of(inst: Inst<'_>) -> Self {
+        let input = decider(inst).or(inst.address()).and_then(Value::as_inst);
+        Self([Some(inst), input].map(|each| each.map(|inst| (inst.opcode(), inst.location()))))
+    }
+}
+
+/// One machine instruction that leaks a secret, or one place from which a secret cannot be followed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The symbol that holds the instruction.
+    pub function: String,
+    /// What leaks.
+    pub kind: Leak,
+    /// What happens, as a sentence without its full stop.
+    pub message: String,
+    /// Where in the source, if that is known.
+    pub location: Option<Location>,
+    /// The instruction's address, if it is known.
+    pub address: Option<u64>,
+    /// Who made it.
+    pub introduced_by: Introducer,
+    /// How the secret gets there, from its declaration on.
+    pub path: Vec<Step>,
+    pub(crate) signature: Option<Signature>,
+}
+
+impl Finding {
+    /// Says that the keeper has lost the label of a secret.
+    pub fn of_loss(loss: &Loss) -> Self {
+        let location = loss.place.as_ref().and_then(|place| {
+            let (file, line) = place.rsplit_once(':')?;
+            Some(Location {
+                file: file.into(),
+                directory: String::new(),
+                line: line.parse().ok()?,
+                column: 0,
+            })
+        });
+        // The keeper's message has the form "PASS lost fact … in function `NAME`".
+        let pass = loss.message.split_once(" lost ").map(|parts| Introducer::Pass(parts.0.into()));
+        let function =
+            loss.message.rsplit_once("function `").and_then(|parts| parts.1.split('`').next());
+        Self {
+            function: function.unwrap_or_default().into(),
+            kind: Leak::Unchecked,
+            message: loss.message.clone(),
+            location,
+            address: None,
+            introduced_by: pass.unwrap_or(Introducer::Optimization),
+            path: Vec::new(),
+            signature: None,
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! Solves each context once for each pattern of secret arguments, until no summary grows.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeSet,
+};
+
+use anyhow::{Error, Result};
+use passwright::{dataflow::*, prelude::*};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    lanes::Taint,
+    memory::{Memory, Timeless},
+    transfer::{Boundary, Transfer},
+    uses::Uses,
+};
+use crate::{marks::Marks, pointers::Effects, trail::Trails};
+
+/// A callee is solved at once unless calls are nested this deeply, which bounds the stack.
+const DEEPEST: u32 = 40;
+/// A context is solved for this many patterns, and then once more for all others together.
+const MOST_PATTERNS: usize = 4;
+
+struct Summary {
+    context: u32,
+    entry: Boundary<Vec<Taint>>,
+    exit: Boundary<Taint>,
+    callers: FxHashSet<usize>,
+}
+
+struct Calls<'a, 'ir> {
+    m: &'a ModuleView<'ir>,
+    effects: &'a Effects<'ir>,
+    marks: &'a Marks<'ir>,
+    trails: RefCell<Trails<'ir>>,
+    uses: RefCell<Uses<'ir>>,
+    timeless: RefCell<Timeless>,
+    summaries: RefCell<Vec<Summary>>,
+    /// For each context, its summaries by which arguments are secret.
+    patterns: RefCell<FxHashMap<u32, Vec<(BitSet, usize)>>>,
+    due: RefCell<BTreeSet<usize>>,
+    depth: Cell<u32>,
+    failure: RefCell<Option<Error>>,
+}
+
+impl Calls<'_, '_> {
+    /// Makes a summary cover an entry. Returns its number, and whether it should be solved at once.
+    fn enter(&self, context: u32, entry: Boundary<Vec<Taint>>) -> (usize, bool) {
+        let pattern: BitSet =
+            entry.0.iter().zip(0..).filter(|each| each.0.lanes != 0).map(|each| each.1).collect();
+        let (patterns, summaries) =
+            (&mut self.patterns.borrow_mut(), &mut self.summaries.borrow_mut());
+        let known = patterns.entry(context).or_default();
+        let Some(&(_, id)) =
+            known.iter().find(|each| each.0 == pattern).or(known.get(MOST_PATTERNS))
+        else {
+            known.push((pattern, summaries.len()));
+            self.due.borrow_mut().insert(summaries.len());
+            summaries.push(Summary {
+                context,
+                entry,
+                exit: Default::default(),
+                callers: FxHashSet::default(),
+            });
+            return (summaries.len() - 1, true);
+        };
+        let old = &mut summaries[id].entry;
+        let has_grown = old
+            .0
+            .iter_mut()
+            .zip(&entry.0)
+            .fold(old.1.join(&entry.1), |grew, (old, new)| grew | old.join(new));
+        self.due.borrow_mut().extend(has_grown.then_some(id));
+        (id, has_grown && !self.effects.frames[context as usize].is_shared)
+    }
+
+    /// `caller` is being solved, and is about to read the result.
+    fn solve(&self, id: usize, caller: Option<usize>) {
+        self.due.borrow_mut().remove(&id);
+        let (context, entry) = {
+            let summary = &self.summaries.borrow()[id];
+            (summary.context, summary.entry.clone())
+        };
+        let run = |callee: u32, entry: Boundary<Vec<Taint>>| {
+            let (inner, is_urgent) = self.enter(callee, entry);
+            let is_only_reader = !self.effects.frames[callee as usize].is_shared;
+            if is_urgent && self.depth.get() < DEEPEST {
+                self.solve(inner, is_only_reader.then_some(id));
+            }
+            let summary = &mut self.summaries.borrow_mut()[inner];
+            summary.callers.insert(id);
+            summary.exit.clone()
+        };
+        let (frame, exit) = (&self.effects.frames[context as usize], RefCell::default());
+        let Self { effects, marks, trails, uses, timeless, .. } = self;
+        let transfer = Transfer {
+            effects,
+            marks,
+            trails,
+            uses,
+            timeless,
+            context,
+            summary: id,
+            entry,
+            exit: &exit,
+            run: &run,
+        };
+        self.depth.set(self.depth.get() + 1);
+        if let Err(error) = Sparse::solve_for(transfer, self.m, frame.function) {
+            self.failure.replace(Some(error.into()));
+        }
+        self.depth.set(self.depth.get() - 1);
+        self.due.borrow_mut().extend(timeless.borrow_mut().stale.drain(..));
+        let (result, memory) = exit.into_inner();
+        let summary = &mut self.summaries.borrow_mut()[id];
+        if summary.exit.join(&(result, memory.only(&frame.touched, true))) {
+            self.due
+                .borrow_mut()
+                .extend(summary.callers.iter().filter(|&&each| Some(each) != caller));
+        }
+    }
+}
+
+/// Finds every instruction that uses a secret.
+pub fn follow<'ir>(
+    m: &ModuleView<'ir>,
+    effects: &Effects<'ir>,
+    marks: &Marks<'ir>,
+    trails: Trails<'ir>,
+) -> Result<(Uses<'ir>, Trails<'ir>)> {
+    let calls = Calls {
+        m,
+        effects,
+        marks,
+        trails: RefCell::new(trails),
+        uses: RefCell::default(),
+        timeless: RefCell::default(),
+        summaries: RefCell::default(),
+        patterns: RefCell::default(),
+        due: RefCell::default(),
+        depth: Cell::new(0),
+        failure: RefCell::default(),
+    };
+    // `main` runs once, after the constructors. Other entries may run after any entry.
+    let (mut before_main, mut at_any_time) = (Memory::default(), Memory::default());
+    loop {
+        let mut has_grown = false;
+        for root in &effects.roots {
+            let frame = &effects.frames[root.context as usize];
+            let before = if root.is_main || root.is_early { &before_main } else { &at_any_time };
+            let arguments = vec![Taint::NONE; frame.arguments];
+            let (id, _) = calls.enter(
+                root.context,
+                (arguments, before.only(&frame.touched, true).only(&root.own, false)),
+            );
+            let mut next: usize = id;
+            while let Some(due) = {
+                let due = calls.due.borrow();
+                due.range(next..).next().or(due.first()).copied()
+            } {
+                calls.solve(due, None);
+                calls.failure.take().map_or(Ok(()), Err)?;
+                next = due + 1;
+            }
+            let after = calls.summaries.borrow()[id].exit.1.clone();
+            has_grown |= at_any_time.join(&after) | (root.is_early && before_main.join(&after));
+        }
+        if !has_grown {
+            return Ok((calls.uses.into_inner(), calls.trails.into_inner()));
+        }
+    }
+}

@@ -1,0 +1,117 @@
+//! The bytes of memory that hold a secret at one point.
+
+use std::{collections::BTreeMap, rc::Rc};
+
+use passwright::dataflow::{BitSet, Lattice};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::{
+    domain::{Bytes, ObjectId},
+    trail::TrailId,
+};
+
+/// An object keeps this many secret parts apart.
+const MOST_PARTS: usize = 48;
+
+pub type Part = (Bytes, TrailId);
+
+/// Copies share what they do not change.
+#[derive(Clone, Default)]
+pub struct Memory(Rc<BTreeMap<ObjectId, Rc<Vec<Part>>>>);
+
+impl Memory {
+    pub fn parts(&self, object: ObjectId) -> &[Part] {
+        self.0.get(&object).map_or(&[], |parts| parts)
+    }
+
+    pub fn add(&mut self, object: ObjectId, (mut bytes, trail): Part) -> bool {
+        if bytes.is_empty() || self.parts(object).iter().any(|old| old.0.covers(bytes)) {
+            return false;
+        }
+        let parts = Rc::make_mut(Rc::make_mut(&mut self.0).entry(object).or_default());
+        let is_full = parts.len() >= MOST_PARTS;
+        let mut oldest = trail;
+        while let Some(at) = parts.iter().position(|&(old, _)| {
+            let touches = old.start() <= bytes.end() && bytes.start() <= old.end();
+            is_full || bytes.covers(old) || touches && !old.has_gaps() && !bytes.has_gaps()
+        }) {
+            let old = parts.swap_remove(at);
+            bytes = if bytes.covers(old.0) { bytes } else { bytes.hull(old.0) };
+            oldest = oldest.min(old.1);
+        }
+        parts.push((bytes, oldest));
+        true
+    }
+
+    /// Makes a run of bytes public.
+    pub fn clear(&mut self, object: ObjectId, run: Bytes) {
+        if self.parts(object).iter().any(|old| old.0.overlaps(run)) {
+            let rest = |&(old, trail): &Part| {
+                [old.within(old.start(), run.start()), old.within(run.end(), old.end())]
+                    .map(|rest| (rest, trail))
+            };
+            let old = Rc::make_mut(&mut self.0).remove(&object).unwrap_or_default();
+            old.iter().flat_map(rest).for_each(|part| _ = self.add(object, part));
+        }
+    }
+
+    /// The state of only these objects, or of only the others.
+    pub fn only(&self, objects: &BitSet, are_kept: bool) -> Self {
+        let is_kept = |object: &ObjectId| objects.contains(*object) == are_kept;
+        if self.0.keys().all(is_kept) {
+            return self.clone();
+        }
+        Self(Rc::new(
+            self.0
+                .iter()
+                .filter(|each| is_kept(each.0))
+                .map(|(&id, parts)| (id, parts.clone()))
+                .collect(),
+        ))
+    }
+}
+
+impl Lattice for Memory {
+    fn join(&mut self, other: &Self) -> bool {
+        if self.0.is_empty() || Rc::ptr_eq(&self.0, &other.0) {
+            let has_grown = self.0.len() != other.0.len();
+            self.0 = other.0.clone();
+            return has_grown;
+        }
+        let mut has_grown = false;
+        for (&object, parts) in other.0.iter() {
+            match self.0.get(&object) {
+                Some(own) if Rc::ptr_eq(own, parts) => {}
+                Some(_) => parts.iter().for_each(|&part| has_grown |= self.add(object, part)),
+                None => {
+                    has_grown |= Rc::make_mut(&mut self.0).insert(object, parts.clone()).is_none()
+                }
+            }
+        }
+        has_grown
+    }
+}
+
+/// The secret bytes of the objects that are not followed in time, and who has read them.
+#[derive(Default)]
+pub struct Timeless {
+    memory: Memory,
+    readers: FxHashMap<ObjectId, FxHashSet<usize>>,
+    /// The readers of what has changed.
+    pub stale: Vec<usize>,
+}
+
+impl Timeless {
+    pub fn parts(&mut self, object: ObjectId, reader: usize) -> &[Part] {
+        if !self.memory.parts(object).iter().any(|part| part.0 == Bytes::ALL) {
+            self.readers.entry(object).or_default().insert(reader);
+        }
+        self.memory.parts(object)
+    }
+
+    pub fn add(&mut self, object: ObjectId, part: Part) {
+        if self.memory.add(object, part) {
+            self.stale.extend(self.readers.remove(&object).into_iter().flatten());
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Follows secrets through values, memory and calls, in the order in which the program runs.
+
+mod calls;
+mod lanes;
+mod memory;
+mod transfer;
+mod uses;
+
+pub use calls::follow;
+pub use uses::{Use, Uses, decider};

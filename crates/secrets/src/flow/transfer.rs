@@ -1,0 +1,379 @@
+//! What each instruction does with secrets, as a sparse dataflow problem over values and MemorySSA.
+
+use std::cell::RefCell;
+
+use passwright::{dataflow::*, prelude::*};
+
+use super::{
+    lanes::{self, Taint},
+    memory::{Memory, Part, Timeless},
+    uses::{Use, Uses, decider},
+};
+use crate::{
+    domain::{Bytes, ObjectId},
+    library::Known,
+    marks::{Mark, Marks},
+    pointers::{Effect, Effects, Place},
+    trail::Trails,
+};
+
+/// The arguments and the memory with which a function is called, or its result and the memory that it leaves.
+pub type Boundary<T> = (T, Memory);
+
+pub struct Transfer<'a, 'ir> {
+    pub effects: &'a Effects<'ir>,
+    pub marks: &'a Marks<'ir>,
+    pub trails: &'a RefCell<Trails<'ir>>,
+    pub uses: &'a RefCell<Uses<'ir>>,
+    pub timeless: &'a RefCell<Timeless>,
+    pub context: u32,
+    /// The number of the summary that is being computed.
+    pub summary: usize,
+    pub entry: Boundary<Vec<Taint>>,
+    pub exit: &'a RefCell<Boundary<Taint>>,
+    /// Runs a context, as far as it is known so far.
+    pub run: &'a dyn Fn(u32, Boundary<Vec<Taint>>) -> Boundary<Taint>,
+}
+
+type In<'i, 'a, 'ir> = Inputs<'i, 'ir, Transfer<'a, 'ir>>;
+
+/// The branch whose two ways meet at once in this block, which code generation may turn into a choice of values.
+fn chooser<'ir>(block: Block<'ir>) -> Option<Value<'ir>> {
+    let head =
+        |way: Block<'ir>| matches!(way.predecessors()[..], [_]).then(|| way.predecessors()[0]);
+    let [left, right] = block.predecessors()[..] else { return None };
+    let pairs = [(head(left), head(right)), (Some(left), head(right)), (head(left), Some(right))];
+    pairs
+        .into_iter()
+        .find_map(|(a, b)| a.filter(|_| a == b))?
+        .terminator()?
+        .as_branch()?
+        .condition()
+}
+
+impl<'a, 'ir> Transfer<'a, 'ir> {
+    fn effect(&self, inst: Inst<'ir>) -> Option<&'a Effect> {
+        self.effects.frames[self.context as usize].effects.get(&inst)
+    }
+
+    fn layout(&self) -> DataLayout<'ir> {
+        DataLayout::of(self.effects.frames[self.context as usize].function.module())
+    }
+
+    fn after(&self, taint: Taint, inst: Inst<'ir>, what: &'static str) -> Taint {
+        taint.trail().map_or(taint, |before| Taint {
+            trail: self.trails.borrow_mut().after(before, inst, what),
+            ..taint
+        })
+    }
+
+    fn marked(&self, value: Value<'ir>, taint: Taint) -> Taint {
+        let marks = self.marks.of(value);
+        let holds_bytes = || {
+            value
+                .as_inst()
+                .and_then(Inst::as_load)
+                .is_some_and(|load| load.ty().int_bits() == Some(8))
+        };
+        let declared = marks.iter().find_map(|&mark| match mark {
+            Mark::Secret(trail) => Some(trail),
+            Mark::SecretBytes(trail) if holds_bytes() => Some(trail),
+            _ => None,
+        });
+        match declared {
+            _ if marks.contains(&Mark::Public) => Taint::NONE,
+            Some(trail) => taint.spread().or(Taint::whole(trail)),
+            None => taint,
+        }
+    }
+
+    /// The secret parts of a place's object that lie in the place.
+    fn parts(&self, memory: &Memory, place: Place) -> Vec<Part> {
+        let mut public = self.effects.public.get(&place.object).into_iter().flatten();
+        if public.any(|bytes| bytes.covers(place.bytes)) {
+            return Vec::new();
+        }
+        let declared = self.effects.secret.get(&place.object).into_iter().flatten();
+        let timeless = &mut self.timeless.borrow_mut();
+        let stored = match self.effects.timeless.contains(place.object) {
+            true => timeless.parts(place.object, self.summary),
+            false => memory.parts(place.object),
+        };
+        declared.chain(stored).filter(|part| part.0.overlaps(place.bytes)).copied().collect()
+    }
+
+    fn add(&self, memory: &mut Memory, object: ObjectId, part: Part) {
+        match self.effects.timeless.contains(object) {
+            true => self.timeless.borrow_mut().add(object, part),
+            false => _ = memory.add(object, part),
+        }
+    }
+
+    fn read(&self, memory: &Memory, places: &[Place], by_lane: bool) -> Taint {
+        let mut all = Taint::NONE;
+        for &place in places {
+            for (bytes, trail) in self.parts(memory, place) {
+                let is_secret = |&at: &i64| bytes.overlaps(place.bytes.part(at, at + 1));
+                let lanes = match by_lane && place.is_regular && place.bytes.width <= 64 {
+                    true => {
+                        (0..place.bytes.width).filter(is_secret).fold(0, |all, at| all | 1 << at)
+                    }
+                    false => lanes::ALL,
+                };
+                all = all.or(Taint { lanes, trail });
+            }
+        }
+        all
+    }
+
+    fn write(&self, memory: &mut Memory, places: &[Place], taint: Taint) {
+        for place in places.iter().filter(|_| taint.lanes != 0) {
+            if !place.is_regular || place.bytes.width > 64 {
+                self.add(memory, place.object, (place.bytes, taint.trail));
+                continue;
+            }
+            let mut rest = taint.lanes & lanes::first(place.bytes.width as u64);
+            while rest != 0 {
+                let start = rest.trailing_zeros();
+                let end = start + (rest >> start).trailing_ones();
+                self.add(
+                    memory,
+                    place.object,
+                    (place.bytes.part(start.into(), end.into()), taint.trail),
+                );
+                rest &= !lanes::first(end.into());
+            }
+        }
+    }
+
+    fn copy(&self, inst: Inst<'ir>, effect: &Effect, before: &Memory, memory: &mut Memory) {
+        for (&from, &to) in
+            effect.reads.iter().flat_map(|from| effect.writes.iter().map(move |to| (from, to)))
+        {
+            let Some((start, goal)) = from.start.zip(to.start).filter(|_| from.object != to.object)
+            else {
+                let taint = self.read(before, &[from], to.is_regular);
+                self.write(memory, &[to], self.after(taint, inst, "it is copied"));
+                continue;
+            };
+            for (bytes, trail) in self.parts(before, from) {
+                let moved: Bytes = bytes.within(start, from.bytes.end()).shifted(goal - start);
+                let trail = self.trails.borrow_mut().after(trail, inst, "it is copied");
+                self.add(memory, to.object, (moved.within(goal, to.bytes.end()), trail));
+            }
+        }
+    }
+
+    fn operands(&self, inst: Inst<'ir>, inputs: &In<'_, 'a, 'ir>) -> Vec<Taint> {
+        inst.operands().map(|operand| inputs.of(operand)).collect()
+    }
+
+    /// The secret that a call without a body can get at.
+    fn given(&self, inst: Inst<'ir>, effect: &Effect, inputs: &In<'_, 'a, 'ir>) -> Taint {
+        let passed = self.operands(inst, inputs).into_iter().fold(Taint::NONE, Taint::or);
+        if effect.reads.is_empty() {
+            passed
+        } else {
+            passed.or(self.read(&inputs.memory(), &effect.reads, false))
+        }
+        .spread()
+    }
+
+    /// Runs the bodies that a call may run.
+    fn call(&self, call: Call<'ir>, effect: &Effect, inputs: &In<'_, 'a, 'ir>) -> Boundary<Taint> {
+        let passed = call
+            .arguments()
+            .into_iter()
+            .map(|each| self.after(inputs.of(each), *call, "it is passed to a function"));
+        let (passed, mut before): (Vec<Taint>, Memory) =
+            (passed.collect(), inputs.memory().into_owned());
+        let mut exit: Boundary<Taint> = Default::default();
+        for &callee in &effect.callees {
+            let frame = &self.effects.frames[callee as usize];
+            let mut arguments = passed.clone();
+            let further = arguments.split_off(frame.arguments.min(passed.len()));
+            match effect.known {
+                Some(Known::Unseen { .. }) => {
+                    arguments.fill(passed.iter().copied().fold(Taint::NONE, Taint::or).spread())
+                }
+                _ => self.write(
+                    &mut before,
+                    &effect.writes,
+                    further.into_iter().fold(Taint::NONE, Taint::or),
+                ),
+            }
+            arguments.resize(frame.arguments, Taint::NONE);
+            exit.join(&(self.run)(callee, (arguments, before.only(&frame.touched, true))));
+            exit.1.join(&before.only(&frame.touched, false));
+        }
+        (self.after(exit.0, *call, "it is returned").or(inputs.of(call.callee()).spread()), exit.1)
+    }
+
+    fn uses_of(&self, inst: Inst<'ir>, inputs: &In<'_, 'a, 'ir>) -> Use {
+        let operands = self.operands(inst, inputs);
+        let any =
+            |indices: &[usize]| indices.iter().find_map(|&index| operands.get(index)?.trail());
+        let operand = operands.iter().find_map(|taint| taint.trail());
+        let decided = decider(inst).and_then(|value| inputs.of(value).trail());
+        let effect = self.effect(inst);
+        let (decision, address, unseen) = match (
+            effect.and_then(|effect| effect.known),
+            inst.opcode(),
+        ) {
+            (Some(Known::Copy { to, from, length }), _) => {
+                (any(length.as_slice()), any(&[to, from]), None)
+            }
+            (Some(Known::Fill { length, .. }), _) => (any(&[length]), any(&[0]), None),
+            (Some(Known::LoadLanes | Known::StoreLanes), _) => {
+                let is_mask = |each: &Value<'ir>| matches!(each.ty().kind(), TypeKind::Vector { element, .. } if element.int_bits() == Some(1));
+                let mask = inst.operands().find(is_mask).and_then(|mask| inputs.of(mask).trail());
+                (mask, any(&[usize::from(inst.ty().is_void())]).or(mask), None)
+            }
+            (Some(Known::Allocate(_) | Known::Reallocate), _) => (None, None, operand),
+            (Some(Known::Unseen { .. }), _) => {
+                (None, None, effect.and_then(|effect| self.given(inst, effect, inputs).trail()))
+            }
+            (_, Opcode::ExtractElement) => (None, any(&[1]), None),
+            (_, Opcode::InsertElement) => (None, any(&[2]), None),
+            _ => (None, inst.address().and_then(|address| inputs.of(address).trail()), None),
+        };
+        Use {
+            decision: decided.or(decision),
+            address,
+            operand,
+            unseen,
+            result: inputs.of(inst).trail(),
+        }
+    }
+}
+
+impl<'a, 'ir> SparseProblem<'ir> for Transfer<'a, 'ir> {
+    type State = Taint;
+    type Memory = Memory;
+    /// A secret may creep through an array by one element in each round.
+    const LIMIT: u32 = 100_000;
+
+    fn initial(&self, value: Value<'ir>) -> Taint {
+        let given = value.as_argument().map(|argument| self.entry.0[argument.index() as usize]);
+        given.map_or(Taint::NONE, |given| self.marked(value, given))
+    }
+
+    fn initial_memory(&self) -> Memory {
+        self.entry.1.clone()
+    }
+
+    fn is_feasible(&self, edge: Edge<'ir>, _: &Inputs<'_, 'ir, Self>) -> bool {
+        self.effects.frames[self.context as usize].blocks.contains(&edge.to)
+    }
+
+    fn transfer_phi(&self, phi: Phi<'ir>, joined: Taint, inputs: &Inputs<'_, 'ir, Self>) -> Taint {
+        let chosen = chooser(phi.block()).filter(|_| phi.operand(0) != phi.operand(1));
+        self.marked(
+            phi.into(),
+            joined.or(chosen.map_or(Taint::NONE, |test| inputs.of(test).spread())),
+        )
+    }
+
+    fn transfer(&self, inst: Inst<'ir>, inputs: &Inputs<'_, 'ir, Self>) -> Taint {
+        let computed = || lanes::of_operation(inst, self.layout(), &self.operands(inst, inputs));
+        let may_have_effect = inst.as_call().is_some() || inst.reads_memory();
+        let taint = match may_have_effect.then(|| self.effect(inst)) {
+            None => computed(),
+            Some(None) => Taint::NONE,
+            Some(Some(effect)) => {
+                let own = match (effect.known, inst.as_call()) {
+                    (None, Some(_))
+                    | (Some(Known::Allocate(_) | Known::Reallocate | Known::Nothing), _) => {
+                        Taint::NONE
+                    }
+                    (Some(Known::Copy { .. } | Known::Fill { .. }), _) => {
+                        inst.operand(0).map_or(Taint::NONE, |to| inputs.of(to))
+                    }
+                    (Some(Known::Pure), _) => computed(),
+                    (Some(_), _) => self.after(
+                        self.given(inst, effect, inputs),
+                        inst,
+                        "it may be returned by code that cannot be seen",
+                    ),
+                    (None, None) => {
+                        let by_lane = inst.as_load().is_some()
+                            && lanes::width(self.layout(), inst.ty()).is_some();
+                        let loaded = self.after(
+                            self.read(&inputs.memory(), &effect.reads, by_lane),
+                            inst,
+                            "it is loaded",
+                        );
+                        loaded.or(self.after(
+                            computed().spread(),
+                            inst,
+                            "it chooses what is loaded",
+                        ))
+                    }
+                };
+                let call = inst.as_call().filter(|_| !effect.callees.is_empty());
+                call.map_or(own, |call| own.or(self.call(call, effect, inputs).0))
+            }
+        };
+        self.marked(*inst, taint)
+    }
+
+    fn transfer_memory(
+        &self,
+        inst: Inst<'ir>,
+        inputs: &Inputs<'_, 'ir, Self>,
+        memory: &mut Memory,
+    ) {
+        let Some(effect) = self.effect(inst) else { return };
+        let before = memory.clone();
+        if let Some(call) = inst.as_call().filter(|_| !effect.callees.is_empty()) {
+            *memory = self.call(call, effect, inputs).1;
+            let Some(_) = effect.known else { return };
+            memory.join(&before);
+        } else if effect.replaces {
+            memory.clear(effect.writes[0].object, effect.writes[0].bytes);
+        }
+        if effect.writes.is_empty() || self.marks.of(inst).contains(&Mark::Public) {
+            return;
+        }
+        let operands = self.operands(inst, inputs);
+        let any = operands.iter().copied().fold(Taint::NONE, Taint::or).spread();
+        let written = match (effect.known, inst.as_store()) {
+            (Some(Known::Copy { .. } | Known::Reallocate), _) => {
+                self.copy(inst, effect, &before, memory);
+                any
+            }
+            (Some(Known::Unseen { .. }), _) => self.given(inst, effect, inputs),
+            (_, Some(store))
+                if operands[1].lanes == 0
+                    && lanes::width(self.layout(), store.value().ty()).is_some() =>
+            {
+                operands[0]
+            }
+            _ => any,
+        };
+        let is_unseen = matches!(effect.known, Some(Known::Unseen { .. }));
+        let what = if is_unseen { "code that cannot be seen may store it" } else { "it is stored" };
+        // What a call returns says nothing of what it writes.
+        let written = if inst.ty().is_void() { self.marked(*inst, written) } else { written };
+        self.write(memory, &effect.writes, self.after(written, inst, what));
+    }
+
+    fn finish(&self, inst: Inst<'ir>, inputs: &Inputs<'_, 'ir, Self>) {
+        // A call that has no result and writes nothing has not been looked at yet.
+        if let (Some(call), Some(effect)) =
+            (inst.as_call(), inst.as_call().and_then(|_| self.effect(inst)))
+            && !effect.callees.is_empty()
+        {
+            self.call(call, effect, inputs);
+        }
+        let new = self.uses_of(inst, inputs);
+        if new.any().is_some() {
+            self.uses.borrow_mut().entry(inst).and_modify(|old| *old = old.or(new)).or_insert(new);
+        }
+        // An exception or a `longjmp` leaves through a call that is followed by `unreachable`.
+        if matches!(inst.opcode(), Opcode::Ret | Opcode::Resume | Opcode::Unreachable) {
+            let result = inst.operand(0).map_or(Taint::NONE, |value| inputs.of(value));
+            self.exit.borrow_mut().join(&(result, inputs.memory().into_owned()));
+        }
+    }
+}

@@ -1,0 +1,156 @@
+//! What the source's annotations say of each value, read from their labels.
+
+use anyhow::Result;
+use passwright::{fact::Carrier, prelude::*};
+use rustc_hash::FxHashMap;
+
+use crate::trail::{Step, TrailId, Trails};
+
+/// The names of the facts that the checker reads.
+pub const FACTS: [&str; 3] = ["secret", "secret_bytes", "declassified"];
+
+/// The attachment by which `pw-source` notes the operands that are addresses of annotated fields.
+const FIELDS: &str = "passwright.fields";
+
+/// What one annotation says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Secret(TrailId),
+    /// It is a pointer to secret bytes.
+    SecretBytes(TrailId),
+    Public,
+}
+
+/// An annotation on what an address points to.
+#[derive(Clone, Copy)]
+pub struct Contents<'ir> {
+    pub address: Value<'ir>,
+    pub size: i64,
+    pub mark: Mark,
+}
+
+#[derive(Default)]
+pub struct Marks<'ir> {
+    /// On an argument or a result, or on what a store or copy writes.
+    pub values: FxHashMap<Value<'ir>, Vec<Mark>>,
+    /// On the contents of a variable in memory.
+    pub variables: FxHashMap<Value<'ir>, Vec<Mark>>,
+    /// On the fields whose addresses an instruction uses.
+    pub fields: FxHashMap<Inst<'ir>, Vec<Contents<'ir>>>,
+}
+
+/// The line of the macro, which a label stores as `!"source", !{!"FILE", i32 LINE}`.
+fn written_at(value: Value<'_>, name: &str) -> Option<Location> {
+    let kind = format!("pw.{name}");
+    let node = value
+        .as_inst()
+        .map_or_else(|| value.as_global()?.metadata(&kind), |inst| inst.metadata(&kind))?;
+    let mut parts = node
+        .operands()
+        .flatten()
+        .skip_while(|part| part.as_str() != Some("source"))
+        .nth(1)?
+        .operands();
+    let (file, line) =
+        (parts.next()??.as_str()?.into(), parts.next()??.as_constant()?.as_uint()? as u32);
+    Some(Location { file, directory: String::new(), line, column: 0 })
+}
+
+fn mark<'ir>(name: &str, at: Value<'ir>, subject: &str, trails: &mut Trails<'ir>) -> Option<Mark> {
+    let mut start = || {
+        let step = Step::at(at, format!("{subject} is declared `{name}`"));
+        trails.start(Step { location: written_at(at, name).or(step.location), ..step })
+    };
+    match name {
+        "secret" => Some(Mark::Secret(start())),
+        "secret_bytes" => Some(Mark::SecretBytes(start())),
+        "declassified" => Some(Mark::Public),
+        _ => None,
+    }
+}
+
+impl<'ir> Marks<'ir> {
+    /// Reads the labels by their names alone, so that their values may be of any type.
+    pub fn read(m: &View<'ir>, trails: &mut Trails<'ir>) -> Result<Self> {
+        let mut marks = Self::default();
+        for fact in m.all_facts()? {
+            let Some(value) =
+                fact.carrier.value().filter(|_| !matches!(fact.found, Found::Derived(_)))
+            else {
+                continue;
+            };
+            let (subject, is_variable) = match fact.carrier {
+                Carrier::Global(_) => ("the variable".to_owned(), true),
+                Carrier::Argument(argument) => {
+                    let (place, function) =
+                        (AttributePlace::Parameter(argument.index()), argument.function());
+                    let is_in_memory = ["byval", "sret"]
+                        .iter()
+                        .any(|name| function.attribute(place, name).is_some());
+                    (format!("argument {}", argument.index() + 1), is_in_memory)
+                }
+                // An optimized function may pass a local array where `secret_bytes` stood.
+                Carrier::Inst(inst) => match inst.as_alloca() {
+                    Some(slot) => (
+                        "a local variable".to_owned(),
+                        fact.name != "secret_bytes" || slot.allocated_type().is_pointer(),
+                    ),
+                    None => ("a variable or field".to_owned(), false),
+                },
+                _ => continue,
+            };
+            if let Some(mark) = mark(&fact.name, value, &subject, trails) {
+                let table = if is_variable { &mut marks.variables } else { &mut marks.values };
+                table.entry(value).or_default().push(mark);
+            }
+        }
+        for inst in m.module().definitions().into_iter().flat_map(Function::insts) {
+            for entry in inst.metadata(FIELDS).into_iter().flat_map(Metadata::operands).flatten() {
+                let mut parts = entry.operands().flatten();
+                let name = parts.next().and_then(Metadata::as_str);
+                let mut number = || parts.next()?.as_constant()?.as_int();
+                if let (Some(name), Some(index), Some(size)) = (name, number(), number())
+                    && let Some(address) = inst.operand(index as u32)
+                    && let Some(mark) = mark(name, *inst, "a field", trails)
+                {
+                    let contents = Contents { address, size: size as i64, mark };
+                    marks.fields.entry(inst).or_default().push(contents);
+                }
+            }
+        }
+        Ok(marks)
+    }
+
+    pub fn of(&self, value: impl Into<Value<'ir>>) -> &[Mark] {
+        self.values.get(&value.into()).map_or(&[], Vec::as_slice)
+    }
+
+    /// Every value that has a mark other than [`Mark::Public`].
+    pub fn secrets(&self) -> impl Iterator<Item = Value<'ir>> {
+        let marked = self.values.iter().chain(&self.variables);
+        let marked = marked.filter(|each| each.1.iter().any(|&mark| mark != Mark::Public));
+        marked.map(|each| *each.0).chain(self.fields.keys().map(|&inst| *inst))
+    }
+
+    /// Moves the local variables of unoptimized code into registers, where their values can be bounded.
+    /// The marks of each go to a copy of each value that it is given, and so to no other use of that.
+    pub fn promote(&mut self, f: &mut FunctionCx<'ir>) -> Result<()> {
+        let entry = f.function().entry().into_iter().flat_map(Block::insts);
+        let slots: Vec<Alloca<'ir>> =
+            entry.filter_map(Inst::as_alloca).filter(|slot| slot.is_promotable()).collect();
+        for &slot in &slots {
+            let own = self.variables.remove(&slot.into());
+            for user in slot.uses().into_iter().map(|each| each.inst) {
+                let marks = self.values.remove(&user).or(own.clone());
+                let (Some(marks), Some(store)) = (marks, user.as_store()) else { continue };
+                // The variable of a parameter adds nothing to the argument's own marks.
+                if store.value().as_argument().is_none() || self.of(store.value()).is_empty() {
+                    let copy = f.before(user).freeze(store.value())?;
+                    f.set_operand(user.slot(0), copy)?;
+                    self.values.insert(*copy, marks);
+                }
+            }
+        }
+        Ok(f.promote_to_registers(&slots)?)
+    }
+}

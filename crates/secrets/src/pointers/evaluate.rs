@@ -1,0 +1,605 @@
+//! Computes the numbers and pointers of one context, as a sparse dataflow problem.
+
+use std::cell::RefCell;
+
+use passwright::{dataflow::*, prelude::*};
+use rustc_hash::FxHashSet;
+
+use super::{
+    arithmetic::{self, small_bits},
+    contexts::{Action, Context, Contexts, Extent},
+    induction::Inductions,
+    objects::{ContextId, MERGED, Object, Objects, Origin},
+};
+use crate::{
+    domain::{Datum, FAR, Span, Target},
+    library::{self, Known},
+    marks::{Mark, Marks},
+};
+
+/// The length of an access that may go on to the end of its array.
+pub const OPEN: Span = Span { low: 0, high: FAR, step: 1 };
+
+/// What the final states say.
+#[derive(Default)]
+pub struct Outcome<'ir> {
+    pub blocks: FxHashSet<Block<'ir>>,
+    /// Each with the bodies that it may run.
+    pub actions: Vec<(Inst<'ir>, Action, Vec<Function<'ir>>)>,
+    pub declared: Vec<(Extent, Mark)>,
+    pub result: Datum,
+}
+
+pub struct Evaluation<'e, 'a, 'ir> {
+    pub id: ContextId,
+    pub contexts: &'e Contexts<'ir>,
+    pub objects: &'e RefCell<Objects<'a, 'ir>>,
+    pub marks: &'e Marks<'ir>,
+    /// The `secret_bytes` marks that still stand where the source has them.
+    pub is_in_place: &'e dyn Fn(Value<'ir>) -> bool,
+    pub inductions: &'e Inductions<'a, 'ir>,
+    pub outcome: &'e RefCell<Outcome<'ir>>,
+}
+
+type In<'i, 'e, 'a, 'ir> = Inputs<'i, 'ir, Evaluation<'e, 'a, 'ir>>;
+
+fn holds_pointer(ty: Type<'_>) -> bool {
+    match ty.kind() {
+        TypeKind::Array { element, .. } | TypeKind::Vector { element, .. } => {
+            holds_pointer(element)
+        }
+        TypeKind::Struct { fields, .. } => fields.into_iter().any(holds_pointer),
+        _ => ty.is_pointer(),
+    }
+}
+
+fn any_of(value: Value<'_>) -> Span {
+    small_bits(value).map_or(Span::ANY, Span::all)
+}
+
+/// The object that holds a variadic function's further arguments.
+pub fn further_arguments<'ir>(
+    objects: &mut Objects<'_, 'ir>,
+    id: ContextId,
+    function: Function<'ir>,
+) -> Datum {
+    let describe = || (Object::new(Origin::Heap, None, None, false), None);
+    Datum::pointer([Target::start_of(objects.made_by(id, function.into(), describe)).loosened()])
+}
+
+impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
+    fn context(&self) -> &'e Context<'ir> {
+        self.contexts.get(self.id)
+    }
+
+    fn layout(&self) -> DataLayout<'ir> {
+        DataLayout::of(self.context().function.module())
+    }
+
+    fn size_of(&self, ty: Type<'ir>) -> Span {
+        self.layout().type_layout(ty).map_or(OPEN, |each| Span::exactly(each.store_size as i64))
+    }
+
+    fn marked(&self, value: Value<'ir>, datum: Datum) -> Datum {
+        let declaration = self.marks.of(value).iter().find_map(|mark| match *mark {
+            Mark::SecretBytes(trail) => Some(trail),
+            _ => None,
+        });
+        match declaration.filter(|_| (self.is_in_place)(value)) {
+            Some(_) => {
+                datum.map(|target| Target { declaration, ..target }).with_numbers(datum.numbers)
+            }
+            None => datum,
+        }
+    }
+
+    fn local(&self, slot: Alloca<'ir>) -> Datum {
+        let context = self.context();
+        let id = self.objects.borrow_mut().made_by(self.id, slot.into(), || {
+            let each = context.function.module().size_of(slot.allocated_type());
+            let size = each
+                .zip(slot.count().as_uint())
+                .map(|(each, n)| (u128::from(each) * n).min(FAR as u128) as i64);
+            // An `alloca` has no position, but the start of its lifetime has that of its declaration.
+            let is_start = |user: &Inst<'ir>| {
+                user.as_call().and_then(Call::intrinsic) == Some("llvm.lifetime.start")
+            };
+            let identity = match slot.uses().into_iter().map(|each| each.inst).find(is_start) {
+                Some(start) => context.identity.at(start),
+                None => (context.function.has_attribute("optnone")).then(|| {
+                    context.identity.with(context.function.insts().position(|inst| inst == *slot))
+                }),
+            };
+            let is_single = context.is_single && Some(slot.block()) == context.function.entry();
+            let object = Object::new(
+                Origin::Stack(self.id),
+                identity.map(|own| own.with(size)),
+                size,
+                is_single,
+            );
+            (object, Some(slot.allocated_type()))
+        });
+        Datum::pointer([Target::start_of(id)])
+    }
+
+    /// A pointer to the object that a call makes.
+    fn made(&self, call: Inst<'ir>, origin: Origin<'ir>, size: Option<i64>) -> Datum {
+        let objects = &mut *self.objects.borrow_mut();
+        let describe =
+            || (Object::new(origin, self.context().identity.at(call), size, false), None);
+        let id = objects.made_by(self.id, *call, describe);
+        // The size is only known as long as every visit gives the same one.
+        let known = &mut objects.all[id as usize].layout.size;
+        *known = known.zip(size).map(|(old, new)| old.max(new));
+        Datum::pointer([Target::start_of(id)])
+    }
+
+    fn load(&self, address: &Datum, ty: Type<'ir>) -> Datum {
+        let (mut loaded, width) = (Datum::UNKNOWN, self.size_of(ty).high);
+        if ty.is_float() || width * 8 < self.layout().pointer_bits(0).into() {
+            return loaded;
+        }
+        let objects = &mut *self.objects.borrow_mut();
+        objects.read_initializers();
+        for &target in address.targets() {
+            let (id, bytes, _) = objects.reach(target, width);
+            // Were each number from the merged object taken for a pointer, all would soon be one.
+            if id != MERGED || holds_pointer(ty) {
+                let cells = objects.cells(id, bytes, self.id, holds_pointer(ty));
+                cells.iter().for_each(|cell| _ = loaded.join(&cell.1));
+            }
+        }
+        loaded
+    }
+
+    fn address(&self, inst: Inst<'ir>, inputs: &In<'_, 'e, 'a, 'ir>) -> Datum {
+        let Some(gep) = self.layout().gep_offset(inst) else {
+            return self.pooled(inst, inputs).map(Target::loosened);
+        };
+        let mut base = inputs.of(gep.base);
+        let source =
+            inst.gep_source_type().filter(|ty| matches!(ty.kind(), TypeKind::Struct { .. }));
+        if let Some(ty) = source {
+            let objects = &mut *self.objects.borrow_mut();
+            let shape = objects.shape(ty);
+            for target in base.targets().iter().filter(|target| target.fine == Span::ZERO) {
+                if target.coarse.step % shape.size.max(1) == 0 && !target.is_loose {
+                    objects.all[target.object as usize].layout.learn(target.anchor, &shape);
+                }
+            }
+        }
+        let mut moves: Vec<Span> = vec![Span::exactly(gep.fields as i64)];
+        for (index, stride) in gep.indices {
+            let datum = inputs.of(index);
+            if datum.numbers.is_empty() {
+                return Datum::default();
+            }
+            if gep.base.as_constant().is_some_and(Constant::is_zero) {
+                base.join(&datum);
+            }
+            moves.push(datum.numbers.times(Span::exactly(stride as i64)).wrapped(64));
+            // Whatever wraps is still a whole number of elements.
+            if let Some(last) = moves
+                .last_mut()
+                .filter(|last| last.step != 0 && last.step % (stride as i64).max(1) != 0)
+            {
+                *last = datum.numbers.times(Span::exactly(stride as i64)).offset();
+            }
+        }
+        base.map(|target| moves.iter().fold(target, |target, &by| target.moved(by)))
+    }
+
+    /// All that the operands point to.
+    fn pooled(&self, inst: Inst<'ir>, inputs: &In<'_, 'e, 'a, 'ir>) -> Datum {
+        let mut all = Datum::UNKNOWN;
+        let count = inst.as_call().map_or(usize::MAX, |call| call.arguments().len());
+        inst.operands().take(count).for_each(|operand| _ = all.join(&inputs.of(operand)));
+        all
+    }
+
+    fn binary(&self, inst: Inst<'ir>, a: &Datum, b: &Datum) -> Datum {
+        let Some(bits) = small_bits(*inst) else {
+            return Datum::pointer(a.targets().iter().chain(b.targets()).map(|t| t.loosened()));
+        };
+        if a.numbers.is_empty() || b.numbers.is_empty() {
+            return Datum::default();
+        }
+        let pointer = match (inst.opcode(), a.targets(), b.targets()) {
+            (_, [], []) => Datum::UNKNOWN,
+            (Opcode::Add, _, []) => a.map(|target| target.moved(b.numbers)),
+            (Opcode::Add, [], _) => b.map(|target| target.moved(a.numbers)),
+            (Opcode::Sub, _, []) => {
+                a.map(|target| target.moved(Span::ZERO.minus(b.numbers).offset()))
+            }
+            (Opcode::Add | Opcode::And | Opcode::Or | Opcode::Xor, left, right) => {
+                Datum::pointer(left.iter().chain(right).map(|target| target.loosened()))
+            }
+            _ => Datum::UNKNOWN,
+        };
+        pointer.with_numbers(arithmetic::binary(inst, a.numbers, b.numbers, bits))
+    }
+
+    fn cast(&self, inst: Inst<'ir>, from: Value<'ir>, datum: Datum) -> Datum {
+        match (inst.opcode(), small_bits(from), small_bits(*inst)) {
+            (Opcode::ZExt, Some(narrow), Some(bits)) => {
+                let numbers = datum.numbers.unsigned(narrow).wrapped(bits);
+                datum.with_numbers(numbers)
+            }
+            (Opcode::SExt, Some(_), Some(_)) => datum,
+            (Opcode::Trunc, Some(_), Some(bits)) => {
+                Datum::number(datum.numbers.wide().wrapped(bits))
+            }
+            (Opcode::IntToPtr, ..) if datum.targets().is_empty() => {
+                Datum::pointer([Target::start_of(MERGED).loosened()])
+            }
+            _ => datum.with_numbers(any_of(*inst)),
+        }
+    }
+
+    /// The bodies that a call may run, and what it does if it runs none.
+    fn callees(
+        &self,
+        call: Call<'ir>,
+        inputs: &In<'_, 'e, 'a, 'ir>,
+    ) -> (Vec<Function<'ir>>, Option<Known>) {
+        let (mut functions, mut is_unseen) = (Vec::from_iter(call.called_function()), false);
+        if functions.is_empty() {
+            let pointer = inputs.of(call.callee());
+            let objects = &mut *self.objects.borrow_mut();
+            for target in pointer.targets() {
+                match objects.get(target.object).origin {
+                    Origin::Function(function) => functions.push(function),
+                    Origin::Outside(_) => is_unseen = true,
+                    _ if target.object == MERGED => {
+                        objects.watch(MERGED, self.id);
+                        let fits =
+                            |function: &&Function<'ir>| function.value_type() == call.signature();
+                        functions.extend(objects.merged_functions.iter().filter(fits));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        let mut declared = functions.iter().copied().filter(|function| function.is_declaration());
+        let known = match (declared.next(), declared.next()) {
+            (Some(only), None) if !is_unseen => Some(library::known(call, Some(only))),
+            (None, _) if !is_unseen && !functions.is_empty() => None,
+            _ => Some(library::known(call, None)),
+        };
+        functions.retain(|function| !function.is_declaration());
+        (functions, known)
+    }
+
+    fn call(&self, call: Call<'ir>, inputs: &In<'_, 'e, 'a, 'ir>) -> Datum {
+        let (bodies, known) = self.callees(call, inputs);
+        let argument = |index: usize| {
+            call.operand(index as u32).map(|each| inputs.of(each)).unwrap_or_default()
+        };
+        let mut result = match known {
+            Some(Known::Pure) => {
+                let name = call.intrinsic().unwrap_or_default();
+                if let (Some(bits), "llvm.umin" | "llvm.umax" | "llvm.smin" | "llvm.smax") =
+                    (small_bits(**call), name)
+                {
+                    let [a, b] = [0, 1].map(|index| argument(index).numbers);
+                    let (is_signed, is_max) = (name.starts_with("llvm.s"), name.ends_with("max"));
+                    let is_possible = !a.is_empty() && !b.is_empty();
+                    return Datum::number(if is_possible {
+                        arithmetic::extreme(a, b, bits, is_signed, is_max)
+                    } else {
+                        Span::EMPTY
+                    });
+                }
+                self.pooled(*call, inputs)
+            }
+            Some(Known::Allocate(factors)) => {
+                let size = factors
+                    .iter()
+                    .map(|&index| argument(index).numbers)
+                    .reduce(|a, b| a.times(b).offset());
+                self.made(
+                    *call,
+                    Origin::Heap,
+                    size.filter(|size| size.low >= 0 && size.high < FAR / 2).map(|size| size.high),
+                )
+            }
+            Some(Known::Reallocate) => self.made(*call, Origin::Heap, None),
+            Some(Known::Copy { to, .. }) => argument(to),
+            Some(Known::Fill { .. }) => argument(0),
+            Some(Known::LoadLanes) => {
+                let mut loaded = self.load(&argument(0), call.ty());
+                loaded.join(&argument(0).map(Target::loosened));
+                if holds_pointer(call.ty()) { loaded } else { Datum::UNKNOWN }
+            }
+            // A function such as `strchr` returns a pointer into its argument.
+            Some(Known::Unseen { .. }) if holds_pointer(call.ty()) => {
+                let mut all = self.pooled(*call, inputs).map(|target| target.moved(OPEN));
+                all.join(&self.made(*call, Origin::Outside(0), None));
+                all
+            }
+            _ => Datum::UNKNOWN,
+        };
+        for context in
+            bodies.into_iter().filter_map(|body| self.contexts.existing(self.id, *call, body))
+        {
+            result.join(&self.contexts.get(context).result);
+        }
+        result.with_numbers(any_of(**call))
+    }
+
+    fn action_of_call(
+        &self,
+        call: Call<'ir>,
+        inputs: &In<'_, 'e, 'a, 'ir>,
+    ) -> (Action, Vec<Function<'ir>>) {
+        let (mut bodies, known) = self.callees(call, inputs);
+        let arguments = call.arguments();
+        let values: Vec<Datum> = arguments.iter().map(|&each| inputs.of(each)).collect();
+        let length = |index: Option<usize>| {
+            let span = index
+                .map(|index| values[index].numbers)
+                .filter(|span| span.low >= 0 && span.high < FAR);
+            span.unwrap_or(OPEN)
+        };
+        let mut action = Action { known, ..Action::default() };
+        match known {
+            Some(Known::Copy { to, from, length: index }) => {
+                action.reads.push((values[from].clone(), length(index)));
+                action.writes.push((values[to].clone(), length(index)));
+            }
+            Some(Known::Reallocate) => {
+                action.reads.push((values[0].clone(), Span::between(0, FAR - 1)));
+                action.writes.push((inputs.of(call), Span::between(0, FAR - 1)));
+            }
+            Some(Known::Fill { length: index, .. }) => {
+                action.writes.push((values[0].clone(), length(Some(index))))
+            }
+            Some(Known::LoadLanes) => {
+                action.reads.push((values[0].clone(), self.size_of(call.ty())))
+            }
+            Some(Known::StoreLanes) => {
+                action.writes.push((
+                    values[1].clone(),
+                    Span::between(0, self.size_of(arguments[0].ty()).high),
+                ));
+            }
+            Some(Known::StartArguments) => {
+                let held = further_arguments(
+                    &mut self.objects.borrow_mut(),
+                    self.id,
+                    self.context().function,
+                );
+                let writes = vec![(values[0].clone(), Span::between(0, 32))];
+                return (Action { writes, values: vec![held], ..action }, bodies);
+            }
+            Some(Known::Unseen { writes }) => {
+                for (value, index) in
+                    values.iter().zip(0..).filter(|each| !each.0.targets().is_empty())
+                {
+                    let has = |name: &str| {
+                        let place = AttributePlace::Parameter(index);
+                        call.attribute(place, name)
+                            .or_else(|| call.called_function()?.attribute(place, name))
+                            .is_some()
+                    };
+                    action.reads.extend((!has("writeonly")).then(|| (value.clone(), OPEN)));
+                    action
+                        .writes
+                        .extend((writes && !has("readonly")).then(|| (value.clone(), OPEN)));
+                    // It may call back, as `qsort` and `pthread_create` do.
+                    for target in value.targets() {
+                        if let Origin::Function(body) =
+                            self.objects.borrow().get(target.object).origin
+                        {
+                            bodies.extend((!body.is_declaration()).then_some(body));
+                        }
+                    }
+                }
+                if !action.writes.is_empty() {
+                    let outside = self.made(*call, Origin::Outside(0), None);
+                    return (
+                        Action { values: values.into_iter().chain([outside]).collect(), ..action },
+                        bodies,
+                    );
+                }
+            }
+            _ => {}
+        }
+        (Action { values, ..action }, bodies)
+    }
+
+    /// Notes the annotations that speak of memory here.
+    fn declare(&self, value: Value<'ir>, inputs: &In<'_, 'e, 'a, 'ir>) {
+        let declared = &mut self.outcome.borrow_mut().declared;
+        for &mark in self.marks.variables.get(&value).into_iter().flatten() {
+            declared.push(((inputs.of(value).map(Target::loosened), OPEN), mark));
+        }
+        let inst = value.as_inst();
+        for field in inst.and_then(|inst| self.marks.fields.get(&inst)).into_iter().flatten() {
+            let size = if field.size > 0 { Span::exactly(field.size) } else { OPEN };
+            declared.push(((inputs.of(field.address), size), field.mark));
+        }
+        for &mark in self.marks.of(value) {
+            let held = inst.and_then(Inst::as_store).map_or(value, Store::value);
+            match (mark, inst.and_then(Inst::address)) {
+                (Mark::SecretBytes(trail), _) if !(self.is_in_place)(value) => {
+                    declared.push(((inputs.of(held), OPEN), Mark::Secret(trail)));
+                }
+                // In unoptimized code only an access to the variable or field itself has the label.
+                (Mark::Secret(_), Some(address)) if (self.is_in_place)(value) => {
+                    declared.push(((inputs.of(address), self.size_of(held.ty())), mark));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+impl<'e, 'a, 'ir> SparseProblem<'ir> for Evaluation<'e, 'a, 'ir> {
+    type State = Datum;
+    type Memory = ();
+    const NARROWING: u32 = 1;
+
+    fn initial(&self, value: Value<'ir>) -> Datum {
+        match (value.as_argument(), value.as_constant()) {
+            (Some(argument), _) => {
+                let given = self.context().arguments[argument.index() as usize].clone();
+                let numbers = given.numbers.within(any_of(value).low, any_of(value).high);
+                self.marked(value, given.with_numbers(numbers))
+            }
+            (_, Some(constant)) => match small_bits(value).and(value.as_int()) {
+                Some(int) => Datum::number(Span::exactly(int as i64)),
+                None => self.objects.borrow_mut().constant(constant).with_numbers(any_of(value)),
+            },
+            _ => Datum::UNKNOWN,
+        }
+    }
+
+    fn transfer(&self, inst: Inst<'ir>, inputs: &Inputs<'_, 'ir, Self>) -> Datum {
+        let operand =
+            |index: u32| inst.operand(index).map(|each| inputs.of(each)).unwrap_or_default();
+        let datum = match (inst.opcode(), inst.operand(0)) {
+            (opcode, _) if opcode.is_binary() => self.binary(inst, &operand(0), &operand(1)),
+            (opcode, Some(from)) if opcode.is_cast() => self.cast(inst, from, operand(0)),
+            (Opcode::GetElementPtr, _) => self.address(inst, inputs),
+            (Opcode::Load | Opcode::AtomicRmw | Opcode::CmpXchg, _) => {
+                self.load(&operand(0), inst.ty()).with_numbers(any_of(*inst))
+            }
+            (Opcode::VaArg, _) => {
+                let list = self.load(&operand(0), inst.ty().types().ptr());
+                self.load(&list, inst.ty()).with_numbers(any_of(*inst))
+            }
+            (Opcode::ICmp | Opcode::FCmp, Some(left)) => Datum::number(
+                match small_bits(left).zip(inst.as_compare().and_then(Compare::int_predicate)) {
+                    Some((bits, holds)) => {
+                        arithmetic::compare(operand(0).numbers, holds, operand(1).numbers, bits)
+                    }
+                    None => any_of(*inst),
+                },
+            ),
+            (Opcode::Select, _) => {
+                let (test, mut chosen) = (operand(0).numbers, Datum::default());
+                let sides = [(-1, 1), (0, 2)].into_iter().filter(|side| test.contains(side.0));
+                sides.for_each(|side| _ = chosen.join(&operand(side.1)));
+                chosen
+            }
+            (Opcode::Freeze, _) => operand(0),
+            _ => match (inst.as_alloca(), inst.as_call()) {
+                (Some(slot), _) => self.local(slot),
+                (_, Some(call)) => self.call(call, inputs),
+                _ => self.pooled(inst, inputs).with_numbers(any_of(*inst)),
+            },
+        };
+        let datum = self.marked(*inst, datum);
+        if datum.targets().is_empty() { datum } else { self.objects.borrow_mut().limited(datum) }
+    }
+
+    fn transfer_phi(&self, phi: Phi<'ir>, joined: Datum, inputs: &Inputs<'_, 'ir, Self>) -> Datum {
+        let mut datum = joined;
+        if let Some(induction) = self.inductions.get(&phi) {
+            let mut start = Datum::default();
+            induction.starts.iter().for_each(|&each| _ = start.join(&inputs.of(each)));
+            let steps = induction.steps(&|value| {
+                inputs.of(value).numbers.within(any_of(value).low, any_of(value).high)
+            });
+            let moved = induction.step.map(|step| steps.times(Span::exactly(step)));
+            let by = moved.map_or(Span::ANY, |moved| moved.within(i64::MIN, i64::MAX));
+            datum = start.map(|target| target.moved(by));
+            if let Some(bits) = small_bits(phi.into()) {
+                let (reached, all) = (start.numbers.plus(by), Span::all(bits));
+                datum.numbers = match induction.may_wrap {
+                    false => reached.within(all.low, all.high),
+                    true if by.high < FAR && by.low > -FAR => reached.wrapped(bits),
+                    true => all,
+                };
+            }
+        }
+        let datum = self.marked(phi.into(), datum);
+        self.objects.borrow_mut().limited(datum)
+    }
+
+    fn refine(
+        &self,
+        edge: Edge<'ir>,
+        value: Value<'ir>,
+        datum: &mut Datum,
+        inputs: &Inputs<'_, 'ir, Self>,
+    ) {
+        if let Some((bits, (holds, other))) =
+            small_bits(value).and_then(|bits| Some((bits, edge.comparison(value)?)))
+        {
+            let fitted = |span: Span| span.within(Span::all(bits).low, Span::all(bits).high);
+            datum.numbers = arithmetic::satisfying(
+                fitted(datum.numbers),
+                holds,
+                fitted(inputs.of(other).numbers),
+                bits,
+            );
+        }
+    }
+
+    fn is_feasible(&self, edge: Edge<'ir>, inputs: &Inputs<'_, 'ir, Self>) -> bool {
+        let Some(value) = edge.decider().filter(|&value| small_bits(value).is_some()) else {
+            return true;
+        };
+        let numbers = inputs.of(value).numbers;
+        let may_be =
+            |case: Constant<'ir>| case.as_int().is_none_or(|case| numbers.contains(case as i64));
+        // Undefined behaviour, such as an overflow, must not hide the code that follows it.
+        numbers.is_empty()
+            || match edge.condition() {
+                Some(Condition::Is(_, holds)) => numbers.contains(-i64::from(holds)),
+                Some(Condition::Equals(_, case)) => may_be(case),
+                Some(Condition::NoneOf(_, cases)) => {
+                    numbers.exact().is_none() || !cases.into_iter().any(may_be)
+                }
+                None => true,
+            }
+    }
+
+    fn finish(&self, inst: Inst<'ir>, inputs: &Inputs<'_, 'ir, Self>) {
+        if self.outcome.borrow().blocks.is_empty() {
+            self.context()
+                .function
+                .arguments()
+                .into_iter()
+                .for_each(|each| self.declare(*each, inputs));
+        }
+        self.outcome.borrow_mut().blocks.insert(inst.block());
+        self.declare(*inst, inputs);
+        let operand =
+            |index: u32| inst.operand(index).map(|each| inputs.of(each)).unwrap_or_default();
+        let size = |index: u32| inst.operand(index).map_or(OPEN, |each| self.size_of(each.ty()));
+        let none = Action::default();
+        let (action, bodies) = match (inst.opcode(), inst.as_call()) {
+            (_, Some(call)) => self.action_of_call(call, inputs),
+            (Opcode::Load, _) => {
+                (Action { reads: vec![(operand(0), self.size_of(inst.ty()))], ..none }, Vec::new())
+            }
+            (Opcode::VaArg, _) => {
+                let list = self.load(&operand(0), inst.ty().types().ptr());
+                (Action { reads: vec![(list, OPEN)], ..none }, Vec::new())
+            }
+            (Opcode::Store, _) => {
+                let values = vec![self.marked(*inst, operand(0))];
+                (Action { writes: vec![(operand(1), size(0))], values, ..none }, Vec::new())
+            }
+            (Opcode::AtomicRmw | Opcode::CmpXchg, _) => {
+                let new = inst.operands().count() as u32 - 1;
+                let (reads, writes) = (
+                    vec![(operand(0), size(new))],
+                    vec![(operand(0), Span::between(0, size(new).high))],
+                );
+                (Action { reads, writes, values: vec![operand(new)], ..none }, Vec::new())
+            }
+            (Opcode::Ret, _) => {
+                self.outcome.borrow_mut().result.join(&operand(0));
+                return;
+            }
+            _ => return,
+        };
+        if action.known != Some(Known::Nothing) || !bodies.is_empty() {
+            self.outcome.borrow_mut().actions.push((inst, action, bodies));
+        }
+    }
+}

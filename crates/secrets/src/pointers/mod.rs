@@ -1,0 +1,21 @@
+//! Finds the bytes that each instruction may touch and the functions that each call may run.
+//!
+//! A function is analysed once for each chain of calls that leads to it, as far as a budget allows.
+//! Each such *context* has its own values, local variables and allocations. The pointers that memory
+//! holds are not told apart by time.
+
+mod accesses;
+mod arithmetic;
+mod contexts;
+mod evaluate;
+mod identity;
+mod induction;
+mod lifetimes;
+mod objects;
+mod program;
+mod survey;
+
+pub use accesses::{Effect, Effects, Place};
+pub use identity::{Hints, plain_name};
+pub use program::analyse;
+pub use survey::Survey;

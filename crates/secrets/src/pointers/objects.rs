@@ -1,0 +1,320 @@
+//! The program's objects, and the pointers that they hold.
+
+use std::rc::Rc;
+
+use passwright::{dataflow::Lattice, prelude::*};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::identity::{Hints, Identity};
+use crate::domain::{Bytes, Datum, FAR, Layout, ObjectId, Shape, Span, Target};
+
+/// The one object that stands for all those which are no longer told apart.
+pub const MERGED: ObjectId = 0;
+
+/// The objects that a value may point to are merged once they are more than this.
+const MOST_TARGETS: usize = 40;
+/// An object keeps the pointers in this many parts apart.
+const MOST_CELLS: usize = 48;
+/// Objects outside the program are told apart through this many pointers.
+const DEEPEST: u8 = 3;
+
+/// A context's number.
+pub type ContextId = u32;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin<'ir> {
+    Function(Function<'ir>),
+    Global(Global<'ir>),
+    Stack(ContextId),
+    Heap,
+    /// It was made by code that cannot be seen, and this many pointers lead to it.
+    Outside(u8),
+}
+
+pub struct Object<'ir> {
+    pub origin: Origin<'ir>,
+    pub identity: Option<Identity>,
+    pub layout: Layout,
+    /// Whether it stands for only one object at a time, so that a store replaces what it held.
+    pub is_single: bool,
+    pub is_merged: bool,
+    cells: Vec<(Bytes, Datum)>,
+    readers: FxHashSet<ContextId>,
+}
+
+impl<'ir> Object<'ir> {
+    pub fn new(
+        origin: Origin<'ir>,
+        identity: Option<Identity>,
+        size: Option<i64>,
+        is_single: bool,
+    ) -> Self {
+        let (layout, readers) = (Layout { size, ..Layout::default() }, FxHashSet::default());
+        Self { origin, identity, layout, is_single, is_merged: false, cells: Vec::new(), readers }
+    }
+
+    pub fn is_writable(&self) -> bool {
+        match self.origin {
+            Origin::Function(_) => false,
+            Origin::Global(global) => !global.is_constant(),
+            _ => true,
+        }
+    }
+}
+
+pub struct Objects<'a, 'ir> {
+    pub all: Vec<Object<'ir>>,
+    /// The contexts that have read something that has changed since.
+    pub stale: Vec<ContextId>,
+    pub merged_functions: Vec<Function<'ir>>,
+    /// The objects that a value makes in a context.
+    made: FxHashMap<(ContextId, Value<'ir>), ObjectId>,
+    children: FxHashMap<(ObjectId, Option<i64>), ObjectId>,
+    symbols: FxHashMap<Value<'ir>, ObjectId>,
+    /// The globals whose initializers have yet to be read.
+    unread: Vec<ObjectId>,
+    shapes: FxHashMap<Type<'ir>, Rc<Shape>>,
+    data_layout: DataLayout<'ir>,
+    hints: &'a Hints,
+}
+
+impl<'a, 'ir> Objects<'a, 'ir> {
+    pub fn new(module: Module<'ir>, hints: &'a Hints) -> Self {
+        Self {
+            all: vec![Object::new(Origin::Heap, None, None, false)],
+            stale: Vec::new(),
+            merged_functions: Vec::new(),
+            made: FxHashMap::default(),
+            children: FxHashMap::default(),
+            symbols: FxHashMap::default(),
+            unread: Vec::new(),
+            shapes: FxHashMap::default(),
+            data_layout: DataLayout::of(module),
+            hints,
+        }
+    }
+
+    pub fn get(&self, id: ObjectId) -> &Object<'ir> {
+        &self.all[id as usize]
+    }
+
+    pub fn shape(&mut self, ty: Type<'ir>) -> Rc<Shape> {
+        if !self.shapes.contains_key(&ty) {
+            let shape = Shape::of(ty, self.data_layout, |inner| self.shape(inner));
+            self.shapes.insert(ty, Rc::new(shape));
+        }
+        self.shapes[&ty].clone()
+    }
+
+    fn add(&mut self, mut object: Object<'ir>, ty: Option<Type<'ir>>) -> ObjectId {
+        ty.iter().for_each(|&ty| object.layout.learn(0, &self.shape(ty)));
+        let hint = object.identity.and_then(|identity| self.hints.get(identity));
+        hint.iter().flat_map(|hint| &hint.structs).for_each(|s| object.layout.learn(s.0, &s.1));
+        object.layout.is_settled |= !object.layout.structs.is_empty();
+        self.all.push(object);
+        self.all.len() as ObjectId - 1
+    }
+
+    /// A pointer to the object that `maker` makes in a context.
+    pub fn made_by(
+        &mut self,
+        context: ContextId,
+        maker: Value<'ir>,
+        describe: impl FnOnce() -> (Object<'ir>, Option<Type<'ir>>),
+    ) -> ObjectId {
+        if let Some(&known) = self.made.get(&(context, maker)) {
+            return known;
+        }
+        let (object, ty) = describe();
+        let id = self.add(object, ty);
+        self.made.insert((context, maker), id);
+        id
+    }
+
+    fn symbol(&mut self, symbol: Symbol<'ir>) -> ObjectId {
+        if let Some(&known) = self.symbols.get(&symbol.into()) {
+            return known;
+        }
+        let identity = Some(Identity::of(symbol));
+        let id = match symbol.kind() {
+            ValueKind::Function(function) => {
+                self.add(Object::new(Origin::Function(function), None, None, false), None)
+            }
+            ValueKind::Global(global) if !global.is_declaration() => {
+                let size = Some(self.shape(global.value_type()).size);
+                self.unread.push(self.all.len() as ObjectId);
+                self.add(
+                    Object::new(Origin::Global(global), identity, size, true),
+                    Some(global.value_type()),
+                )
+            }
+            _ => self.add(Object::new(Origin::Outside(0), identity, None, true), None),
+        };
+        self.symbols.insert(symbol.into(), id);
+        id
+    }
+
+    /// Where a constant, or any part of it, points.
+    pub fn constant(&mut self, constant: Constant<'ir>) -> Datum {
+        if let Some(gep) = self.data_layout.gep_offset(constant) {
+            let base = gep.base.as_constant().map(|base| self.constant(base)).unwrap_or_default();
+            let offset = gep.indices.iter().try_fold(gep.fields as i64, |sum, (index, stride)| {
+                Some(sum.wrapping_add((index.as_int()? as i64).wrapping_mul(*stride as i64)))
+            });
+            return base.map(|target| {
+                offset.map_or(target.loosened(), |by| target.moved(Span::exactly(by)))
+            });
+        }
+        match (constant.kind(), constant.as_symbol()) {
+            (ValueKind::Alias(alias), _) => self.constant(alias.aliasee()),
+            (_, Some(symbol)) => Datum::pointer([Target::start_of(self.symbol(symbol))]),
+            _ => {
+                let mut all = Datum::UNKNOWN;
+                for part in constant.parts().into_iter().filter_map(Value::as_constant) {
+                    all.join(&self.constant(part));
+                }
+                match constant.expression_opcode() {
+                    Some(opcode) if !opcode.is_cast() => all.map(Target::loosened),
+                    _ => all,
+                }
+            }
+        }
+    }
+
+    fn initialize(&mut self, id: ObjectId, offset: i64, constant: Constant<'ir>) {
+        let (ty, parts) = (constant.ty(), constant.parts());
+        if !matches!(ty.kind(), TypeKind::Array { .. } | TypeKind::Struct { .. }) {
+            let (held, size) = (self.constant(constant), self.shape(ty).size);
+            return self.write(id, Bytes::run(offset, offset + size), &held);
+        }
+        for (part, index) in parts.into_iter().filter_map(Value::as_constant).zip(0..) {
+            let within = match self.data_layout.field_offset(ty, index) {
+                Some(within) => within as i64,
+                None => i64::from(index) * self.shape(part.ty()).size,
+            };
+            self.initialize(id, offset + within, part);
+        }
+    }
+
+    /// Reads the initializers of the globals that have been met.
+    pub fn read_initializers(&mut self) {
+        while let Some(id) = self.unread.pop() {
+            if let Origin::Global(global) = self.get(id).origin {
+                global.initializer().into_iter().for_each(|all| self.initialize(id, 0, all));
+            }
+        }
+    }
+
+    /// The object and the bytes that an access touches; see [`Layout::reach`].
+    pub fn reach(&self, target: Target, width: i64) -> (ObjectId, Bytes, bool) {
+        let object = self.get(target.object);
+        if object.is_merged || target.object == MERGED {
+            return (MERGED, Bytes::ALL, false);
+        }
+        let (bytes, is_regular) = object.layout.reach(target, width.min(FAR));
+        (target.object, bytes, is_regular)
+    }
+
+    fn merge(&mut self, id: ObjectId) {
+        let mut work: Vec<ObjectId> = vec![id];
+        while let Some(id) = work.pop() {
+            let object = &mut self.all[id as usize];
+            if id == MERGED || std::mem::replace(&mut object.is_merged, true) {
+                continue;
+            }
+            self.stale.extend(object.readers.drain());
+            for (_, held) in std::mem::take(&mut object.cells) {
+                work.extend(held.targets().iter().map(|target| target.object));
+            }
+            if let Origin::Function(function) = object.origin {
+                self.merged_functions.push(function);
+                self.stale.extend(self.all[MERGED as usize].readers.drain());
+            }
+        }
+    }
+
+    /// The same value with few enough targets.
+    pub fn limited(&mut self, datum: Datum) -> Datum {
+        if datum.targets().len() > MOST_TARGETS
+            && datum.targets().chunk_by(|a, b| a.object == b.object).count() > MOST_TARGETS
+        {
+            datum.targets().iter().for_each(|target| self.merge(target.object));
+        }
+        if !datum.targets().iter().any(|target| self.get(target.object).is_merged) {
+            return datum;
+        }
+        let merged = |target: Target| Target { object: MERGED, ..target.loosened() };
+        datum
+            .map(|t| if self.get(t.object).is_merged { merged(t) } else { t })
+            .with_numbers(datum.numbers)
+    }
+
+    pub fn watch(&mut self, id: ObjectId, reader: ContextId) {
+        self.all[id as usize].readers.insert(reader);
+    }
+
+    /// The pointers in some bytes, each with the bytes that hold it.
+    pub fn cells(
+        &mut self,
+        id: ObjectId,
+        bytes: Bytes,
+        reader: ContextId,
+        wants_pointer: bool,
+    ) -> Vec<(Bytes, Datum)> {
+        if id == MERGED {
+            return vec![(bytes, Datum::pointer([Target::start_of(MERGED).loosened()]))];
+        }
+        self.watch(id, reader);
+        let object = self.get(id);
+        let mut found: Vec<(Bytes, Datum)> =
+            object.cells.iter().filter(|cell| cell.0.overlaps(bytes)).cloned().collect();
+        if let (Origin::Outside(depth), true) = (object.origin, wants_pointer) {
+            let offset = bytes.starts.exact();
+            let child = match self.children.get(&(id, offset)) {
+                Some(&child) => child,
+                None if depth >= DEEPEST => id,
+                None => {
+                    let identity = object.identity.map(|identity| identity.with(offset));
+                    self.add(Object::new(Origin::Outside(depth + 1), identity, None, false), None)
+                }
+            };
+            self.children.insert((id, offset), child);
+            found.push((bytes, Datum::pointer([Target::start_of(child)])));
+        }
+        found
+    }
+
+    pub fn write(&mut self, id: ObjectId, bytes: Bytes, held: &Datum) {
+        if held.targets().is_empty() || bytes.is_empty() {
+            return;
+        }
+        if id == MERGED || self.get(id).is_merged {
+            return held.targets().iter().for_each(|target| self.merge(target.object));
+        }
+        let object = &mut self.all[id as usize];
+        let is_full = object.cells.len() >= MOST_CELLS;
+        let fitting = |cell: &(Bytes, Datum)| cell.0 == bytes || cell.0 == Bytes::ALL && is_full;
+        let at = object.cells.iter().position(fitting).unwrap_or_else(|| {
+            object.cells.push((if is_full { Bytes::ALL } else { bytes }, Datum::UNKNOWN));
+            object.cells.len() - 1
+        });
+        let mut cell = object.cells[at].1.clone();
+        cell.widen(held);
+        let cell = self.limited(cell);
+        let object = &mut self.all[id as usize];
+        match object.cells.get_mut(at) {
+            Some(old) if old.1 == cell => {}
+            Some(old) => {
+                old.1 = cell;
+                self.stale.extend(object.readers.drain());
+            }
+            None => self.write(MERGED, bytes, &cell),
+        }
+    }
+
+    /// The objects that an object's pointers lead to.
+    pub fn pointees(&self, id: ObjectId, bytes: Bytes) -> impl Iterator<Item = Target> {
+        let cells = self.get(id).cells.iter().filter(move |cell| cell.0.overlaps(bytes));
+        cells.flat_map(|cell| cell.1.targets().iter().copied())
+    }
+}
