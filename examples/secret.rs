@@ -7,7 +7,8 @@
 //!
 //! Mark a parameter, variable or field with `PW_FACT(secret)`. Source that has no such branch may
 //! still get one from the optimizer, which is why this looks last. It follows values within one
-//! function, and not through memory.
+//! function, and not through memory. It is a lesson in facts: to check real code, use
+//! `passwright report secrets`, which `docs/secrets.md` describes.
 
 use std::collections::HashSet;
 
