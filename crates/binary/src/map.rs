@@ -68,7 +68,8 @@ pub struct Piece {
     /// The IR instruction that it was made from, by its number in the function. Code of the back
     /// end's own has none, nor has code that the back end merged or moved far.
     pub inst: Option<u32>,
-    /// If it is conditional, the IR instruction from which the test before it was made.
+    /// If it is conditional, the IR instruction from which the test before it was made. If it uses a
+    /// jump table, the `switch`.
     pub tested: Option<u32>,
     /// The other IR instructions whose work it does, such as a load that was folded into it.
     pub folded: Vec<u32>,

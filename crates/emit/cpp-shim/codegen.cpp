@@ -88,6 +88,18 @@ uint32_t testedBy(const MachineInstr &MI) {
   return 0;
 }
 
+// The code of a jump table has no location, but stays in the IR block of its switch.
+uint32_t switchOf(const MachineInstr &MI) {
+  auto IsTable = [](const MachineMemOperand *Memory) {
+    return Memory->getPseudoValue() && Memory->getPseudoValue()->isJumpTable();
+  };
+  const BasicBlock *Block = MI.getParent()->getBasicBlock();
+  if (!Block || !isa<SwitchInst>(Block->getTerminator()) ||
+      !(MI.isIndirectBranch() || any_of(MI.memoperands(), IsTable)))
+    return 0;
+  return originOf(Block->getTerminator()->getDebugLoc());
+}
+
 bool isIndexed(const MachineInstr &MI) {
   auto IsNamed = [](const MachineMemOperand *Memory) { return Memory->getValue(); };
   if (!MI.mayLoadOrStore() || MI.isCall() || any_of(MI.memoperands(), IsNamed))
@@ -157,7 +169,7 @@ class Reporter {
       if (LLT Type = Memory->getMemoryType(); Type.isValid() && !Memory->getOffset())
         Inst.accessed_bytes = Type.getSizeInBytes().getKnownMinValue();
     Inst.is_indexed = isIndexed(MI);
-    Inst.tested = Inst.is_conditional || Inst.is_predicated ? testedBy(MI) : 0;
+    Inst.tested = Inst.is_conditional || Inst.is_predicated ? testedBy(MI) : switchOf(MI);
     Sink.inst(Sink.state, Inst);
     for (MachineMemOperand *Memory : MI.memoperands()) {
       if (Memory->isLoad())

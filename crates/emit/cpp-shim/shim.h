@@ -34,6 +34,7 @@ typedef struct PwCodeInst {
   // Whether its address comes from a register, and is that of no IR value.
   bool is_indexed;
   // If it runs or jumps under a condition, the origin of the instruction that computes that, or 0.
+  // If it uses a jump table, that of the switch.
   uint32_t tested;
 } PwCodeInst;
 

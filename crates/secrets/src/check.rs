@@ -34,10 +34,15 @@ fn is_unoptimized(function: Function<'_>) -> bool {
     function.has_attribute("optnone")
 }
 
-/// The leaks of the source whose instructions the optimized program still has, with no secret in them.
+/// The leaks of the source whose instructions the optimized program still has, in a function that
+/// is not seen to work on any secret.
 fn lost<'ir>(source: &Source, analysed: &mut Analysed<'ir>) -> Vec<Hit<'ir>> {
-    let mut candidates: FxHashMap<(Leak, Location), Option<Inst<'ir>>> = FxHashMap::default();
-    let blocks = analysed.blocks.iter().filter(|_| !source.leaks.is_empty());
+    let mut candidates: FxHashMap<(Leak, Location), Inst<'ir>> = FxHashMap::default();
+    let busy: FxHashSet<Function<'ir>> = analysed.uses.keys().map(|inst| inst.function()).collect();
+    let blocks = analysed
+        .blocks
+        .iter()
+        .filter(|block| !source.leaks.is_empty() && !busy.contains(&block.function()));
     for inst in blocks.flat_map(|block| block.insts()) {
         let (kind, input) = match (decider(inst), inst.address()) {
             (Some(input), _) if inst.is_terminator() || inst.opcode() == Opcode::Select => {
@@ -52,18 +57,13 @@ fn lost<'ir>(source: &Source, analysed: &mut Analysed<'ir>) -> Vec<Hit<'ir>> {
         else {
             continue;
         };
-        if analysed.uses.contains_key(&inst) {
-            candidates.insert(key, None);
-        } else if input.as_constant().is_none() {
-            candidates.entry(key).or_insert(Some(inst));
-        }
+        candidates.extend(input.as_constant().is_none().then_some((key, inst)));
     }
     let why =
         "in the source a secret may get here, but it was not followed through the optimized code";
-    let mut hit = |(key, inst): (_, Option<Inst<'ir>>)| {
-        Some(Hit::unchecked(inst?, analysed.trails.start(source.leaks[&key].clone()), why))
-    };
-    candidates.into_iter().filter_map(&mut hit).collect()
+    let hit =
+        |(key, inst)| Hit::unchecked(inst, analysed.trails.start(source.leaks[&key].clone()), why);
+    candidates.into_iter().map(hit).collect()
 }
 
 fn finding<'ir>(

@@ -100,6 +100,12 @@ impl<'ir> Join<'_, 'ir> {
         self.all_used().flat_map(hits).flatten().collect()
     }
 
+    /// The switch on a secret whose jump table a piece uses.
+    fn table(&self, piece: &Piece) -> Option<(Inst<'ir>, TrailId)> {
+        let (switch, used) = self.used(piece.tested).filter(|each| each.0.as_switch().is_some())?;
+        Some((switch, used.decision?))
+    }
+
     fn branch(&self, piece: &Piece) -> Option<(Inst<'ir>, TrailId)> {
         let test = self
             .used(piece.tested)
@@ -125,7 +131,7 @@ impl<'ir> Join<'_, 'ir> {
             Some((inst, trail?))
         });
         // A branch that was merged or moved may have lost its origin, or have that of another.
-        own.or_else(|| {
+        own.or(self.table(piece)).or_else(|| {
             let (compare, used) = test?;
             let mut users = compare.uses().into_iter().map(|each| each.inst);
             Some((users.find(|user| user.is_terminator()).unwrap_or(compare), used.result?))
@@ -188,7 +194,10 @@ impl<'ir> Join<'_, 'ir> {
         });
         let hits = [
             branch.flatten().map(hit(Leak::Branch)),
-            accesses.then(|| self.access(piece)).flatten().map(hit(Leak::Address)),
+            accesses
+                .then(|| self.access(piece).or(self.table(piece)))
+                .flatten()
+                .map(hit(Leak::Address)),
             division.flatten().map(hit(Leak::Division)),
             is(PieceKind::CALL).then(|| self.call(piece)).flatten(),
         ];
@@ -218,7 +227,7 @@ impl<'ir> Join<'_, 'ir> {
         };
         let (branch, division) =
             (stray(PieceKind::CONDITIONAL | PieceKind::INDIRECT), stray(PieceKind::DIVISION));
-        let access = stray(PieceKind::INDEXED);
+        let (access, tables) = (stray(PieceKind::INDEXED), stray(PieceKind::INDIRECT));
         let doers: FxHashSet<u32> = code
             .iter()
             .flat_map(|each| each.piece.inst.iter().chain(&each.piece.folded))
@@ -250,10 +259,11 @@ impl<'ir> Join<'_, 'ir> {
                 Leak::Address => access,
                 _ => division,
             };
-            if suspect.is_some()
-                && !found.contains(&(*inst, kind))
-                && !lines.contains(&(kind, inst.location()))
-            {
+            // A switch may have several jumps, so one that is found says nothing of the others.
+            let table = tables.filter(|_| inst.as_switch().is_some());
+            let is_found =
+                found.contains(&(*inst, kind)) || lines.contains(&(kind, inst.location()));
+            if let suspect @ Some(_) = table.or(suspect.filter(|_| !is_found)) {
                 let why = format!(
                     "a secret {} of the IR may be this instruction, whose origin is unknown",
                     kind.name()

@@ -96,7 +96,7 @@ CASE void branch_beside_verdict(uint32_t k SECRET, uint32_t other SECRET) {
 
 // Kinds
 CASE void branch_switch(uint32_t k SECRET) {
-  switch (k & 7) { case 0: sink = 1; break; case 1: sink += 5; break; case 2: sink ^= 9; break; case 3: sink *= 3; break; case 4: sink--; }
+  switch (k & 7) { case 0: sink = 1; break; case 1: sink += 5; break; case 2: sink ^= 9; break; case 3: sink *= 3; break; case 4: sink--; break; case 5: sink <<= 1; }
 }
 CASE void branch_length(uint8_t *to, size_t n SECRET) { memset(to, 0, n); }
 CASE uint64_t division_wide(unsigned __int128 k SECRET, uint64_t q) { return k / q; }

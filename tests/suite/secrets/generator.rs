@@ -117,6 +117,12 @@ impl Generator {
                 format!("y = {callee}({}, n, {}, {});", self.value(1), self.a_box(), self.bytes())
             }
             16 => format!("if (n > {}) {{ {} }}", self.random.u32(..12), self.statement()),
+            19 => {
+                let cases = (0..6).map(|case| {
+                    format!("case {case}: sink {}= {case}; break;", ["+", "^", "*"][case % 3])
+                });
+                format!("switch ({} & 7) {{ {} }}", self.value(1), String::from_iter(cases))
+            }
             17 | 18 => format!("if ({} & 1) sink = {};", self.value(1), self.random.u32(..99)),
             _ => format!("sink = table[{} & 255];", self.value(1)),
         }

@@ -60,7 +60,8 @@ fn each_case_has_the_findings_that_its_name_says() {
         let mut found: BTreeSet<_> =
             findings.iter().map(|row| (text(&row["function"]), text(&row["kind"]))).collect();
         // A jump table is read at a secret address.
-        found.remove(&("branch_switch".into(), "address".into()));
+        let has_table = found.remove(&("branch_switch".into(), "address".into()));
+        assert!(has_table || !cfg!(target_arch = "x86_64"), "{flags:?}");
         let (missed, wrong) = (
             Vec::from_iter(expected.difference(&found)),
             Vec::from_iter(found.difference(&expected)),

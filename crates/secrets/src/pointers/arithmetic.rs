@@ -14,6 +14,11 @@ fn filled(high: i64) -> i64 {
     i64::MAX >> (high | 1).leading_zeros().saturating_sub(1)
 }
 
+/// Whether each member of `low` needs only bits that are zero in each member of `high`.
+fn fits_below(low: Span, high: Span) -> bool {
+    low.low >= 0 && (high.low | high.step) & filled(low.high) == 0
+}
+
 pub fn quotient(a: Span, b: Span, bits: u32) -> Span {
     let ((low, high), (least, most)) = (a.unsigned_ends(bits), b.unsigned_ends(bits));
     Span::of_ends(low / most.max(1), high / least.max(1), bits)
@@ -41,7 +46,7 @@ pub fn binary(inst: Inst<'_>, a: Span, b: Span, bits: u32) -> Span {
                 .map_or(multiples.within(all.low, all.high), |most| multiples.within(0, most));
         }
         // LLVM adds with `or` where the low bits are known to be zero.
-        (Opcode::Or, ..) if b.low >= 0 && (a.low | a.step) & filled(b.high) == 0 => a.plus(b),
+        (Opcode::Or, ..) if fits_below(a, b) || fits_below(b, a) => a.plus(b),
         (Opcode::Or | Opcode::Xor, ..) if a.low >= 0 && b.low >= 0 => {
             return Span::between(0, filled(a.high | b.high)).within(0, all.high);
         }
