@@ -313,7 +313,7 @@ __attribute__((noinline)) static int refill(Cache *cache, u64 address, u64 reach
     u64 slots = (cache->span + size - 1) / size;
     Lane *lane = lane_for(object, (Shape){size, is_write, step}, phase, slots + step);
     // Only what is used gets read at the end, so a large array that is hardly touched costs little.
-    u64 wanted = 2 * ((address - start + reach) / size + 1);
+    u64 wanted = reach < cache->span ? 2 * ((address - start + reach) / size + 1) : slots;
     if (lane->used < wanted && lane->used < slots)
       lane->used = wanted < slots ? wanted : slots;
     if (lane->used < slots)
@@ -341,6 +341,14 @@ INLINE void __pw_count_one(Cache *cache, void *address, u64 size, u64 is_write,
   count(cache, (u64)address, size, is_write, layout, 1);
 }
 
+// Has the cache cover the accesses from `address` to `reach` bytes beyond it, if it can.
+static INLINE int spans(Cache *cache, u64 address, u64 reach, u64 size, u64 is_write, u64 step,
+                        const Layout *layout) {
+  return (covers(cache, address, size) && reach < cache->first + cache->span - address) ||
+         (refill(cache, address, reach, size, is_write, step, layout) &&
+          reach < cache->first + cache->span - address);
+}
+
 // Counts all that a loop will access through one instruction. It takes two caches.
 void __pw_count_run(Cache *cache, void *first, u64 size, u64 is_write, const Layout *layout,
                     long stride, u64 times) {
@@ -355,15 +363,37 @@ void __pw_count_run(Cache *cache, void *first, u64 size, u64 is_write, const Lay
   Cache *run = cache + 1;
   // A stride that keeps changing would need a lane for each of its values.
   if (times >= SHORT_RUN && stride % size == 0 && (!run->step || run->step == step) &&
-      ((covers(run, address, size) && address + reach - run->first < run->span) ||
-       refill(run, address, reach, size, is_write, step, layout)) &&
-      address + reach - run->first < run->span) {
+      spans(run, address, reach, size, is_write, step, layout)) {
     u64 slot = (address - run->first) / size;
     run->slots[slot & run->mask]++, run->slots[(slot + step * times) & run->mask]--;
     return;
   }
   for (; times--; address += stride)
     count(cache, address, size, is_write, layout, 1);
+}
+
+// For an access that some iterations of a loop make: the slot of the first address, if one lane has
+// the slots of all.
+u64 *__pw_count_prepare(Cache *cache, void *first, u64 size, u64 is_write, const Layout *layout,
+                        long stride, u64 times) {
+  long distance;
+  if (!times || stride % (long)size || __builtin_mul_overflow(stride, times - 1, &distance))
+    return NULL;
+  u64 low = (u64)first + (distance < 0 ? distance : 0), reach = distance < 0 ? -distance : distance;
+  if (!spans(cache, low, reach, size, is_write, 0, layout) || !cache->mask)
+    return NULL;
+  return cache->slots + ((u64)first - cache->first) / size;
+}
+
+INLINE void __pw_count_prepared(Cache *cache, void *address, u64 size, u64 is_write,
+                                const Layout *layout, u64 *slot, void *first) {
+  long distance = (char *)address - (char *)first;
+  if (__builtin_expect(!slot, 0))
+    count(cache, (u64)address, size, is_write, layout, 1);
+  else if (sizeof *slot % size == 0)
+    ++*(u64 *)((char *)slot + distance * (long)(sizeof *slot / size));
+  else
+    slot[distance / (long)size]++;
 }
 
 void __pw_count_range(void *first, u64 length, u64 is_write) {

@@ -5,10 +5,10 @@
 %struct.Block = type { i64, i64, i64, ptr, ptr, ptr, ptr, i64 }
 %struct.Object = type { ptr, i64, ptr, ptr, ptr, ptr, i64 }
 %struct.Cache = type { i64, i64, ptr, i64, i64, i64, ptr }
-%struct.Shape = type { i64, i64, i64 }
-%struct.Lane = type { ptr, ptr, %struct.Shape, i64, i64, i64, ptr }
 %struct.Range = type { ptr, ptr, ptr, i64, i64, i64, i64 }
 %struct.Output = type { i32, ptr, ptr }
+%struct.Lane = type { ptr, ptr, %struct.Shape, i64, i64, i64, ptr }
+%struct.Shape = type { i64, i64, i64 }
 %struct.Part = type { ptr, i64, i64, ptr }
 %struct.Totals = type { i64, i64, i64, ptr }
 @__pw_count_thread = weak thread_local global %struct.anon zeroinitializer, align 8
@@ -460,7 +460,7 @@ count.exit:
 define void @__pw_count_run(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, ptr noundef %4, i64 noundef %5, i64 noundef %6) #0 {
   %8 = ptrtoint ptr %1 to i64
   %9 = icmp ne i64 %6, 0
-  br i1 %9, label %10, label %165
+  br i1 %9, label %10, label %169
 10:
   %11 = icmp ne i64 %5, 0
   br i1 %11, label %48, label %12
@@ -470,11 +470,11 @@ define void @__pw_count_run(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 
   %15 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
   %16 = load i64, ptr %15, align 8
   %17 = icmp ult i64 %14, %16
-  br i1 %17, label %18, label %covers.exit
+  br i1 %17, label %18, label %covers.exit53
 18:
   %19 = urem i64 %14, %2
   %20 = icmp eq i64 %19, 0
-  br i1 %20, label %21, label %covers.exit
+  br i1 %20, label %21, label %covers.exit53
 21:
   %22 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
   %23 = load ptr, ptr %22, align 8
@@ -482,8 +482,8 @@ define void @__pw_count_run(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 
   %25 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
   %26 = load i64, ptr %25, align 8
   %27 = icmp eq i64 %24, %26
-  br label %covers.exit
-covers.exit:
+  br label %covers.exit53
+covers.exit53:
   %28 = phi i1 [ false, %18 ], [ false, %12 ], [ %27, %21 ]
   %29 = zext i1 %28 to i32
   %30 = sext i32 %29 to i64
@@ -493,7 +493,7 @@ covers.exit:
 33:
   %34 = call i32 @refill(ptr noundef %0, i64 noundef %8, i64 noundef 0, i64 noundef %2, i64 noundef %3, i64 noundef 0, ptr noundef %4) #8
   %35 = icmp ne i32 %34, 0
-  br i1 %35, label %36, label %count.exit63
+  br i1 %35, label %36, label %count.exit52
 36:
   %37 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
   %38 = load ptr, ptr %37, align 8
@@ -507,9 +507,9 @@ covers.exit:
   %46 = load i64, ptr %45, align 8
   %47 = add i64 %46, %6
   store i64 %47, ptr %45, align 8
-  br label %count.exit63
-count.exit63:
-  br label %165
+  br label %count.exit52
+count.exit52:
+  br label %169
 48:
   %49 = icmp slt i64 %5, 0
   br i1 %49, label %50, label %55
@@ -520,36 +520,36 @@ count.exit63:
   %54 = sub nsw i64 0, %5
   br label %55
 55:
-  %.062 = phi i64 [ %53, %50 ], [ %8, %48 ]
+  %.051 = phi i64 [ %53, %50 ], [ %8, %48 ]
   %.0 = phi i64 [ %54, %50 ], [ %5, %48 ]
   %56 = udiv i64 %.0, %2
   %57 = sub i64 %6, 1
   %58 = mul i64 %.0, %57
   %59 = getelementptr inbounds %struct.Cache, ptr %0, i64 1
   %60 = icmp uge i64 %6, 8
-  br i1 %60, label %61, label %124
+  br i1 %60, label %61, label %128
 61:
   %62 = urem i64 %.0, %2
   %63 = icmp eq i64 %62, 0
-  br i1 %63, label %64, label %124
+  br i1 %63, label %64, label %128
 64:
   %65 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 4
   %66 = load i64, ptr %65, align 8
   %67 = icmp eq i64 %66, 0
   %68 = icmp eq i64 %66, %56
   %or.cond = select i1 %67, i1 true, i1 %68
-  br i1 %or.cond, label %69, label %124
+  br i1 %or.cond, label %69, label %128
 69:
   %70 = load i64, ptr %59, align 8
-  %71 = sub i64 %.062, %70
+  %71 = sub i64 %.051, %70
   %72 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 1
   %73 = load i64, ptr %72, align 8
   %74 = icmp ult i64 %71, %73
-  br i1 %74, label %75, label %covers.exit65
+  br i1 %74, label %75, label %covers.exit
 75:
   %76 = urem i64 %71, %2
   %77 = icmp eq i64 %76, 0
-  br i1 %77, label %78, label %covers.exit65
+  br i1 %77, label %78, label %covers.exit
 78:
   %79 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 6
   %80 = load ptr, ptr %79, align 8
@@ -557,231 +557,293 @@ count.exit63:
   %82 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 5
   %83 = load i64, ptr %82, align 8
   %84 = icmp eq i64 %81, %83
-  br label %covers.exit65
-covers.exit65:
+  br label %covers.exit
+covers.exit:
   %85 = phi i1 [ false, %75 ], [ false, %69 ], [ %84, %78 ]
   %86 = zext i1 %85 to i32
   %87 = icmp ne i32 %86, 0
   br i1 %87, label %88, label %95
 88:
-  %89 = add i64 %.062, %58
-  %90 = load i64, ptr %59, align 8
-  %91 = sub i64 %89, %90
-  %92 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 1
-  %93 = load i64, ptr %92, align 8
-  %94 = icmp ult i64 %91, %93
-  br i1 %94, label %98, label %95
+  %89 = load i64, ptr %59, align 8
+  %90 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 1
+  %91 = load i64, ptr %90, align 8
+  %92 = add i64 %89, %91
+  %93 = sub i64 %92, %.051
+  %94 = icmp ult i64 %58, %93
+  br i1 %94, label %spans.exit, label %95
 95:
-  %96 = call i32 @refill(ptr noundef %59, i64 noundef %.062, i64 noundef %58, i64 noundef %2, i64 noundef %3, i64 noundef %56, ptr noundef %4) #8
+  %96 = call i32 @refill(ptr noundef %59, i64 noundef %.051, i64 noundef %58, i64 noundef %2, i64 noundef %3, i64 noundef %56, ptr noundef %4) #8
   %97 = icmp ne i32 %96, 0
-  br i1 %97, label %98, label %124
+  br i1 %97, label %98, label %spans.exit
 98:
-  %99 = add i64 %.062, %58
-  %100 = load i64, ptr %59, align 8
-  %101 = sub i64 %99, %100
-  %102 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 1
-  %103 = load i64, ptr %102, align 8
-  %104 = icmp ult i64 %101, %103
-  br i1 %104, label %105, label %124
-105:
-  %106 = sub i64 %.062, %100
-  %107 = udiv i64 %106, %2
-  %108 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 2
-  %109 = load ptr, ptr %108, align 8
-  %110 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 3
-  %111 = load i64, ptr %110, align 8
-  %112 = and i64 %107, %111
-  %113 = getelementptr inbounds i64, ptr %109, i64 %112
-  %114 = load i64, ptr %113, align 8
-  %115 = add i64 %114, 1
-  store i64 %115, ptr %113, align 8
-  %116 = load ptr, ptr %108, align 8
-  %117 = mul i64 %56, %6
-  %118 = add i64 %107, %117
-  %119 = load i64, ptr %110, align 8
-  %120 = and i64 %118, %119
-  %121 = getelementptr inbounds i64, ptr %116, i64 %120
-  %122 = load i64, ptr %121, align 8
-  %123 = add i64 %122, -1
-  store i64 %123, ptr %121, align 8
-  br label %165
-124:
-  br label %125
-125:
-  %.1 = phi i64 [ %.062, %124 ], [ %164, %count.exit ]
-  %.061 = phi i64 [ %6, %124 ], [ %126, %count.exit ]
-  %126 = add i64 %.061, -1
-  %127 = icmp ne i64 %.061, 0
-  br i1 %127, label %128, label %165
+  %99 = load i64, ptr %59, align 8
+  %100 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 1
+  %101 = load i64, ptr %100, align 8
+  %102 = add i64 %99, %101
+  %103 = sub i64 %102, %.051
+  %104 = icmp ult i64 %58, %103
+  br label %spans.exit
+spans.exit:
+  %105 = phi i1 [ true, %88 ], [ false, %95 ], [ %104, %98 ]
+  %106 = zext i1 %105 to i32
+  %107 = icmp ne i32 %106, 0
+  br i1 %107, label %108, label %128
+108:
+  %109 = load i64, ptr %59, align 8
+  %110 = sub i64 %.051, %109
+  %111 = udiv i64 %110, %2
+  %112 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 2
+  %113 = load ptr, ptr %112, align 8
+  %114 = getelementptr inbounds %struct.Cache, ptr %59, i32 0, i32 3
+  %115 = load i64, ptr %114, align 8
+  %116 = and i64 %111, %115
+  %117 = getelementptr inbounds i64, ptr %113, i64 %116
+  %118 = load i64, ptr %117, align 8
+  %119 = add i64 %118, 1
+  store i64 %119, ptr %117, align 8
+  %120 = load ptr, ptr %112, align 8
+  %121 = mul i64 %56, %6
+  %122 = add i64 %111, %121
+  %123 = load i64, ptr %114, align 8
+  %124 = and i64 %122, %123
+  %125 = getelementptr inbounds i64, ptr %120, i64 %124
+  %126 = load i64, ptr %125, align 8
+  %127 = add i64 %126, -1
+  store i64 %127, ptr %125, align 8
+  br label %169
 128:
-  %129 = load i64, ptr %0, align 8
-  %130 = sub i64 %.1, %129
-  %131 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
-  %132 = load i64, ptr %131, align 8
-  %133 = icmp ult i64 %130, %132
-  br i1 %133, label %134, label %covers.exit64
-134:
-  %135 = urem i64 %130, %2
-  %136 = icmp eq i64 %135, 0
-  br i1 %136, label %137, label %covers.exit64
-137:
-  %138 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
-  %139 = load ptr, ptr %138, align 8
-  %140 = load atomic i64, ptr %139 monotonic, align 8
-  %141 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
-  %142 = load i64, ptr %141, align 8
-  %143 = icmp eq i64 %140, %142
-  br label %covers.exit64
-covers.exit64:
-  %144 = phi i1 [ false, %134 ], [ false, %128 ], [ %143, %137 ]
-  %145 = zext i1 %144 to i32
-  %146 = sext i32 %145 to i64
-  %147 = call i64 @llvm.expect.i64(i64 %146, i64 1)
-  %148 = icmp ne i64 %147, 0
-  br i1 %148, label %152, label %149
-149:
-  %150 = call i32 @refill(ptr noundef %0, i64 noundef %.1, i64 noundef 0, i64 noundef %2, i64 noundef %3, i64 noundef 0, ptr noundef %4) #8
-  %151 = icmp ne i32 %150, 0
-  br i1 %151, label %152, label %count.exit
-152:
-  %153 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
-  %154 = load ptr, ptr %153, align 8
-  %155 = load i64, ptr %0, align 8
-  %156 = sub i64 %.1, %155
-  %157 = udiv i64 %156, %2
-  %158 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
-  %159 = load i64, ptr %158, align 8
-  %160 = and i64 %157, %159
-  %161 = getelementptr inbounds i64, ptr %154, i64 %160
-  %162 = load i64, ptr %161, align 8
-  %163 = add i64 %162, 1
-  store i64 %163, ptr %161, align 8
+  br label %129
+129:
+  %.1 = phi i64 [ %.051, %128 ], [ %168, %count.exit ]
+  %.050 = phi i64 [ %6, %128 ], [ %130, %count.exit ]
+  %130 = add i64 %.050, -1
+  %131 = icmp ne i64 %.050, 0
+  br i1 %131, label %132, label %169
+132:
+  %133 = load i64, ptr %0, align 8
+  %134 = sub i64 %.1, %133
+  %135 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
+  %136 = load i64, ptr %135, align 8
+  %137 = icmp ult i64 %134, %136
+  br i1 %137, label %138, label %covers.exit54
+138:
+  %139 = urem i64 %134, %2
+  %140 = icmp eq i64 %139, 0
+  br i1 %140, label %141, label %covers.exit54
+141:
+  %142 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
+  %143 = load ptr, ptr %142, align 8
+  %144 = load atomic i64, ptr %143 monotonic, align 8
+  %145 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
+  %146 = load i64, ptr %145, align 8
+  %147 = icmp eq i64 %144, %146
+  br label %covers.exit54
+covers.exit54:
+  %148 = phi i1 [ false, %138 ], [ false, %132 ], [ %147, %141 ]
+  %149 = zext i1 %148 to i32
+  %150 = sext i32 %149 to i64
+  %151 = call i64 @llvm.expect.i64(i64 %150, i64 1)
+  %152 = icmp ne i64 %151, 0
+  br i1 %152, label %156, label %153
+153:
+  %154 = call i32 @refill(ptr noundef %0, i64 noundef %.1, i64 noundef 0, i64 noundef %2, i64 noundef %3, i64 noundef 0, ptr noundef %4) #8
+  %155 = icmp ne i32 %154, 0
+  br i1 %155, label %156, label %count.exit
+156:
+  %157 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
+  %158 = load ptr, ptr %157, align 8
+  %159 = load i64, ptr %0, align 8
+  %160 = sub i64 %.1, %159
+  %161 = udiv i64 %160, %2
+  %162 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
+  %163 = load i64, ptr %162, align 8
+  %164 = and i64 %161, %163
+  %165 = getelementptr inbounds i64, ptr %158, i64 %164
+  %166 = load i64, ptr %165, align 8
+  %167 = add i64 %166, 1
+  store i64 %167, ptr %165, align 8
   br label %count.exit
 count.exit:
-  %164 = add i64 %.1, %.0
-  br label %125
-165:
+  %168 = add i64 %.1, %.0
+  br label %129
+169:
   ret void
 }
-define internal i32 @refill(ptr noundef %0, i64 noundef %1, i64 noundef %2, i64 noundef %3, i64 noundef %4, i64 noundef %5, ptr noundef %6) #3 {
-  %8 = alloca i64, align 8
-  %9 = alloca i64, align 8
-  %10 = alloca %struct.Shape, align 8
-  %11 = call i32 @lock() #8
-  %12 = icmp ne i32 %11, 0
-  br i1 %12, label %13, label %85
-13:
-  store i64 0, ptr %8, align 8
-  store i64 -1, ptr %9, align 8
-  %14 = call ptr @find(i64 noundef %1, ptr noundef %8, ptr noundef %9) #8
-  %15 = load ptr, ptr %14, align 8
-  %16 = icmp ne ptr %15, null
-  %17 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 2
-  %18 = select i1 %16, ptr %17, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3)
-  %19 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
-  store ptr %18, ptr %19, align 8
-  %20 = load atomic i64, ptr %18 monotonic, align 8
-  %21 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
-  store i64 %20, ptr %21, align 8
-  %22 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 4
-  store i64 %5, ptr %22, align 8
-  br i1 %16, label %23, label %27
-23:
-  %24 = load i64, ptr %15, align 8
-  store i64 %24, ptr %8, align 8
-  %25 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 1
-  %26 = load i64, ptr %25, align 8
-  store i64 %26, ptr %9, align 8
-  br label %27
-27:
-  %28 = load i64, ptr %8, align 8
-  %29 = sub i64 %1, %28
-  %30 = urem i64 %29, %3
-  %31 = add i64 %28, %30
-  store i64 %31, ptr %0, align 8
-  %32 = load i64, ptr %9, align 8
-  %33 = sub i64 %32, %31
+define ptr @__pw_count_prepare(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, ptr noundef %4, i64 noundef %5, i64 noundef %6) #0 {
+  %8 = icmp ne i64 %6, 0
+  br i1 %8, label %9, label %81
+9:
+  %10 = srem i64 %5, %2
+  %11 = icmp ne i64 %10, 0
+  br i1 %11, label %81, label %12
+12:
+  %13 = sub i64 %6, 1
+  %14 = icmp slt i64 %5, 0
+  %15 = sub i64 0, %5
+  %16 = select i1 %14, i64 %15, i64 %5
+  %17 = call { i64, i1 } @llvm.umul.with.overflow.i64(i64 %16, i64 %13)
+  %18 = extractvalue { i64, i1 } %17, 1
+  %19 = extractvalue { i64, i1 } %17, 0
+  %20 = zext i1 %14 to i64
+  %21 = add i64 9223372036854775807, %20
+  %22 = icmp ugt i64 %19, %21
+  %23 = or i1 %18, %22
+  %24 = sub i64 0, %19
+  %25 = select i1 %14, i64 %24, i64 %19
+  br i1 %23, label %81, label %26
+26:
+  %27 = ptrtoint ptr %1 to i64
+  %28 = icmp slt i64 %25, 0
+  %. = select i1 %28, i64 %25, i64 0
+  %29 = add i64 %27, %.
+  %30 = sub nsw i64 0, %25
+  %31 = select i1 %28, i64 %30, i64 %25
+  %32 = load i64, ptr %0, align 8
+  %33 = sub i64 %29, %32
   %34 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
-  store i64 %33, ptr %34, align 8
-  %35 = call align 8 ptr @llvm.threadlocal.address.p0(ptr align 8 @__pw_count_thread)
-  %36 = getelementptr inbounds %struct.anon, ptr %35, i32 0, i32 2
-  %37 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
-  store ptr %36, ptr %37, align 8
-  %38 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
-  store i64 0, ptr %38, align 8
-  br i1 %16, label %39, label %84
-39:
-  %40 = load i64, ptr %21, align 8
-  %41 = and i64 %40, 1
-  %42 = icmp ne i64 %41, 0
-  br i1 %42, label %84, label %43
-43:
-  %44 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 3
-  %45 = load ptr, ptr %44, align 8
-  %46 = icmp ne ptr %6, null
-  br i1 %46, label %47, label %55
-47:
-  %48 = getelementptr inbounds %struct.Object, ptr %45, i32 0, i32 2
-  %49 = load ptr, ptr %48, align 8
-  %50 = icmp ne ptr %49, null
-  br i1 %50, label %51, label %54
-51:
-  %52 = call i32 @outranks(ptr noundef %6, ptr noundef %49) #8
-  %53 = icmp ne i32 %52, 0
-  br i1 %53, label %54, label %55
-54:
-  store ptr %6, ptr %48, align 8
-  br label %55
-55:
-  %56 = load i64, ptr %34, align 8
-  %57 = add i64 %56, %3
-  %58 = sub i64 %57, 1
-  %59 = udiv i64 %58, %3
-  store i64 %3, ptr %10, align 8
-  %60 = getelementptr inbounds %struct.Shape, ptr %10, i32 0, i32 1
-  store i64 %4, ptr %60, align 8
-  %61 = getelementptr inbounds %struct.Shape, ptr %10, i32 0, i32 2
-  store i64 %5, ptr %61, align 8
-  %62 = add i64 %59, %5
-  %63 = call ptr @lane_for(ptr noundef %45, ptr noundef byval(%struct.Shape) align 8 %10, i64 noundef %30, i64 noundef %62) #8
-  %64 = load i64, ptr %8, align 8
-  %65 = sub i64 %1, %64
-  %66 = add i64 %65, %2
-  %67 = udiv i64 %66, %3
-  %68 = add i64 %67, 1
-  %69 = mul i64 2, %68
-  %70 = getelementptr inbounds %struct.Lane, ptr %63, i32 0, i32 5
-  %71 = load i64, ptr %70, align 8
-  %72 = icmp ult i64 %71, %69
-  %73 = icmp ult i64 %71, %59
-  %or.cond = and i1 %72, %73
-  br i1 %or.cond, label %74, label %76
+  %35 = load i64, ptr %34, align 8
+  %36 = icmp ult i64 %33, %35
+  br i1 %36, label %37, label %covers.exit
+37:
+  %38 = urem i64 %33, %2
+  %39 = icmp eq i64 %38, 0
+  br i1 %39, label %40, label %covers.exit
+40:
+  %41 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
+  %42 = load ptr, ptr %41, align 8
+  %43 = load atomic i64, ptr %42 monotonic, align 8
+  %44 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
+  %45 = load i64, ptr %44, align 8
+  %46 = icmp eq i64 %43, %45
+  br label %covers.exit
+covers.exit:
+  %47 = phi i1 [ false, %37 ], [ false, %26 ], [ %46, %40 ]
+  %48 = zext i1 %47 to i32
+  %49 = icmp ne i32 %48, 0
+  br i1 %49, label %50, label %57
+50:
+  %51 = load i64, ptr %0, align 8
+  %52 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
+  %53 = load i64, ptr %52, align 8
+  %54 = add i64 %51, %53
+  %55 = sub i64 %54, %29
+  %56 = icmp ult i64 %31, %55
+  br i1 %56, label %spans.exit, label %57
+57:
+  %58 = call i32 @refill(ptr noundef %0, i64 noundef %29, i64 noundef %31, i64 noundef %2, i64 noundef %3, i64 noundef 0, ptr noundef %4) #8
+  %59 = icmp ne i32 %58, 0
+  br i1 %59, label %60, label %spans.exit
+60:
+  %61 = load i64, ptr %0, align 8
+  %62 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
+  %63 = load i64, ptr %62, align 8
+  %64 = add i64 %61, %63
+  %65 = sub i64 %64, %29
+  %66 = icmp ult i64 %31, %65
+  br label %spans.exit
+spans.exit:
+  %67 = phi i1 [ true, %50 ], [ false, %57 ], [ %66, %60 ]
+  %68 = zext i1 %67 to i32
+  %69 = icmp ne i32 %68, 0
+  br i1 %69, label %70, label %81
+70:
+  %71 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
+  %72 = load i64, ptr %71, align 8
+  %73 = icmp ne i64 %72, 0
+  br i1 %73, label %74, label %81
 74:
-  %75 = icmp ult i64 %69, %59
-  %. = select i1 %75, i64 %69, i64 %59
-  store i64 %., ptr %70, align 8
-  br label %76
-76:
-  %77 = load i64, ptr %70, align 8
-  %78 = icmp ult i64 %77, %59
-  br i1 %78, label %79, label %81
-79:
-  %80 = mul i64 %77, %3
-  store i64 %80, ptr %34, align 8
+  %75 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
+  %76 = load ptr, ptr %75, align 8
+  %77 = load i64, ptr %0, align 8
+  %78 = sub i64 %27, %77
+  %79 = udiv i64 %78, %2
+  %80 = getelementptr inbounds i64, ptr %76, i64 %79
   br label %81
 81:
-  %82 = getelementptr inbounds %struct.Lane, ptr %63, i32 0, i32 6
-  %83 = load ptr, ptr %82, align 8
-  store ptr %83, ptr %37, align 8
-  store i64 -1, ptr %38, align 8
-  br label %84
-84:
-  call void @unlock() #8
-  br label %85
-85:
-  %.0 = phi i32 [ 1, %84 ], [ 0, %7 ]
-  ret i32 %.0
+  %.0 = phi ptr [ %80, %74 ], [ null, %12 ], [ null, %9 ], [ null, %7 ], [ null, %70 ], [ null, %spans.exit ]
+  ret ptr %.0
 }
+declare { i64, i1 } @llvm.umul.with.overflow.i64(i64, i64) #1
+define void @__pw_count_prepared(ptr noundef %0, ptr noundef %1, i64 noundef %2, i64 noundef %3, ptr noundef %4, ptr noundef %5, ptr noundef %6) #2 {
+  %8 = ptrtoint ptr %1 to i64
+  %9 = ptrtoint ptr %6 to i64
+  %10 = sub i64 %8, %9
+  %11 = icmp ne ptr %5, null
+  %12 = xor i1 %11, true
+  %13 = zext i1 %12 to i32
+  %14 = sext i32 %13 to i64
+  %15 = call i64 @llvm.expect.i64(i64 %14, i64 0)
+  %16 = icmp ne i64 %15, 0
+  br i1 %16, label %17, label %53
+17:
+  %18 = load i64, ptr %0, align 8
+  %19 = sub i64 %8, %18
+  %20 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
+  %21 = load i64, ptr %20, align 8
+  %22 = icmp ult i64 %19, %21
+  br i1 %22, label %23, label %covers.exit
+23:
+  %24 = urem i64 %19, %2
+  %25 = icmp eq i64 %24, 0
+  br i1 %25, label %26, label %covers.exit
+26:
+  %27 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
+  %28 = load ptr, ptr %27, align 8
+  %29 = load atomic i64, ptr %28 monotonic, align 8
+  %30 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
+  %31 = load i64, ptr %30, align 8
+  %32 = icmp eq i64 %29, %31
+  br label %covers.exit
+covers.exit:
+  %33 = phi i1 [ false, %23 ], [ false, %17 ], [ %32, %26 ]
+  %34 = zext i1 %33 to i32
+  %35 = sext i32 %34 to i64
+  %36 = call i64 @llvm.expect.i64(i64 %35, i64 1)
+  %37 = icmp ne i64 %36, 0
+  br i1 %37, label %41, label %38
+38:
+  %39 = call i32 @refill(ptr noundef %0, i64 noundef %8, i64 noundef 0, i64 noundef %2, i64 noundef %3, i64 noundef 0, ptr noundef %4) #8
+  %40 = icmp ne i32 %39, 0
+  br i1 %40, label %41, label %count.exit
+41:
+  %42 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
+  %43 = load ptr, ptr %42, align 8
+  %44 = load i64, ptr %0, align 8
+  %45 = sub i64 %8, %44
+  %46 = udiv i64 %45, %2
+  %47 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
+  %48 = load i64, ptr %47, align 8
+  %49 = and i64 %46, %48
+  %50 = getelementptr inbounds i64, ptr %43, i64 %49
+  %51 = load i64, ptr %50, align 8
+  %52 = add i64 %51, 1
+  store i64 %52, ptr %50, align 8
+  br label %count.exit
+count.exit:
+  br label %67
+53:
+  %54 = urem i64 8, %2
+  %55 = icmp eq i64 %54, 0
+  br i1 %55, label %56, label %62
+56:
+  %57 = udiv i64 8, %2
+  %58 = mul nsw i64 %10, %57
+  %59 = getelementptr inbounds i8, ptr %5, i64 %58
+  %60 = load i64, ptr %59, align 8
+  %61 = add i64 %60, 1
+  store i64 %61, ptr %59, align 8
+  br label %67
+62:
+  %63 = sdiv i64 %10, %2
+  %64 = getelementptr inbounds i64, ptr %5, i64 %63
+  %65 = load i64, ptr %64, align 8
+  %66 = add i64 %65, 1
+  store i64 %66, ptr %64, align 8
+  br label %67
+67:
+  ret void
+}
+declare i64 @llvm.expect.i64(i64, i64) #3
 define void @__pw_count_range(ptr noundef %0, i64 noundef %1, i64 noundef %2) #0 {
   %4 = alloca i64, align 8
   %5 = alloca i64, align 8
@@ -1306,7 +1368,132 @@ define internal ptr @join(ptr noundef %0, ptr noundef %1) #0 {
   %.0 = phi ptr [ %0, %12 ], [ %1, %16 ], [ %., %5 ]
   ret ptr %.0
 }
-declare i64 @llvm.expect.i64(i64, i64) #6
+define internal i32 @refill(ptr noundef %0, i64 noundef %1, i64 noundef %2, i64 noundef %3, i64 noundef %4, i64 noundef %5, ptr noundef %6) #6 {
+  %8 = alloca i64, align 8
+  %9 = alloca i64, align 8
+  %10 = alloca %struct.Shape, align 8
+  %11 = call i32 @lock() #8
+  %12 = icmp ne i32 %11, 0
+  br i1 %12, label %13, label %90
+13:
+  store i64 0, ptr %8, align 8
+  store i64 -1, ptr %9, align 8
+  %14 = call ptr @find(i64 noundef %1, ptr noundef %8, ptr noundef %9) #8
+  %15 = load ptr, ptr %14, align 8
+  %16 = icmp ne ptr %15, null
+  %17 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 2
+  %18 = select i1 %16, ptr %17, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3)
+  %19 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
+  store ptr %18, ptr %19, align 8
+  %20 = load atomic i64, ptr %18 monotonic, align 8
+  %21 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 5
+  store i64 %20, ptr %21, align 8
+  %22 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 4
+  store i64 %5, ptr %22, align 8
+  br i1 %16, label %23, label %27
+23:
+  %24 = load i64, ptr %15, align 8
+  store i64 %24, ptr %8, align 8
+  %25 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 1
+  %26 = load i64, ptr %25, align 8
+  store i64 %26, ptr %9, align 8
+  br label %27
+27:
+  %28 = load i64, ptr %8, align 8
+  %29 = sub i64 %1, %28
+  %30 = urem i64 %29, %3
+  %31 = add i64 %28, %30
+  store i64 %31, ptr %0, align 8
+  %32 = load i64, ptr %9, align 8
+  %33 = sub i64 %32, %31
+  %34 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 1
+  store i64 %33, ptr %34, align 8
+  %35 = call align 8 ptr @llvm.threadlocal.address.p0(ptr align 8 @__pw_count_thread)
+  %36 = getelementptr inbounds %struct.anon, ptr %35, i32 0, i32 2
+  %37 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 2
+  store ptr %36, ptr %37, align 8
+  %38 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 3
+  store i64 0, ptr %38, align 8
+  br i1 %16, label %39, label %89
+39:
+  %40 = load i64, ptr %21, align 8
+  %41 = and i64 %40, 1
+  %42 = icmp ne i64 %41, 0
+  br i1 %42, label %89, label %43
+43:
+  %44 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 3
+  %45 = load ptr, ptr %44, align 8
+  %46 = icmp ne ptr %6, null
+  br i1 %46, label %47, label %55
+47:
+  %48 = getelementptr inbounds %struct.Object, ptr %45, i32 0, i32 2
+  %49 = load ptr, ptr %48, align 8
+  %50 = icmp ne ptr %49, null
+  br i1 %50, label %51, label %54
+51:
+  %52 = call i32 @outranks(ptr noundef %6, ptr noundef %49) #8
+  %53 = icmp ne i32 %52, 0
+  br i1 %53, label %54, label %55
+54:
+  store ptr %6, ptr %48, align 8
+  br label %55
+55:
+  %56 = load i64, ptr %34, align 8
+  %57 = add i64 %56, %3
+  %58 = sub i64 %57, 1
+  %59 = udiv i64 %58, %3
+  store i64 %3, ptr %10, align 8
+  %60 = getelementptr inbounds %struct.Shape, ptr %10, i32 0, i32 1
+  store i64 %4, ptr %60, align 8
+  %61 = getelementptr inbounds %struct.Shape, ptr %10, i32 0, i32 2
+  store i64 %5, ptr %61, align 8
+  %62 = add i64 %59, %5
+  %63 = call ptr @lane_for(ptr noundef %45, ptr noundef byval(%struct.Shape) align 8 %10, i64 noundef %30, i64 noundef %62) #8
+  %64 = load i64, ptr %34, align 8
+  %65 = icmp ult i64 %2, %64
+  br i1 %65, label %66, label %73
+66:
+  %67 = load i64, ptr %8, align 8
+  %68 = sub i64 %1, %67
+  %69 = add i64 %68, %2
+  %70 = udiv i64 %69, %3
+  %71 = add i64 %70, 1
+  %72 = mul i64 2, %71
+  br label %73
+73:
+  %74 = phi i64 [ %72, %66 ], [ %59, %55 ]
+  %75 = getelementptr inbounds %struct.Lane, ptr %63, i32 0, i32 5
+  %76 = load i64, ptr %75, align 8
+  %77 = icmp ult i64 %76, %74
+  %78 = icmp ult i64 %76, %59
+  %or.cond = and i1 %77, %78
+  br i1 %or.cond, label %79, label %81
+79:
+  %80 = icmp ult i64 %74, %59
+  %. = select i1 %80, i64 %74, i64 %59
+  store i64 %., ptr %75, align 8
+  br label %81
+81:
+  %82 = load i64, ptr %75, align 8
+  %83 = icmp ult i64 %82, %59
+  br i1 %83, label %84, label %86
+84:
+  %85 = mul i64 %82, %3
+  store i64 %85, ptr %34, align 8
+  br label %86
+86:
+  %87 = getelementptr inbounds %struct.Lane, ptr %63, i32 0, i32 6
+  %88 = load ptr, ptr %87, align 8
+  store ptr %88, ptr %37, align 8
+  store i64 -1, ptr %38, align 8
+  br label %89
+89:
+  call void @unlock() #8
+  br label %90
+90:
+  %.0 = phi i32 [ 1, %89 ], [ 0, %7 ]
+  ret i32 %.0
+}
 define internal i32 @outranks(ptr noundef %0, ptr noundef %1) #0 {
   %3 = getelementptr inbounds %struct.Layout, ptr %0, i32 0, i32 1
   %4 = load i64, ptr %3, align 8
@@ -1902,10 +2089,10 @@ declare i32 @munmap(ptr noundef, i64 noundef) #4
 attributes #0 = { nounwind "no-builtins" }
 attributes #1 = { nocallback nofree nosync nounwind speculatable willreturn memory(none) }
 attributes #2 = { alwaysinline nounwind "no-builtins" }
-attributes #3 = { noinline nounwind "no-builtins" }
+attributes #3 = { nocallback nofree nosync nounwind willreturn memory(none) }
 attributes #4 = { "no-builtins" }
 attributes #5 = { noreturn nounwind "no-builtins" }
-attributes #6 = { nocallback nofree nosync nounwind willreturn memory(none) }
+attributes #6 = { noinline nounwind "no-builtins" }
 attributes #7 = { noreturn "no-builtins" }
 attributes #8 = { nobuiltin "no-builtins" }
 attributes #9 = { nobuiltin noreturn "no-builtins" }

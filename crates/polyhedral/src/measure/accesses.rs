@@ -109,10 +109,17 @@ pub fn find<'ir>(
 struct Run<'a, 'ir> {
     /// The first address, the distance between addresses, and the number of accesses.
     parts: [Scev<'a, 'ir>; 3],
-    before: Inst<'ir>,
+    start: Start<'ir>,
 }
 
-/// Finds the run of an access that happens once in each iteration of a loop that always finishes.
+#[derive(Clone, Copy)]
+pub struct Start<'ir> {
+    before: Inst<'ir>,
+    /// Whether each iteration makes the access. Otherwise the run only says where it may go.
+    is_certain: bool,
+}
+
+/// Finds the run of an access with a fixed stride, in a loop that always finishes.
 fn run<'a, 'ir>(
     f: &'a FunctionView<'ir>,
     site: &Site<'ir>,
@@ -131,7 +138,7 @@ fn run<'a, 'ir>(
     let is_quiet = || loops.blocks(of).into_iter().flat_map(Block::insts).all(is_harmless);
     let (tree, evolution) = (f.get::<DominatorTree>().ok()?, f.get::<ScalarEvolution>().ok()?);
     let [exiting] = loops.exiting_blocks(of)[..] else { return None };
-    if !*finishes.entry(of).or_insert_with(is_quiet) || !tree.dominates(block, loops.latch(of)?) {
+    if !*finishes.entry(of).or_insert_with(is_quiet) {
         return None;
     }
     let (word, address) = (f.types().i64(), evolution.of(site.address)?);
@@ -144,34 +151,37 @@ fn run<'a, 'ir>(
     if times.ty() != word {
         times = evolution.zero_extend(times, word).ok()?;
     }
-    if tree.dominates(block, exiting) {
+    let latch = loops.latch(of)?;
+    let is_certain = tree.dominates(block, latch) && tree.dominates(exiting, latch);
+    if !tree.strictly_dominates(exiting, block) {
         times = evolution.add(times, evolution.constant(word, 1).ok()?).ok()?;
     }
     let before = loops.preheader(of)?.terminator()?;
-    (stride.ty() == word).then_some(Run { parts: [first, stride, times], before })
+    (stride.ty() == word)
+        .then_some(Run { parts: [first, stride, times], start: Start { before, is_certain } })
 }
 
-/// For each site that has a run: its parts as values, and the instruction that they stand before.
-type Runs<'ir> = FxHashMap<usize, (Vec<Value<'ir>>, Inst<'ir>)>;
+/// For each site that has a run: its parts as values, and where they stand.
+type Runs<'ir> = FxHashMap<usize, (Vec<Value<'ir>>, Start<'ir>)>;
 
 fn expand<'ir>(
     f: &mut FunctionCx<'ir>,
     sites: &[Site<'ir>],
     chosen: &[usize],
 ) -> Result<Runs<'ir>> {
-    let mut found: Vec<(usize, Inst<'ir>)> = Vec::new();
+    let mut found: Vec<(usize, Start<'ir>)> = Vec::new();
     let values = f.expand(|f| {
         let (mut finishes, mut wanted) = (FxHashMap::default(), Vec::new());
         for &at in chosen {
-            if let Some(Run { parts, before }) = run(f, &sites[at], &mut finishes) {
-                found.push((at, before));
-                wanted.extend(parts.map(|part| (part, before)));
+            if let Some(Run { parts, start }) = run(f, &sites[at], &mut finishes) {
+                found.push((at, start));
+                wanted.extend(parts.map(|part| (part, start.before)));
             }
         }
         Ok(wanted)
     })?;
     let runs = found.into_iter().zip(values.chunks(3));
-    Ok(runs.map(|((at, before), parts)| (at, (parts.to_vec(), before))).collect())
+    Ok(runs.map(|((at, start), parts)| (at, (parts.to_vec(), start))).collect())
 }
 
 /// Finds the runs, and must come before any call of the runtime is added.
@@ -208,13 +218,20 @@ pub fn count<'ir>(
                 continue;
             }
         };
-        if let Some((parts, before)) = runs.get(&at) {
-            let cache = caches.take(&mut f.before(*before), 2)?;
-            let arguments = [cache, parts[0], size, is_write, layout, parts[1], parts[2]];
-            runtime::call(f, *before, "run", &arguments)?;
-        } else {
+        let Some((parts, Start { before, is_certain })) = runs.get(&at) else {
             let cache = caches.take(&mut f.before(site.inst), 1)?;
             runtime::call(f, site.inst, "one", &[cache, site.address, size, is_write, layout])?;
+            continue;
+        };
+        let cache = caches.take(&mut f.before(*before), 2)?;
+        let arguments = [cache, parts[0], size, is_write, layout, parts[1], parts[2]];
+        if *is_certain {
+            runtime::call(f, *before, "run", &arguments)?;
+        } else {
+            let prepare = runtime::function(f, "prepare", t.ptr(), &arguments)?;
+            let slot = f.before(*before).call(prepare, &arguments)?;
+            let arguments = [cache, site.address, size, is_write, layout, **slot, parts[0]];
+            runtime::call(f, site.inst, "prepared", &arguments)?;
         }
     }
     Ok(())

@@ -3,6 +3,7 @@
 mod accesses;
 mod allocations;
 mod runtime;
+mod simplify;
 
 use passwright::{
     anyhow::{Result, ensure},
@@ -77,12 +78,7 @@ pub fn instrument(m: &mut ModuleCx<'_>, known: &AccessCounts) -> Result<()> {
         }
         let own = m.module().definitions();
         for &function in &own {
-            m.function(function, |f| {
-                let variables = f.insts().filter_map(Inst::as_alloca);
-                let scalars =
-                    variables.filter(|it| catalog::label(**it).is_none() && it.is_promotable());
-                Ok(f.promote_to_registers(&Vec::from_iter(scalars))?)
-            })?;
+            m.function(function, |f| simplify::simplify(f, &catalog))?;
         }
         let mut runtime = Runtime::new(m, &catalog)?;
         let idle: FxHashSet<Argument<'_>> = accesses::idle_arguments(&own, &runtime);

@@ -132,7 +132,8 @@ impl<'ir> Runtime<'ir> {
     /// Whether a pointer with this base is known to lead to nothing that is counted.
     pub fn ignores(&self, base: Value<'ir>) -> bool {
         let is_own = base.as_global().is_some_and(|it| !it.is_declaration() || it.is_constant());
-        let is_fresh = base.as_inst().is_some_and(catalog::allocates);
+        let is_fresh =
+            base.as_inst().is_some_and(|it| catalog::allocates(it) || catalog::label(it).is_some());
         let is_nothing = base.as_constant().is_some_and(|it| it.is_zero() || it.is_undefined());
         (is_own || is_fresh || is_nothing) && self.object(base).is_none()
     }
