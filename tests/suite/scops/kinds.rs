@@ -43,6 +43,11 @@ fn only_what_is_known_is_harmless() {
         ("", "execvp(argv[1], argv);", false),
         ("void pthread_testcancel(void);", "pthread_testcancel();", false),
         ("void *memset(void *p, int c, size_t n) { A[0]++; return p; }", "int t[99] = {0};", false),
+        (
+            "void *f(void *p, int c, size_t n) { A[0]++; return p; } void *memset() __attribute__((alias(\"f\")));",
+            "int t[99] = {0};",
+            false,
+        ),
         ("extern int A[8] __attribute__((section(\"t\")));", "", false),
         ("extern char __bss_start[];", "__bss_start[argc] = 1;", false),
         ("asm(\".section .init; incl A(%rip); .previous\");", "", false),
@@ -58,6 +63,38 @@ fn only_what_is_known_is_harmless() {
         let report = Compiled::text(&source, &["-g"]).report("");
         assert_eq!(array(&report, "A")["exact"], exact, "{source}");
     }
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn a_handler_matters_only_if_the_program_can_then_succeed() {
+    for (handler, exact) in
+        [("return 1;", true), ("throw;", true), ("", false), ("return 0;", false)]
+    {
+        let scratch = Scratch::new();
+        let source = format!(
+            "int A[8]; int main(int argc, char **) {{
+              try {{ if (argc > 1) throw 1; for (int &each : A) each = 1; }} catch (...) {{ {handler} }}
+            }}"
+        );
+        let report = Compiled::file(&scratch.write("test.cpp", source), &[]).report("");
+        assert_eq!(array(&report, "A")["exact"], exact, "{handler}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn the_entrys_structs_are_listed_by_member() {
+    let source = "struct S { int a[4], b[4]; }; int *kept, K[4];
+        void one(struct S *p) { kept = K; for (int i = 0; i < 4; i++) p->b[i] = kept[i] = 0; }
+        void two(struct S *p) { p[0].a[0] = p[1].a[0] = 0; }";
+    let program = Compiled::text(source, &["-g"]);
+    let report = program.report(";entry=one");
+    for (name, writes) in [("p.a", 0), ("p.b", 4), ("K", 4)] {
+        assert_eq!(limits(&report, name), json!(["exact", writes, writes]), "{name}");
+    }
+    assert_eq!(report["arrays"].as_array().unwrap().len(), 3);
+    assert_eq!(limits(&program.report(";entry=two"), "p+1"), json!(["exact", 1, 1]));
 }
 
 fn limits(report: &Value, name: &str) -> Value {

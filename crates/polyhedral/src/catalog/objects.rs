@@ -192,7 +192,7 @@ impl Catalog {
             let place = Place::holding(DataLayout::of(entry.module()), *argument);
             let name = place.as_ref().map_or_else(|| argument.name(), |it| it.path.clone());
             let name = if name.is_empty() { format!("arg{}", argument.index()) } else { name };
-            let members = place.and_then(|it| parts::of_struct(it.target()?));
+            let members = place.and_then(|it| parts::of_structs(it.target()?));
             let parts = match entry.name() == "main" {
                 true => Vec::new(),
                 false => members.unwrap_or_else(|| vec![Part::untyped()]),

@@ -16,11 +16,13 @@ pub struct Part {
     /// Without a layout, the accesses suggest one.
     pub layout: Option<Layout>,
     pub extent: Option<u64>,
+    /// Whether it is listed only if an access is known to reach it.
+    pub is_optional: bool,
 }
 
 impl Part {
     pub fn untyped() -> Self {
-        Self { name: String::new(), member: None, layout: None, extent: None }
+        Self { name: String::new(), member: None, layout: None, extent: None, is_optional: false }
     }
 
     pub fn overlaps(&self, bytes: &Range<i64>) -> bool {
@@ -71,6 +73,20 @@ pub fn of_variable<'ir>(
 pub fn of_struct(ty: DebugType<'_>) -> Option<Vec<Part>> {
     let parts = described(ty.stripped().filter(|it| it.kind() == DebugTypeKind::Struct)?, 0)?;
     Some(parts).filter(|parts| !parts.is_empty())
+}
+
+/// The same, and a part for the structs that may follow the first.
+pub fn of_structs(ty: DebugType<'_>) -> Option<Vec<Part>> {
+    let (mut parts, later) = (of_struct(ty)?, ty.size_bits()? as i64 / 8..i64::MAX);
+    if !parts.iter().any(|part| part.overlaps(&later)) {
+        parts.push(Part {
+            name: "+1".into(),
+            member: Some(later),
+            is_optional: true,
+            ..Part::untyped()
+        });
+    }
+    Some(parts)
 }
 
 /// This is `None` if the debug info does not say enough.

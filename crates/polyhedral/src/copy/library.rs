@@ -115,7 +115,9 @@ pub fn replaces_library(function: Function<'_>) -> bool {
     let name = function.name();
     let is_known =
         || Library::of(function).returns() || is_in_c_library(&name) || is_runtime_name(&name);
-    let is_visible = matches!(function.linkage(), Linkage::External | Linkage::Weak);
+    // Code generation calls these by name, and so reaches even a static function.
+    let is_visible = matches!(function.linkage(), Linkage::External | Linkage::Weak)
+        || ["memcpy", "memmove", "memset", "fmod", "fmodf", "fmodl"].contains(&&*name);
     let is_startup = function.section().is_some_and(|it| it == ".init" || it == ".fini");
     !function.is_declaration() && (is_startup || is_visible && is_known())
 }

@@ -217,6 +217,9 @@ impl<'p> Ledger<'p> {
             }
         }
 
+        let is_used = |array: &Array| !array.touched.is_empty().unwrap_or(false);
+        arrays.retain(|&(id, at), array| !objects[id].parts[at].is_optional || is_used(array));
+
         let mut unmodelled: Vec<Unmodelled> = Vec::new();
         let is_all_exact = arrays.values().all(|it| it.exact);
         for ((tag, reason), ids) in self.doubts {

@@ -93,8 +93,8 @@ impl Program {
             }
             let catalog = Catalog::new(m, Some(&entry.name()))?;
             let public = privacy::public_globals(module, scenario.is_whole);
-            let hooks = module.definitions().into_iter().filter(|&it| copy::replaces_library(it));
-            let symbols = public.iter().map(|it| it.0.into()).chain(hooks.map(Id::from));
+            let symbols =
+                public.iter().map(|it| it.0.into()).chain(privacy::other_entrances(module));
             Ok(Self {
                 scenario,
                 entry: function.into(),

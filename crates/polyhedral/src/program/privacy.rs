@@ -5,7 +5,7 @@ use passwright::{
     ir::*,
 };
 
-use crate::copy::{self, InspectValue};
+use crate::copy::{self, Id, InspectValue};
 
 /// The variables of the C++ library and of the startup code, by the starts of their names.
 const LIBRARY_PREFIXES: [&str; 8] =
@@ -51,6 +51,22 @@ pub fn public_globals<'ir>(module: Module<'ir>, is_whole: bool) -> Vec<(Global<'
         })
     };
     module.globals().into_iter().filter_map(|global| Some((global, reason(global)?))).collect()
+}
+
+/// The symbols that a library or the loader may reach although no instruction hands them over.
+pub fn other_entrances(module: Module<'_>) -> Vec<Id> {
+    let is_renamed = |value: &Value<'_>| {
+        value
+            .users()
+            .iter()
+            .any(|it| matches!(it.kind(), ValueKind::Alias(_) | ValueKind::IFunc(_)))
+    };
+    let (functions, globals) = (module.definitions(), module.globals());
+    let symbols =
+        functions.iter().map(|&it| Value::from(it)).chain(globals.into_iter().map(Value::from));
+    let hooks =
+        functions.iter().filter(|&&it| copy::replaces_library(it)).map(|&it| Value::from(it));
+    symbols.filter(is_renamed).chain(hooks).map(Id::from).collect()
 }
 
 /// Whether the module has assembly outside its functions that does more than declare symbols.
