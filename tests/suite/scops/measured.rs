@@ -85,7 +85,8 @@ fn files_that_are_compiled_apart_share_one_csv() {
     let scratch = Scratch::new();
     let first = "static int t[2]; int u[2] __asm__(\"=u,\"); void fill(int *);
         int main(void) { fill(t), fill(u); }";
-    let second = "static int t[3]; void fill(int *v) { v[1] = t[2]++; }";
+    let second = "static int t[3]; extern int u[2] __asm__(\"=u,\");
+        void fill(int *v) { v[1] = t[2]++; *(volatile int *)&u[1]; }";
     let mut clang = clang(&plugin());
     clang.env("PW_RUN", "start=pw-count").args(["-O2", "-o"]).arg(scratch.path("run"));
     clang.args([scratch.write("a.c", first), scratch.write("b.c", second)]).ok();
@@ -98,7 +99,7 @@ fn files_that_are_compiled_apart_share_one_csv() {
     let csv = std::fs::read_to_string(scratch.path("m.csv")).unwrap();
     let mut rows = Vec::from_iter(csv.lines().skip(1));
     rows.sort_unstable();
-    assert!(rows.len() == 3 && rows[0].ends_with("=u,\",[1],0,1"), "{csv}");
+    assert!(rows.len() == 3 && rows[0].ends_with("=u,\",[1],2,1"), "{csv}");
     assert_eq!(rows[1..], ["t',[2],2,2", "t,[1],0,1"]);
     assert!(run("nowhere/m.csv").fails().contains("nowhere/m.csv: No such file"));
 }

@@ -34,6 +34,8 @@ pub struct Object {
     pub storage: Storage,
     /// Scalars and string literals have none. They are followed, but neither counted nor listed.
     pub parts: Vec<Part>,
+    /// If other modules may have it too: its name, and whether this module's account of it prevails.
+    pub shared: Option<(String, bool)>,
 }
 
 /// An object's label is its position in `objects`.
@@ -106,6 +108,9 @@ impl Catalog {
                 }
             };
             let label = catalog.add(&name, Storage::Global, parts);
+            let is_strong = global.linkage() == Linkage::External && !global.is_declaration();
+            catalog.objects[label].shared =
+                (!global.linkage().is_local()).then_some((name, is_strong));
             catalog.globals.insert(global.into(), label);
         }
         let (order, recursive) = copy::call_order(&module.definitions());
@@ -132,7 +137,7 @@ impl Catalog {
                 part.name.push('\'');
             }
         }
-        self.objects.push(Object { storage, parts });
+        self.objects.push(Object { storage, parts, shared: None });
         self.objects.len() - 1
     }
 
@@ -182,6 +187,10 @@ impl Catalog {
             } else {
                 continue;
             };
+            if matches!(f.function().linkage(), Linkage::LinkOnceOdr | Linkage::WeakOdr) {
+                let object = &mut self.objects[own];
+                object.shared = object.parts.first().map(|part| (part.name.clone(), false));
+            }
             set_label(f, inst, Some(own))?;
         }
         Ok(())

@@ -85,7 +85,14 @@ impl<'ir> Runtime<'ir> {
             let table = m.add_constant("pw.count.parts", parts[0].ty().const_array(&parts))?;
             let mut words = vec![table.into(), t.i64().const_int(parts.len() as u64)];
             words.resize(OBJECT_WORDS, t.i64().zero());
-            runtime.objects.insert(label, m.add_global("pw.count.object", t.const_struct(&words))?);
+            let own = m.add_global("pw.count.object", t.const_struct(&words))?;
+            if let Some((name, prevails)) = &object.shared {
+                // The linker then makes one of the objects that several modules have for one array.
+                m.rename(own, &format!("pw.count.of.{}", name.trim_start_matches('\u{1}')))?;
+                m.set_linkage(own, if *prevails { Linkage::External } else { Linkage::Weak });
+                m.set_dso_local(own, false)?;
+            }
+            runtime.objects.insert(label, own);
         }
         Ok(runtime)
     }
