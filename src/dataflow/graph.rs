@@ -24,9 +24,7 @@ impl Direction {
     pub(super) fn each_inst<'ir>(self, block: Block<'ir>, visit: impl FnMut(Inst<'ir>)) {
         match self {
             Self::Forward => block.insts().for_each(visit),
-            Self::Backward => {
-                std::iter::successors(block.terminator(), |inst| inst.previous()).for_each(visit)
-            }
+            Self::Backward => block.each_inst_backward().for_each(visit),
         }
     }
 

@@ -32,10 +32,46 @@ pub trait SetProblem<'ir> {
     fn transfer(&self, inst: Inst<'ir>, changes: &mut Changes<'ir>);
 }
 
+/// The values that a block has added so far. Most are soon removed again, so the latest are not hashed.
+#[derive(Default)]
+struct Added {
+    /// A value may be here more than once, and be among the earlier ones too.
+    latest: Vec<Key>,
+    earlier: FxHashSet<Key>,
+}
+
+impl Added {
+    const MOST_LATEST: usize = 16;
+
+    #[inline]
+    fn insert(&mut self, value: Key) {
+        if self.latest.len() == Self::MOST_LATEST {
+            self.earlier.extend(self.latest.drain(..));
+        }
+        self.latest.push(value);
+    }
+
+    #[inline]
+    fn remove(&mut self, value: Key) {
+        self.latest.retain(|&each| each != value);
+        if !self.earlier.is_empty() {
+            self.earlier.remove(&value);
+        }
+    }
+
+    #[inline]
+    fn drain(&mut self) -> impl Iterator<Item = Key> {
+        if !self.earlier.is_empty() {
+            self.latest.extend(self.earlier.drain());
+        }
+        self.latest.drain(..)
+    }
+}
+
 /// What one instruction does to the set. Values other than instructions and arguments are ignored.
 #[derive(Default)]
 pub struct Changes<'ir> {
-    added: FxHashSet<Key>,
+    added: Added,
     removed: Vec<Key>,
     /// Each with the block at the edge's other end.
     on_edges: Vec<(Block<'ir>, Key)>,
@@ -60,7 +96,7 @@ impl<'ir> Changes<'ir> {
     #[inline]
     pub fn remove(&mut self, value: impl Into<Value<'ir>>) {
         let value = key(value);
-        self.added.remove(&value);
+        self.added.remove(value);
         self.removed.push(value);
     }
 
@@ -146,7 +182,7 @@ impl<P: for<'ir> SetProblem<'ir>> Sets<P> {
             problem: std::marker::PhantomData,
         };
         let mut changes = Changes::default();
-        changes.added.reserve(28);
+        changes.added.latest.reserve(Added::MOST_LATEST);
         changes.removed.reserve(8 * count);
         let mut removals: Vec<(usize, usize)> = Vec::with_capacity(count);
         for step in 0..count {
@@ -217,7 +253,7 @@ impl<P: for<'ir> SetProblem<'ir>> Sets<P> {
             let mut changes = Changes::default();
             self.problem.transfer(inst, &mut changes);
             changes.removed.iter().filter_map(|v| numbers.get(v)).for_each(|&n| set.remove(n));
-            changes.added.iter().filter_map(|v| numbers.get(v)).for_each(|&n| _ = set.insert(n));
+            changes.added.drain().filter_map(|v| numbers.get(&v)).for_each(|&n| _ = set.insert(n));
         })
     }
 

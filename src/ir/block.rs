@@ -74,6 +74,18 @@ impl<'ir> Block<'ir> {
         self.terminator().map(Inst::successors).unwrap_or_default()
     }
 
+    /// Its instructions, the last one first. No edit may come while it is iterated.
+    #[inline]
+    pub(crate) fn each_inst_backward(self) -> impl Iterator<Item = Inst<'ir>> {
+        // SAFETY: the block is live, and so is each instruction that is linked into it.
+        unsafe {
+            let last = Inst::from_nullable(LLVMGetLastInstruction(self.live_block()));
+            std::iter::successors(last, |inst| {
+                Inst::from_nullable(LLVMGetPreviousInstruction(inst.raw()))
+            })
+        }
+    }
+
     /// As `successors`, without the copy. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_successor(self) -> impl Iterator<Item = Self> {

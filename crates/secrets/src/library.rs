@@ -26,6 +26,8 @@ pub enum Known {
     /// It writes its first argument through its second, perhaps only in part.
     StoreLanes,
     StartArguments,
+    /// It goes through a pointer that is not known to point anywhere, at least so far.
+    Unresolved,
     /// Its code cannot be seen.
     Unseen {
         writes: bool,

@@ -64,7 +64,7 @@ fn unseen<'ir>(inst: Inst<'ir>, used: Use) -> Option<Hit<'ir>> {
     let what = match callee.kind() {
         ValueKind::Function(function) => format!("`{}`", function.demangled_name()),
         ValueKind::InlineAsm => "assembly".to_owned(),
-        _ => "a function pointer from outside".to_owned(),
+        _ => "the target of a function pointer".to_owned(),
     };
     Some(Hit::unchecked(
         inst,

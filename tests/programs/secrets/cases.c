@@ -44,6 +44,10 @@ CASE uint8_t address_variadic(int n, ...) {
   va_end(list);
   return table[x & 255];
 }
+struct object { uint8_t (*method)(struct object *); uint8_t byte; };
+CASE uint8_t address_method(struct object *self) { return table[self->byte]; }
+CASE uint8_t clean_method(struct object *self) { return table[self->byte ^ 1]; }
+CASE uint8_t clean_virtual(struct object *any) { return any->method(any) + 1; }
 static inline uint8_t first(const uint8_t *key SECRET_BYTES) { return key[0]; }
 CASE uint8_t address_inlined(void) { return table[first(unlabelled)]; }
 
@@ -112,7 +116,9 @@ int main(int n, char **words) {
   struct hash *h = calloc(1, sizeof *h);
   struct slot *slots = calloc(n + 8, sizeof *slots);
   struct holder held = {key, text};
+  struct object one = {address_method, master[2]}, other = {clean_method, n};
   c->length = n;
+  sink = clean_virtual(n > 1 ? &one : &other);
   sink = clean_twice(n, n) + clean_moved(n + 3) + address_moved(n + 3) + clean_dispatch(n, n);
   sink = address_recursive(master[0], n) + address_variadic(1, master[1]) + address_inlined();
   sink = address_passed_field(c->key) + clean_beside(c, n) + address_struct_copy(c) + address_global_field(fixed.key);

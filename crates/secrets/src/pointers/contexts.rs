@@ -29,6 +29,8 @@ pub struct Action {
     /// What a call does, where it runs no body.
     pub known: Option<Known>,
     pub callees: Vec<ContextId>,
+    /// If the first argument chooses the callee, the part of that argument which leads to each.
+    pub receivers: Vec<Datum>,
 }
 
 /// One function, as some of its callers use it.

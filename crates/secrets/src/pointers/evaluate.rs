@@ -9,7 +9,7 @@ use super::{
     arithmetic::{self, small_bits},
     contexts::{Action, Context, Contexts, Extent},
     induction::Inductions,
-    objects::{ContextId, MERGED, Object, Objects, Origin},
+    objects::{ContextId, MERGED, Object, Objects, Origin, constant_offset},
 };
 use crate::{
     domain::{Datum, FAR, Span, Target},
@@ -248,6 +248,8 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
             let objects = &mut *self.objects.borrow_mut();
             for target in pointer.targets() {
                 match objects.get(target.object).origin {
+                    // An object has the table of its abstract base only while it is built.
+                    Origin::Function(function) if function.name() == "__cxa_pure_virtual" => {}
                     Origin::Function(function) => functions.push(function),
                     Origin::Outside(_) => is_unseen = true,
                     _ if target.object == MERGED => {
@@ -259,6 +261,9 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
                     _ => {}
                 }
             }
+        }
+        if functions.is_empty() && !is_unseen && call.callee().kind() != ValueKind::InlineAsm {
+            return (functions, Some(Known::Unresolved));
         }
         let mut declared = functions.iter().copied().filter(|function| function.is_declaration());
         let known = match (declared.next(), declared.next()) {
@@ -327,6 +332,45 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
         result.with_numbers(any_of(**call))
     }
 
+    /// The offsets by which loads lead from a call's first argument to its callee, the last load first.
+    fn dispatch(&self, call: Call<'ir>) -> Option<Vec<i64>> {
+        let (receiver, mut pointer, mut offsets) =
+            (*call.arguments().first()?, call.callee(), Vec::new());
+        while pointer != receiver {
+            pointer = pointer.as_inst()?.as_load()?.pointer();
+            let mut offset: i64 = 0;
+            while let Some(gep) = self.layout().gep_offset(pointer).filter(|_| pointer != receiver)
+            {
+                (pointer, offset) = (gep.base, offset.wrapping_add(constant_offset(&gep)?));
+            }
+            offsets.push(offset);
+        }
+        Some(offsets)
+    }
+
+    /// For each body of a virtual call, the objects whose method it is.
+    fn receivers(&self, call: Call<'ir>, receiver: &Datum, bodies: &[Function<'ir>]) -> Vec<Datum> {
+        let Some(offsets) = self.dispatch(call) else { return Vec::new() };
+        let mut all = vec![Datum::UNKNOWN; bodies.len()];
+        for &target in receiver.targets() {
+            let own = Datum::pointer([target]);
+            let methods = offsets.iter().rfold(own.clone(), |from, &offset| {
+                self.load(&from.map(|each| each.moved(Span::exactly(offset))), call.callee().ty())
+            });
+            let objects = self.objects.borrow();
+            for (&body, receivers) in bodies.iter().zip(&mut all) {
+                let is_body = |method: &Target| {
+                    method.object == MERGED
+                        || objects.get(method.object).origin == Origin::Function(body)
+                };
+                if methods.targets().iter().any(is_body) {
+                    receivers.join(&own);
+                }
+            }
+        }
+        all
+    }
+
     fn action_of_call(
         &self,
         call: Call<'ir>,
@@ -342,6 +386,9 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
             span.unwrap_or(OPEN)
         };
         let mut action = Action { known, ..Action::default() };
+        if let Some(receiver) = values.first().filter(|_| known.is_none() && bodies.len() > 1) {
+            action.receivers = self.receivers(call, receiver, &bodies);
+        }
         match known {
             Some(Known::Copy { to, from, length: index }) => {
                 action.reads.push((values[from].clone(), length(index)));
@@ -371,6 +418,10 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
                 );
                 let writes = vec![(values[0].clone(), Span::between(0, 32))];
                 return (Action { writes, values: vec![held], ..action }, bodies);
+            }
+            Some(Known::Unresolved) => {
+                action.reads.extend(values.iter().map(|value| (value.clone(), OPEN)));
+                action.known = Some(Known::Unseen { writes: false });
             }
             Some(Known::Unseen { writes }) => {
                 for (value, index) in

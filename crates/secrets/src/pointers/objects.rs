@@ -18,6 +18,12 @@ const MOST_CELLS: usize = 48;
 /// Objects outside the program are told apart through this many pointers.
 const DEEPEST: u8 = 3;
 
+pub fn constant_offset(gep: &GepOffset<'_>) -> Option<i64> {
+    gep.indices.iter().try_fold(gep.fields as i64, |sum, (index, stride)| {
+        Some(sum.wrapping_add((index.as_int()? as i64).wrapping_mul(*stride as i64)))
+    })
+}
+
 /// A context's number.
 pub type ContextId = u32;
 
@@ -158,9 +164,7 @@ impl<'a, 'ir> Objects<'a, 'ir> {
     pub fn constant(&mut self, constant: Constant<'ir>) -> Datum {
         if let Some(gep) = self.data_layout.gep_offset(constant) {
             let base = gep.base.as_constant().map(|base| self.constant(base)).unwrap_or_default();
-            let offset = gep.indices.iter().try_fold(gep.fields as i64, |sum, (index, stride)| {
-                Some(sum.wrapping_add((index.as_int()? as i64).wrapping_mul(*stride as i64)))
-            });
+            let offset = constant_offset(&gep);
             return base.map(|target| {
                 offset.map_or(target.loosened(), |by| target.moved(Span::exactly(by)))
             });

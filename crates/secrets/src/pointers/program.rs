@@ -170,15 +170,23 @@ impl<'ir> Program<'_, 'ir> {
         for (inst, mut action, bodies) in actions {
             self.write(id, inst, &action);
             let is_same = |old: &Action| {
-                (old.callees.len(), old.writes.len(), &old.values)
-                    == (bodies.len(), action.writes.len(), &action.values)
+                old.known == action.known
+                    && (old.callees.len(), old.writes.len(), &old.values)
+                        == (bodies.len(), action.writes.len(), &action.values)
+                    && old.receivers == action.receivers
             };
             if let Some(old) = earlier.remove(&inst).filter(is_same) {
                 action.callees = old.callees;
             } else if let Some(call) = inst.as_call() {
                 self.note_copies(call, &action);
-                for &body in &bodies {
+                for (index, &body) in bodies.iter().enumerate() {
+                    let swap = |action: &mut Action| {
+                        let pair = action.receivers.get_mut(index).zip(action.values.first_mut());
+                        pair.into_iter().for_each(|(own, all)| std::mem::swap(own, all));
+                    };
+                    swap(&mut action);
                     let callee = self.call((id, inst), (body, bodies.len()), &mut action, depth)?;
+                    swap(&mut action);
                     action.callees.push(callee);
                 }
             }
