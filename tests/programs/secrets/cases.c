@@ -107,6 +107,8 @@ CASE uint64_t division_wide(unsigned __int128 k SECRET, uint64_t q) { return k /
 CASE uint32_t clean_barrier(uint32_t k SECRET) { __asm__("" : "+r"(k)); return k + 1; }
 CASE uint8_t address_barrier(uint32_t k SECRET) { __asm__("" : "+r"(k)); return table[k & 255]; }
 CASE uint32_t unchecked_assembly(uint32_t k SECRET) { __asm__("nop" : "+r"(k)); return k; }
+__attribute__((naked)) void bare(uint32_t x) { __asm__("ret"); }
+CASE void unchecked_naked(uint32_t k SECRET) { bare(k); }
 CASE void unchecked_library(void) { const void *list[1] = {master}; elsewhere(list); }
 CASE void clean_library(void) { elsewhere(plain); }
 
@@ -129,5 +131,5 @@ int main(int n, char **words) {
   sink = clean_before(), clean_save(), sink = address_after(), clean_wipe(), sink = clean_wiped() + clean_reused(n, n);
   clean_verdict(key), clean_bit(n), branch_beside_verdict(n, n), branch_switch(n), branch_length(text, n);
   sink = division_wide(n, n + 2) + clean_barrier(n) + address_barrier(n) + unchecked_assembly(n);
-  unchecked_library(), clean_library();
+  unchecked_naked(n), unchecked_library(), clean_library();
 }

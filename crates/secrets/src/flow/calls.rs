@@ -104,6 +104,7 @@ impl Calls<'_, '_> {
             summary: id,
             entry,
             exit: &exit,
+            called: RefCell::default(),
             run: &run,
         };
         self.depth.set(self.depth.get() + 1);

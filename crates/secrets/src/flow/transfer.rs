@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use passwright::{dataflow::*, prelude::*};
+use rustc_hash::FxHashSet;
 
 use super::{
     lanes::{self, Taint},
@@ -31,6 +32,8 @@ pub struct Transfer<'a, 'ir> {
     pub summary: usize,
     pub entry: Boundary<Vec<Taint>>,
     pub exit: &'a RefCell<Boundary<Taint>>,
+    /// The calls that have been run.
+    pub called: RefCell<FxHashSet<Call<'ir>>>,
     /// Runs a context, as far as it is known so far.
     pub run: &'a dyn Fn(u32, Boundary<Vec<Taint>>) -> Boundary<Taint>,
 }
@@ -187,6 +190,7 @@ impl<'a, 'ir> Transfer<'a, 'ir> {
             .map(|each| self.after(inputs.of(each), *call, "it is passed to a function"));
         let (passed, mut before): (Vec<Taint>, Memory) =
             (passed.collect(), inputs.memory().into_owned());
+        self.called.borrow_mut().insert(call);
         let mut exit: Boundary<Taint> = Default::default();
         for &callee in &effect.callees {
             let frame = &self.effects.frames[callee as usize];
@@ -210,12 +214,17 @@ impl<'a, 'ir> Transfer<'a, 'ir> {
     }
 
     fn uses_of(&self, inst: Inst<'ir>, inputs: &In<'_, 'a, 'ir>) -> Use {
-        let operands = self.operands(inst, inputs);
+        let (operands, effect) = (self.operands(inst, inputs), self.effect(inst));
+        let result = inputs.of(inst).trail();
+        let is_unseen =
+            effect.is_some_and(|effect| matches!(effect.known, Some(Known::Unseen { .. })));
+        if !is_unseen && operands.iter().all(|taint| taint.lanes == 0) {
+            return Use { result, ..Use::default() };
+        }
         let any =
             |indices: &[usize]| indices.iter().find_map(|&index| operands.get(index)?.trail());
         let operand = operands.iter().find_map(|taint| taint.trail());
         let decided = decider(inst).and_then(|value| inputs.of(value).trail());
-        let effect = self.effect(inst);
         let (decision, address, unseen) = match (
             effect.and_then(|effect| effect.known),
             inst.opcode(),
@@ -237,13 +246,7 @@ impl<'a, 'ir> Transfer<'a, 'ir> {
             (_, Opcode::InsertElement) => (None, any(&[2]), None),
             _ => (None, inst.address().and_then(|address| inputs.of(address).trail()), None),
         };
-        Use {
-            decision: decided.or(decision),
-            address,
-            operand,
-            unseen,
-            result: inputs.of(inst).trail(),
-        }
+        Use { decision: decided.or(decision), address, operand, unseen, result }
     }
 }
 
@@ -363,6 +366,7 @@ impl<'a, 'ir> SparseProblem<'ir> for Transfer<'a, 'ir> {
         if let (Some(call), Some(effect)) =
             (inst.as_call(), inst.as_call().and_then(|_| self.effect(inst)))
             && !effect.callees.is_empty()
+            && !self.called.borrow().contains(&call)
         {
             self.call(call, effect, inputs);
         }

@@ -14,7 +14,7 @@ use crate::{
 const FAR_BUDGET: u64 = 20_000;
 const SMALL: u64 = 80;
 /// The callees of a larger function count as far.
-const HOPELESS: u64 = 4_000_000;
+const HOPELESS: u64 = 1_000_000;
 
 /// Some bytes, by their address and how many they may be.
 pub type Extent = (Datum, Span);

@@ -53,6 +53,12 @@ fn holds_pointer(ty: Type<'_>) -> bool {
     }
 }
 
+/// The body of a naked function is assembly, which finds the arguments by itself.
+fn has_body(function: Function<'_>) -> bool {
+    let first = function.entry().and_then(Block::first);
+    first.is_some_and(|inst| inst.as_call().is_none() || !function.has_attribute("naked"))
+}
+
 fn any_of(value: Value<'_>) -> Span {
     small_bits(value).map_or(Span::ANY, Span::all)
 }
@@ -265,13 +271,13 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
         if functions.is_empty() && !is_unseen && call.callee().kind() != ValueKind::InlineAsm {
             return (functions, Some(Known::Unresolved));
         }
-        let mut declared = functions.iter().copied().filter(|function| function.is_declaration());
+        let mut declared = functions.iter().copied().filter(|&function| !has_body(function));
         let known = match (declared.next(), declared.next()) {
             (Some(only), None) if !is_unseen => Some(library::known(call, Some(only))),
             (None, _) if !is_unseen && !functions.is_empty() => None,
             _ => Some(library::known(call, None)),
         };
-        functions.retain(|function| !function.is_declaration());
+        functions.retain(|&function| has_body(function));
         (functions, known)
     }
 
