@@ -107,7 +107,7 @@ fn pictures(array: &Shown<'_>, labels_left: &mut usize) -> String {
         return if is_whole {
             ""
         } else {
-            "<small>No access is known to a single element.</small>"
+            "<small>It is not known which elements are accessed.</small>"
         }
         .into();
     }
