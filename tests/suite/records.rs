@@ -88,8 +88,7 @@ fn records_of_format_1_open() {
         .unwrap();
     let record = store.get(last.id).unwrap();
     assert_eq!((&*record.file, record.llvm, record.earlier.len()), ("a.c", 17, 1));
-    // Its map is in another format, so a report makes it anew.
-    assert!(record.code_map().unwrap().is_none());
+    assert_eq!(record.code_map().unwrap().unwrap().functions[0].loops[0].bound, Ok(6));
     scratch.write("a.s", format!(".ident \"{}\"\n", last.id.to_comment()));
     let script = "clang -c a.s; passwright report facts a.o; passwright report survival a.o; passwright extract --unoptimized a.o -o a.bc";
     let said = scratch.shell(script).env("PW_STORE", store.folder()).ok().stdout;

@@ -83,7 +83,7 @@ impl PlacedFunction {
         address(pieces.start)..address(pieces.end)
     }
 
-    /// With debug info, the source file and line of a piece.
+    /// If it is known, the source file and line of a piece.
     pub fn source(&self, piece: u32) -> Option<(&str, u32)> {
         let (file, line) = self.map().pieces.get(piece as usize)?.source?;
         Some((&self.map.files[file as usize], line))

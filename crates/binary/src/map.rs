@@ -73,7 +73,7 @@ pub struct Piece {
     pub tested: Option<u32>,
     /// The other IR instructions whose work it does, such as a load that was folded into it.
     pub folded: Vec<u32>,
-    /// With debug info, its file in [`CodeMap::files`] and its line.
+    /// If the IR has locations, its file in [`CodeMap::files`] and its line.
     pub source: Option<(u32, u32)>,
 }
 

@@ -10,7 +10,7 @@ use crate::{Error, Result, map::CodeMap};
 const COMMENT: &str = "passwright-record:";
 
 /// Raise it with any change to [`CodeMap`]. A map in another format is made anew from the bitcode.
-const MAP_FORMAT: u32 = 2;
+const MAP_FORMAT: u32 = 1;
 
 /// The hash of a record's contents, which is also its name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]

@@ -179,22 +179,27 @@ class Reporter {
     }
   }
 
-  // A label that another feature has put in the same place stays, and ours is then missing.
+  // An instruction holds only one label before it and one after it, and may have another feature's.
+  // Ours then stands by itself, or among a block's terminators, where nothing may, is missing.
   void report(MachineBasicBlock &Block, const TargetInstrInfo &TII) {
     MachineFunction &MF = *Block.getParent();
+    auto Insert = [&](MachineBasicBlock::iterator Before, MCSymbol *Label) {
+      BuildMI(Block, Before, DebugLoc(), TII.get(TargetOpcode::ANNOTATION_LABEL)).addSym(Label);
+    };
     MachineInstr *Last = nullptr;
     for (MachineInstr &MI : Block) {
       if (MI.isMetaInstruction())
         continue;
       if (MCSymbol *Start = label(MF); !MI.getPreInstrSymbol())
         MI.setPreInstrSymbol(MF, Start);
+      else if (!Last || !Last->isTerminator())
+        Insert(MI, Start);
       report(*(Last = &MI), TII);
     }
-    if (MCSymbol *End = label(MF); !Last)
-      BuildMI(Block, Block.begin(), DebugLoc(), TII.get(TargetOpcode::ANNOTATION_LABEL))
-          .addSym(End);
-    else if (!Last->getPostInstrSymbol())
+    if (MCSymbol *End = label(MF); Last && !Last->getPostInstrSymbol())
       Last->setPostInstrSymbol(MF, End);
+    else if (!Last || !Last->isTerminator())
+      Insert(Block.end(), End);
   }
 
 public:

@@ -36,7 +36,7 @@ pub fn trace(scratch: &Scratch, (qemu, target): (&str, &str), flags: &str) -> Ve
     let bare = format!("{ROOT}/tests/programs/bare.c");
     let build = format!(
         "test -f bare.o || clang {target} -fno-pic -O1 -fno-builtin -c '{bare}'
-         passwright-cc {target} {flags} -w -DBARE -fno-pic -static -nostdlib -fuse-ld=lld program.c bare.o -o program"
+         passwright-cc {target} {flags} -w -DBARE -static -nostdlib -fuse-ld=lld program.c bare.o -o program"
     );
     scratch.shell(&build).ok();
     let addresses =
@@ -120,7 +120,10 @@ fn check_generated(machine: (&str, &str), extra: &str) {
         } else {
             1
         }) {
-            let flags = format!("{level} {extra} {}", if is_bounded { "-DBOUNDED" } else { "" });
+            let flags = format!(
+                "{level} {extra} {}",
+                if is_bounded { "-DBOUNDED -fPIE" } else { "-fno-pic" }
+            );
             for Traced { function, bound, most, header, .. } in trace(&scratch, machine, &flags) {
                 if let Ok(bound) = bound {
                     assert!(
