@@ -70,6 +70,11 @@ fn accesses_are_counted_before_optimization() {
         report.stdout
     );
     assert_has(scratch.shell("passwright report scops program").ok().stdout, "t2");
+    let json = scratch.shell("passwright report scops program --json=-").ok().stdout;
+    let report: serde_json::Value = serde_json::from_str(&json).unwrap();
+    let is_ours =
+        |row: &serde_json::Value| row["name"] == "t2" && row["file"] == "b.c" && row["writes"] == 4;
+    assert!(report["arrays"].as_array().unwrap().iter().any(is_ours), "{json}");
 }
 
 #[test]

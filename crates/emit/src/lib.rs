@@ -11,4 +11,4 @@ mod provenance;
 
 pub use map::code_map;
 pub use pass::{records_named_by, register};
-pub use provenance::{source_file, tag_source_files};
+pub use provenance::{source_file, tag_source_files, tagged_source_file};

@@ -75,7 +75,7 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
     let id = store.put(&record)?;
     m.edit(|m| {
         if !options.source && !options.addresses {
-            provenance::tag_source_files(m)?;
+            provenance::tag_for_linker(m)?;
         }
         let (types, mut comments) = (m.types(), m.module().named_metadata(COMMENTS));
         // The new record names the earlier ones.

@@ -1,27 +1,42 @@
 //! Which source file each function and variable came from, once modules have been linked.
 
 use anyhow::Result;
-use passwright::{fact::Carrier, prelude::*};
+use passwright::prelude::*;
 
 const KIND: &str = "passwright.file";
 
 /// The source file of the module in which the symbol was defined.
 pub fn source_file<'ir>(symbol: impl Into<Symbol<'ir>>) -> String {
     let symbol = symbol.into();
-    let tagged = symbol.metadata(KIND).and_then(|node| node.operands().next()??.as_str());
-    tagged.map_or_else(|| symbol.module().source_file(), String::from)
+    tagged_source_file(symbol).unwrap_or_else(|| symbol.module().source_file())
 }
 
-/// Notes the module's source file on its functions, and on its variables that have facts. Any
-/// attachment on the other variables would keep LLVM from merging equal constants.
+/// The source file that [`tag_source_files`] has noted on the symbol, if it has.
+pub fn tagged_source_file(symbol: Symbol<'_>) -> Option<String> {
+    Some(symbol.metadata(KIND)?.operands().next()??.as_str()?.into())
+}
+
+/// Notes the module's source file on its functions, and on its variables other than literals.
 pub fn tag_source_files(m: &mut ModuleEditor<'_>) -> Result<()> {
+    let mut globals = m.module().globals();
+    globals.retain(|it| {
+        !it.is_declaration() && !matches!(it.linkage(), Linkage::Private | Linkage::Appending)
+    });
+    tag(m, globals)
+}
+
+/// The same for a module that is still to be compiled, where only variables with facts get the note.
+/// Any attachment on the others would keep LLVM from merging equal constants.
+pub(crate) fn tag_for_linker(m: &mut ModuleEditor<'_>) -> Result<()> {
+    let carriers = m.all_facts()?.into_iter().filter_map(|fact| fact.carrier.value()?.as_global());
+    tag(m, carriers.collect())
+}
+
+fn tag<'ir>(m: &mut ModuleEditor<'ir>, globals: Vec<Global<'ir>>) -> Result<()> {
     let (module, types) = (m.module(), m.types());
     let node = types.metadata_tuple(&[Some(types.metadata_string(module.source_file()))]);
-    let globals = m.all_facts()?.into_iter().filter_map(|fact| match fact.carrier {
-        Carrier::Global(global) => Some(Symbol::from(global)),
-        _ => None,
-    });
-    for symbol in module.definitions().into_iter().map(Symbol::from).chain(globals) {
+    let functions = module.definitions().into_iter().map(Symbol::from);
+    for symbol in functions.chain(globals.into_iter().map(Symbol::from)) {
         if symbol.metadata(KIND).is_none() {
             m.set_metadata(symbol, KIND, Some(node))?;
         }

@@ -12,6 +12,8 @@ pub struct Findings<'a> {
     pub scops: &'a [Scop],
     pub arrays: Vec<Shown<'a>>,
     pub unmodelled: &'a [Unmodelled],
+    /// Gives the source file of a function or an array, in a module that was linked for a report.
+    pub file_of: &'a dyn Fn(&str) -> Option<String>,
     /// This says which run was counted.
     pub caption: String,
 }

@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use crate::output::{Staged, Writer};
 use passwright::{parse_parameters, prelude::*};
+use passwright_emit::tagged_source_file;
 use passwright_polyhedral::{AccessCounts, CountOptions, Declared, Error, Scops, require_polly};
 
 #[derive(Default, Deserialize)]
@@ -88,7 +89,16 @@ impl Options {
                         eprintln!("warning: {warning}");
                     }
                 }
-                show(&self, &Findings { scops, arrays, unmodelled: &counts.unmodelled, caption })
+                // An array's name begins with that of its variable or function.
+                let file_of = &|name: &str| {
+                    let ends =
+                        name.match_indices(['.', '[', '\'']).map(|it| it.0).chain([name.len()]);
+                    tagged_source_file(ends.rev().find_map(|end| m.module().symbol(&name[..end]))?)
+                };
+                show(
+                    &self,
+                    &Findings { scops, arrays, unmodelled: &counts.unmodelled, file_of, caption },
+                )
             })
         }))
     }

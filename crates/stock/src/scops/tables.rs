@@ -109,9 +109,17 @@ pub fn text(findings: &Findings<'_>) -> Result<String> {
 
 #[derive(Serialize)]
 struct Json<'a> {
-    scops: &'a [Scop],
-    arrays: Vec<JsonArray<'a>>,
+    scops: Vec<Sourced<&'a Scop>>,
+    arrays: Vec<Sourced<JsonArray<'a>>>,
     unmodelled: &'a [Unmodelled],
+}
+
+#[derive(Serialize)]
+struct Sourced<T> {
+    #[serde(flatten)]
+    row: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    file: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -186,8 +194,14 @@ fn json_array<'a>(array: &'a Shown<'_>) -> JsonArray<'a> {
 }
 
 pub fn json(findings: &Findings<'_>) -> Result<Vec<u8>> {
-    let arrays = findings.arrays.iter().map(json_array).collect();
-    let report = Json { scops: findings.scops, arrays, unmodelled: findings.unmodelled };
+    let scops =
+        findings.scops.iter().map(|row| Sourced { row, file: (findings.file_of)(&row.function) });
+    let arrays = findings.arrays.iter().map(|it| {
+        let file = (findings.file_of)(it.name).filter(|_| it.storage != Storage::Argument);
+        Sourced { row: json_array(it), file }
+    });
+    let report =
+        Json { scops: scops.collect(), arrays: arrays.collect(), unmodelled: findings.unmodelled };
     Ok((serde_json::to_string(&report)? + "\n").into_bytes())
 }
 
