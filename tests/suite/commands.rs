@@ -196,3 +196,19 @@ fn cargo_builds_with_the_plugins_or_says_why_not() {
         scratch.report("facts target/release/program").iter().any(|row| row["fact"] == "origin")
     );
 }
+
+#[test]
+fn a_weak_function_that_was_replaced_has_no_body() {
+    let scratch = Scratch::new();
+    scratch.write("main.c", "__attribute__((weak)) void hook(void) {} int main(void) { hook(); }");
+    scratch.write("other.c", "void hook(void) {}");
+    let whole = |others: &str| {
+        let script = format!(
+            "clang -c other.c; passwright-cc main.c {others} -o a; passwright extract a -o a.ll; cat a.ll"
+        );
+        scratch.shell(&script).ok().stdout
+    };
+    assert_has(whole(""), "define weak");
+    assert_has(whole("other.o"), "declare void @hook");
+    assert_has(scratch.shell("passwright extract a -o ./a").fails(), "would be overwritten");
+}

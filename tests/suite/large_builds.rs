@@ -89,3 +89,17 @@ fn with_meson_and_ninja() {
         follows_changes(&[("meson.build", project)], script);
     }
 }
+
+#[test]
+fn with_cmakes_own_lto() {
+    if ["cmake", "make"].into_iter().all(has) {
+        let scratch = Scratch::new();
+        let project = "cmake_minimum_required(VERSION 3.20)\nproject(demo C)\nadd_library(part STATIC main.c)\n";
+        scratch.write("CMakeLists.txt", project);
+        scratch.write("main.c", SOURCE);
+        let script =
+            "CC=passwright-cc cmake . -DCMAKE_INTERPROCEDURAL_OPTIMIZATION=ON; cmake --build .";
+        scratch.shell(script).ok();
+        assert!(!scratch.report("clobbers libpart.a").is_empty());
+    }
+}

@@ -5,9 +5,10 @@ use std::{collections::HashMap, fs, ops::Range, path::Path, sync::Arc};
 use object::Object;
 
 use crate::{
-    Error, RecordId, Result, Store, align,
-    input::{no_records, parse, records_of},
+    Error, Input, Module, RecordId, Result, Store, align,
+    input::{is_object, members, parse, records_of},
     map::{CodeMap, Covers, Fact, Function},
+    modules::{Rivals, lacks_locals},
     symbols::{Place, Symbols},
 };
 
@@ -29,7 +30,7 @@ pub struct Addresses {
 pub struct PlacedFunction {
     /// The record of its module.
     pub record: RecordId,
-    /// In an object, its section, from whose start the addresses count.
+    /// In an object or archive, its section, from whose start the addresses count.
     pub section: Option<String>,
     /// Its first address.
     pub address: u64,
@@ -48,7 +49,7 @@ pub struct PlacedFunction {
 pub struct PlacedGlobal {
     /// Its symbol.
     pub name: String,
-    /// In an object, its section, from whose start the addresses count.
+    /// In an object or archive, its section, from whose start the addresses count.
     pub section: Option<String>,
     /// Its addresses.
     pub range: Range<u64>,
@@ -105,56 +106,83 @@ impl PlacedFunction {
 
 const DIFFERS: &str =
     "its code in the program is not what the code generator made in its second run";
-const AMBIGUOUS: &str = "several local symbols have its name, and none can be told from the others";
+const AMBIGUOUS: &str = "another module has a symbol of its name, and the two cannot be told apart";
 
 impl Addresses {
-    /// Reads a program, shared library or object, with the maps that its records hold.
+    /// Reads a program, shared library, archive or object, with the maps that its records hold.
     pub fn read(path: &Path, store: &Store) -> Result<Self> {
-        let bytes = fs::read(path).map_err(Error::io("read", path))?;
-        let records = records_of(&parse(path, &bytes)?, path)?;
-        if records.is_empty() {
-            return Err(no_records(path));
-        }
-        let (mut maps, mut unmapped): (Vec<(RecordId, CodeMap)>, Vec<Unplaced>) =
-            Default::default();
-        for id in records {
+        let (mut modules, mut unmapped): (Vec<Module>, Vec<Unplaced>) = Default::default();
+        for id in Input::read(path)?.records {
             let record = store.get(id)?;
-            match record.code_map()? {
-                Some(map) => maps.push((id, map)),
-                None if record.has_facts => {
-                    let reason = format!("the record of `{}` has no map", record.file);
-                    unmapped.push(Unplaced::new(id, "", reason, Vec::new()));
-                }
-                None => {}
+            let map = record.code_map()?;
+            if map.is_none() && record.has_facts {
+                let reason = format!("the record of `{}` has no map", record.file);
+                unmapped.push(Unplaced::new(id, "", reason, Vec::new()));
             }
+            modules.push(Module::new(id, record, map)?);
         }
-        let mut addresses = Self::place(path, &bytes, maps)?;
+        let mut addresses = Self::place(path, &modules)?;
         addresses.unplaced.append(&mut unmapped);
         Ok(addresses)
     }
 
-    /// As [`read`](Self::read), for the `bytes` of the file at `path` and maps that you supply.
-    pub fn place(path: &Path, bytes: &[u8], maps: Vec<(RecordId, CodeMap)>) -> Result<Self> {
-        let program = parse(path, bytes)?;
+    /// As [`read`](Self::read), with maps that you supply. Give every module of the file, also those without one.
+    pub fn place(path: &Path, modules: &[Module]) -> Result<Self> {
+        let bytes = fs::read(path).map_err(Error::io("read", path))?;
+        let Some(members) = members(path, &bytes)? else {
+            return Self::place_in(path, &parse(path, &bytes)?, &Vec::from_iter(modules));
+        };
+        let by_id: HashMap<RecordId, &Module> =
+            modules.iter().map(|module| (module.id, module)).collect();
+        let mut all = Self::default();
+        for member in members.iter().filter(|member| is_object(&member.bytes)) {
+            let object = parse(path, &member.bytes)?;
+            let own = Vec::from_iter(
+                records_of(&object, path)?.iter().filter_map(|id| by_id.get(id).copied()),
+            );
+            let mut part =
+                if own.is_empty() { continue } else { Self::place_in(path, &object, &own)? };
+            let functions = part.functions.iter_mut().map(|it| &mut it.section);
+            for section in
+                functions.chain(part.globals.iter_mut().map(|it| &mut it.section)).flatten()
+            {
+                *section = format!("{}({section})", member.name);
+            }
+            all.functions.append(&mut part.functions);
+            all.globals.append(&mut part.globals);
+            all.unplaced.append(&mut part.unplaced);
+        }
+        Ok(all)
+    }
+
+    fn place_in(path: &Path, program: &object::File<'_>, modules: &[&Module]) -> Result<Self> {
         if program.symbol_table().is_none() {
             return Err(Error::unfit(path, "has no symbol table; use a copy that is not stripped"));
         }
-        if !maps.iter().all(|(_, map)| map.is_consistent()) {
-            return Err(Error::DamagedMap(path.display().to_string()));
+        let (symbols, mut addresses) = (Symbols::of(program), Self::default());
+        if lacks_locals(modules, &symbols) {
+            return Err(Error::unfit(
+                path,
+                "has no local symbols; use a copy that is not stripped, and link without `-x`",
+            ));
         }
-        let maps: Vec<(RecordId, Arc<CodeMap>)> =
-            maps.into_iter().map(|(id, map)| (id, Arc::new(map))).collect();
-        let (symbols, mut addresses) = (Symbols::of(&program), Self::default());
+        let rivals = Rivals::of(modules);
+        let maps = Vec::from_iter(
+            modules.iter().filter_map(|module| Some((*module, module.map.as_ref()?))),
+        );
         let mut namesakes: HashMap<(&str, &str), Vec<&Function>> = HashMap::new();
         for (_, map) in &maps {
             for function in map.functions.iter().filter(|function| function.is_local) {
                 namesakes.entry((&map.file_symbol, &function.name)).or_default().push(function);
             }
         }
-        for (record, map) in &maps {
+        for (module, map) in maps {
+            let record = &module.id;
             for (index, function) in map.functions.iter().enumerate() {
                 let file = function.is_local.then_some(&*map.file_symbol);
-                let candidates = symbols.candidates(&function.name, file);
+                let mut candidates = symbols.candidates(&function.name, file);
+                let is_weak = module.weak.contains(&function.name);
+                candidates.retain(|&it| !(is_weak && symbols.all[it].is_strong));
                 let placed = candidates.iter().map(|&it| &symbols.all[it]).filter_map(|symbol| {
                     let code = symbol.code?;
                     Some(PlacedFunction {
@@ -179,6 +207,9 @@ impl Addresses {
                 let problem = match placed.len() {
                     _ if function.problem.is_some() => function.problem.as_deref(),
                     0 => Some(DIFFERS).filter(|_| !candidates.is_empty()),
+                    _ if rivals.may_own(function, is_weak, &candidates, &symbols) => {
+                        Some(AMBIGUOUS)
+                    }
                     1 => None,
                     count => Some(AMBIGUOUS).filter(|_| twins.take(count).count() < count),
                 };

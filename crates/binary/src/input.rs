@@ -3,7 +3,7 @@
 use std::{collections::BTreeSet, fs, path::Path};
 
 use object::{
-    Object, ObjectSection,
+    Object, ObjectSection, ObjectSymbol,
     read::archive::{ArchiveFile, ArchiveMember},
 };
 
@@ -18,6 +18,8 @@ pub struct Input {
     pub ir: Vec<Vec<u8>>,
     /// The members of an archive that name no record.
     pub unrecorded: Vec<String>,
+    /// The global symbols that a program or object defines, and that are not weak.
+    pub strong: BTreeSet<String>,
 }
 
 impl Input {
@@ -25,13 +27,14 @@ impl Input {
     pub fn read(path: &Path) -> Result<Self> {
         let bytes = fs::read(path).map_err(Error::io("read", path))?;
         let mut input = Self::default();
-        if bytes.starts_with(b"!<arch>\n") || bytes.starts_with(b"!<thin>\n") {
-            let archive = ArchiveFile::parse(&*bytes).map_err(unreadable(path))?;
-            for member in archive.members() {
-                input.add_member(path, &bytes, member.map_err(unreadable(path))?)?;
-            }
+        if let Some(members) = members(path, &bytes)? {
+            members.into_iter().try_for_each(|member| input.add_member(path, member))?;
         } else if is_object(&bytes) {
-            input.records = records_of(&parse(path, &bytes)?, path)?;
+            let file = parse(path, &bytes)?;
+            input.records = records_of(&file, path)?;
+            let strong =
+                file.symbols().filter(|it| it.is_definition() && it.is_global() && !it.is_weak());
+            input.strong = strong.filter_map(|it| it.name().ok()).map(String::from).collect();
         } else if !bytes.is_empty() {
             input.ir.push(bytes);
         }
@@ -41,14 +44,7 @@ impl Input {
         Ok(input)
     }
 
-    fn add_member(&mut self, path: &Path, archive: &[u8], member: ArchiveMember<'_>) -> Result<()> {
-        let name = String::from_utf8_lossy(member.name()).into_owned();
-        let bytes = if member.is_thin() {
-            let file = path.with_file_name(&name);
-            fs::read(&file).map_err(Error::io("read", file))?
-        } else {
-            member.data(archive).map_err(unreadable(path))?.to_vec()
-        };
+    fn add_member(&mut self, path: &Path, Member { name, bytes }: Member) -> Result<()> {
         if bytes.starts_with(b"BC\xC0\xDE") {
             self.ir.push(bytes);
             return Ok(());
@@ -64,7 +60,31 @@ impl Input {
     }
 }
 
-fn is_object(bytes: &[u8]) -> bool {
+pub(crate) struct Member {
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+/// The members of the file at `path`, if its `bytes` are an archive.
+pub(crate) fn members(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Member>>> {
+    if !bytes.starts_with(b"!<arch>\n") && !bytes.starts_with(b"!<thin>\n") {
+        return Ok(None);
+    }
+    let read = |member: ArchiveMember<'_>| {
+        let name = String::from_utf8_lossy(member.name()).into_owned();
+        let bytes = if member.is_thin() {
+            let file = path.with_file_name(&name);
+            fs::read(&file).map_err(Error::io("read", file))?
+        } else {
+            member.data(bytes).map_err(unreadable(path))?.to_vec()
+        };
+        Ok(Member { name, bytes })
+    };
+    let archive = ArchiveFile::parse(bytes).map_err(unreadable(path))?;
+    archive.members().map(|member| read(member.map_err(unreadable(path))?).map(Some)).collect()
+}
+
+pub(crate) fn is_object(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x7fELF")
 }
 
@@ -72,7 +92,7 @@ pub(crate) fn unreadable(path: &Path) -> impl Fn(object::Error) -> Error {
     move |why| Error::unfit(path, format!("is damaged: {why}"))
 }
 
-pub(crate) fn no_records(path: &Path) -> Error {
+fn no_records(path: &Path) -> Error {
     let why = "names no record. Build it with `passwright-cc`, and keep its `.comment` section";
     Error::unfit(path, why)
 }

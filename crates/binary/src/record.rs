@@ -67,6 +67,10 @@ pub struct Record {
     pub tallies: Vec<Tally>,
     /// Where facts were lost or turned stale since the earlier records.
     pub losses: Vec<Loss>,
+    /// The names of its functions with internal linkage.
+    pub locals: Vec<String>,
+    /// The names of its weak functions, which another module may replace by different ones.
+    pub weak: Vec<String>,
     /// How the compiler was to generate code.
     pub target: Option<Target>,
     /// A [`CodeMap`], after the number of its format. It is empty if none was made.

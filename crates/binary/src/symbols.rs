@@ -1,6 +1,6 @@
 //! The functions and variables that a program's symbol table lists.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use object::{Architecture, Object, ObjectKind, ObjectSection, ObjectSymbol, SymbolKind};
 
@@ -12,6 +12,8 @@ pub(crate) struct Symbol<'a> {
     /// The source file that the table gives a local symbol.
     pub file: &'a [u8],
     pub is_local: bool,
+    /// It is global, and so has replaced any weak symbol of its name.
+    pub is_strong: bool,
     pub place: Place,
     pub size: u64,
     /// In an object, where addresses count from the start of each section.
@@ -22,17 +24,21 @@ pub(crate) struct Symbol<'a> {
 
 pub(crate) struct Symbols<'a> {
     pub all: Vec<Symbol<'a>>,
+    /// The source files that it names.
+    pub files: HashSet<&'a [u8]>,
     by_name: HashMap<&'a [u8], Vec<usize>>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn of(program: &object::File<'a>) -> Self {
         let (mut all, mut file): (Vec<Symbol<'a>>, &[u8]) = (Vec::new(), b"");
+        let mut files: HashSet<&[u8]> = HashSet::new();
         let is_object = program.kind() == ObjectKind::Relocatable;
         for symbol in program.symbols() {
             let Ok(name) = symbol.name_bytes() else { continue };
             if symbol.kind() == SymbolKind::File {
                 file = name;
+                files.insert(name);
             }
             let section = symbol.section_index().and_then(|it| program.section_by_index(it).ok());
             let is_function = symbol.kind() == SymbolKind::Text;
@@ -48,6 +54,7 @@ impl<'a> Symbols<'a> {
                 name,
                 file,
                 is_local: symbol.is_local(),
+                is_strong: symbol.is_global() && !symbol.is_weak(),
                 place: (if is_object { section.index().0 } else { 0 }, address),
                 size,
                 section: section.name().ok().filter(|_| is_object).map(String::from),
@@ -58,7 +65,7 @@ impl<'a> Symbols<'a> {
         for (index, symbol) in all.iter().enumerate() {
             by_name.entry(symbol.name).or_default().push(index);
         }
-        Self { all, by_name }
+        Self { all, files, by_name }
     }
 
     /// The symbols that may be an object's symbol `name`. `file` is given for a local one.

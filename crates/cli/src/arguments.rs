@@ -72,6 +72,21 @@ pub enum Report {
     Secrets(Secrets),
 }
 
+impl Report {
+    /// The file that it reads, and those that it writes.
+    pub(crate) fn files(&self) -> (&PathBuf, Vec<&PathBuf>) {
+        let (subject, others) = match self {
+            Self::Facts(subject) | Self::Survival(subject) | Self::Clobbers(subject) => {
+                (subject, Vec::new())
+            }
+            Self::Scops(it) => (&it.subject, vec![&it.csv, &it.html]),
+            Self::Addresses(it) => (&it.subject, vec![&it.html, &it.ais, &it.ffx, &it.unplaced]),
+            Self::Secrets(it) => (&it.subject, vec![&it.sarif]),
+        };
+        (&subject.file, others.into_iter().chain([&subject.json]).flatten().collect())
+    }
+}
+
 #[derive(Args)]
 pub struct Subject {
     /// A program, shared library, archive, object or IR file

@@ -16,9 +16,10 @@ mod opt;
 mod plugins;
 mod process;
 mod records;
+mod report;
 mod wrapper;
 
-use std::process::{Command as Process, ExitCode};
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -35,12 +36,8 @@ pub fn run() -> Result<ExitCode> {
         Command::Opt { arguments } => return opt::run(arguments, &Installation::find()?),
         Command::Cargo { arguments } => return cargo::run(arguments, &Installation::find()?),
         Command::Doctor => return doctor::examine(&Installation::find()?),
-        Command::Report(_) | Command::Extract(_) => {
-            let installation = Installation::find()?;
-            installation.tool("llvm-link")?;
-            let mut worker = Process::new(installation.reporter());
-            Err(process::become_(worker.args(std::env::args_os().skip(1))))
-        }
+        Command::Report(options) => return report::run(options.files()),
+        Command::Extract(options) => return report::run((&options.file, vec![&options.output])),
         Command::Clean(options) => records::clean(&options),
         Command::Copy { file, store } => records::copy(&file, &store),
         Command::Completions { shell } => {

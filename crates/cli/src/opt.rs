@@ -19,11 +19,14 @@ pub(crate) fn run(mut arguments: Vec<OsString>, installation: &Installation) -> 
     let scratch = tempfile::tempdir()?;
     if let Some(index) = arguments.iter().position(is_source) {
         let (source, ir) = (arguments.remove(index), scratch.path().join("input.bc"));
+        let mut takes_value = false;
         let is_clangs = |word: &mut OsString| {
-            *word == "-g"
-                || ["-I", "-D", "-U", "-std="]
-                    .iter()
-                    .any(|it| word.as_encoded_bytes().starts_with(it.as_bytes()))
+            let is_value =
+                std::mem::replace(&mut takes_value, ["-I", "-D", "-U"].iter().any(|it| word == it));
+            let is_joined = ["-I", "-D", "-U", "-std="]
+                .iter()
+                .any(|it| word.as_encoded_bytes().starts_with(it.as_bytes()));
+            is_value || is_joined || *word == "-g"
         };
         let mut clang = Command::new(installation.tool("clang")?);
         // Above -O0, clang marks no function `optnone`.

@@ -15,7 +15,7 @@ pub fn conclude(outcome: Result<ExitCode>) -> ExitCode {
         // A reader such as `head` has seen enough.
         let is_closed = |cause: &io::Error| cause.kind() == ErrorKind::BrokenPipe;
         if !error.chain().filter_map(|cause| cause.downcast_ref()).any(is_closed) {
-            eprintln!("passwright: error: {error:#}");
+            _ = writeln!(io::stderr(), "passwright: error: {error:#}");
         }
         ExitCode::FAILURE
     })
@@ -37,9 +37,16 @@ pub(crate) fn become_(command: &mut Command) -> Error {
 
 /// Runs the command. If it fails, the result is the status that a shell would give for it.
 pub(crate) fn failure_of(command: &mut Command) -> Result<Option<ExitCode>> {
-    let status: ExitStatus = command.status().with_context(|| cannot_run(command))?;
+    Ok(failure(status_of(command)?))
+}
+
+pub(crate) fn status_of(command: &mut Command) -> Result<ExitStatus> {
+    command.status().with_context(|| cannot_run(command))
+}
+
+pub(crate) fn failure(status: ExitStatus) -> Option<ExitCode> {
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
-    Ok((!status.success()).then(|| ExitCode::from(code as u8)))
+    (!status.success()).then(|| ExitCode::from(code as u8))
 }
 
 /// Runs the command, and gives what it prints. If it fails, the error has its messages.

@@ -57,8 +57,8 @@ pub fn compile() -> Result<ExitCode> {
             .arg(joined("-fdepfile-entry=", file));
     }
     if !line.emits_ir {
-        // Asking for remarks, even for none, makes clang keep source positions without debug info.
-        clang.arg("-Rpass-analysis=^$");
+        // A format for remarks makes clang keep source positions without debug info, and asks for no remark.
+        clang.args(["-Xclang", "-opt-record-format", "-Xclang", "yaml"]);
     }
     if line.links && (line.has_lto || line.links_with_lld()) {
         clang.args(linker_options(&line, &plugins)?);

@@ -130,7 +130,7 @@ class Reporter {
   DenseMap<Access, uint32_t> Lists;
 
   MCSymbol *label(MachineFunction &MF) {
-    return MF.getContext().getOrCreateSymbol("pw." + Twine(Labels++));
+    return MF.getContext().getOrCreateSymbol("pw label " + Twine(Labels++));
   }
 
   void reportAccess(Access Key) {

@@ -39,8 +39,8 @@ typedef struct PwCodeInst {
 } PwCodeInst;
 
 // Receives the functions in order. Each is followed by its blocks, and each block by its
-// instructions. The object has the symbol `pw.N` at the start of the Nth instruction, and after the
-// last instruction of each block. Both count, and N starts at 0.
+// instructions. The object has the symbol `pw label N` at the start of the Nth instruction, and
+// after the last instruction of each block. Both count, and N starts at 0.
 typedef struct PwCodeSink {
   void *state;
   // `size` is the number of its IR instructions before code generation.

@@ -61,6 +61,13 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
     let mut record = Record { llvm: LLVM_MAJOR, is_source: options.source, ..Record::default() };
     (record.file, record.earlier) =
         m.read(|m| Ok((m.module().source_file(), records_named_by(m.module()))))?;
+    [record.locals, record.weak] = m.read(|m| {
+        let functions = m.module().definitions();
+        let named = |linkage: Linkage| {
+            functions.iter().filter(|it| it.linkage() == linkage).map(|it| it.name()).collect()
+        };
+        Ok([Linkage::Internal, Linkage::Weak].map(named))
+    })?;
     record.bitcode = m.bitcode()?;
     if !options.source {
         recorded.add_news(m, &mut record);

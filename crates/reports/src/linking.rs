@@ -1,8 +1,9 @@
 //! Links a program's modules into one, and `passwright extract`.
 
-use std::{fs, path::PathBuf, process::Command};
+use std::{fs, path::PathBuf, process::Command, sync::Mutex};
 
 use anyhow::{Context, Result, ensure};
+use passwright::prelude::*;
 use passwright_cli::{Installation, arguments::Extract, run_tool};
 
 use crate::{
@@ -21,6 +22,41 @@ pub enum Stage {
 ///
 /// llvm-link renames local symbols whose names clash.
 pub fn link(
+    program: &Program,
+    stage: Stage,
+    prepare: impl Fn(&Part) -> Result<Vec<u8>> + Sync,
+) -> Result<Vec<u8>> {
+    let overridden: Mutex<Vec<String>> = Mutex::default();
+    let linked = link_records(program, stage, |part| {
+        let weak = part.record.weak.iter().filter(|name| program.defines_strongly(name)).cloned();
+        overridden.lock().expect("no thread panics with the lock").extend(weak);
+        prepare(part)
+    })?;
+    let overridden = overridden.into_inner()?;
+    if overridden.is_empty() {
+        return Ok(linked);
+    }
+    passwright_stock::PLUGIN.open(linked, |m| {
+        overridden.iter().try_for_each(|name| forget_weak_body(m, name))?;
+        Ok(m.bitcode()?)
+    })
+}
+
+/// A function that is still weak was replaced by one without a record, so its body is not the program's.
+fn forget_weak_body(m: &mut ModuleCx<'_>, name: &str) -> Result<()> {
+    let both = m.edit(|m| {
+        let Some(old) = m.module().function(name).filter(|it| it.linkage() == Linkage::Weak) else {
+            return Ok(None);
+        };
+        m.rename(old, "")?;
+        Ok(Some((old.id(), m.declare_function(name, old.value_type())?.id())))
+    })?;
+    let Some((old, new)) = both else { return Ok(()) };
+    m.replace_function(&old, &new)?;
+    Ok(m.erase_function(&old)?)
+}
+
+fn link_records(
     program: &Program,
     stage: Stage,
     prepare: impl Fn(&Part) -> Result<Vec<u8>> + Sync,

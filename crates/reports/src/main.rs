@@ -19,6 +19,9 @@ use passwright_cli::arguments::{Cli, Command, Report};
 passwright::link_llvm!();
 
 fn main() -> ExitCode {
+    // Rust would panic where a reader such as `head` has seen enough.
+    // SAFETY: no other thread runs yet, and the default action needs no handler.
+    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
     passwright_cli::conclude(run())
 }
 

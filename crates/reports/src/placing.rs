@@ -1,9 +1,9 @@
 //! Finds a program's machine code in the maps of its modules, and makes the maps that are missing.
 
-use std::{collections::HashMap, fs, path::Path};
+use std::{collections::HashMap, path::Path};
 
-use anyhow::{Context, Result, ensure};
-use passwright_binary::{Addresses, RecordId, Target};
+use anyhow::{Result, ensure};
+use passwright_binary::{Addresses, Module, RecordId, Target};
 
 use crate::program::Program;
 
@@ -20,20 +20,21 @@ pub fn place(file: &Path, is_wanted: impl Fn(RecordId, bool) -> bool + Sync) -> 
     let (program, name) = (Program::open(file)?, file.display());
     ensure!(
         !program.holds_ir(),
-        "`{name}` holds no machine code; name a program, a shared library or an object"
+        "`{name}` holds IR in place of machine code; name the linked program"
     );
     passwright::initialize_targets();
     let mapped = program.each_module(|part| {
         let (id, record) = (part.id.expect("it is from the store"), &part.record);
         let map = match record.code_map()? {
-            None if !is_wanted(id, record.has_facts) => return Ok(None),
-            None => part.open(|m| passwright_emit::code_map(m, record))?,
-            Some(map) => map,
+            None if is_wanted(id, record.has_facts) => {
+                Some(part.open(|m| passwright_emit::code_map(m, record))?)
+            }
+            map => map,
         };
-        Ok(Some(((id, map), (id, part.record.target.unwrap_or_default()))))
+        let target = record.target.clone().unwrap_or_default();
+        Ok((Module::new(id, part.record, map)?, (id, target)))
     })?;
-    let skipped = mapped.iter().filter(|module| module.is_none()).count();
-    let (maps, targets) = mapped.into_iter().flatten().unzip();
-    let bytes = fs::read(file).with_context(|| format!("cannot read `{name}`"))?;
-    Ok(Placed { addresses: Addresses::place(file, &bytes, maps)?, targets, skipped })
+    let (modules, targets): (Vec<Module>, _) = mapped.into_iter().unzip();
+    let skipped = modules.iter().filter(|module| !module.has_map()).count();
+    Ok(Placed { addresses: Addresses::place(file, &modules)?, targets, skipped })
 }

@@ -55,6 +55,10 @@ impl Program {
         Ok(Self { store: Store::from_environment()?, input })
     }
 
+    pub fn defines_strongly(&self, symbol: &str) -> bool {
+        self.input.strong.contains(symbol)
+    }
+
     pub fn holds_ir(&self) -> bool {
         !self.input.ir.is_empty()
     }
@@ -69,7 +73,7 @@ impl Program {
             };
             let (file, earlier) = Plugin::new("none", |_| {})
                 .open(ir, read)
-                .context("the file is no ELF file, archive or valid IR")?;
+                .context("the file is no ELF file, archive or valid IR; compile a source file with `passwright-cc` first")?;
             work(Part {
                 id: None,
                 record: Record {

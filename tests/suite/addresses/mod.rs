@@ -214,3 +214,41 @@ fn a_record_without_a_map_gets_the_same_one() {
     clang.args(["-O2", "program.c", "-o", "later"]).ok();
     assert_eq!(scratch.report("addresses later"), scratch.report("addresses program"));
 }
+
+#[test]
+fn another_function_of_the_same_name_gets_no_bound() {
+    let scratch = Scratch::new();
+    let part = |kind: &str, mark: &str, test: &str, rest: &str| {
+        format!(
+            "#include <passwright.h>\nextern volatile int port; int few(void), many(void);
+             __attribute__((noinline)) {kind} void spin(void) {{ {mark} while ({test}()) port = 1; }} {rest}"
+        )
+    };
+    scratch.write("main.c", "volatile int port; int few(void) { return port; } int many(void) { return !port; } void run(void); int main(void) { run(); }");
+    scratch.shell("mkdir a b").ok();
+    let weak = "__attribute__((weak))";
+    for (ours, theirs) in [(weak, ""), (weak, weak), ("static", "static")] {
+        scratch.write(
+            "a/u.c",
+            part(ours, "PW_LOOP(bound, 4)", "few", "void unused(void) { spin(); }"),
+        );
+        scratch.write("b/u.c", part(theirs, "", "many", "void run(void) { spin(); }"));
+        scratch.shell("passwright-cc -O2 -ffunction-sections -Wl,--gc-sections -fuse-ld=lld b/u.c a/u.c main.c -o program").ok();
+        for report in ["addresses program", "addresses program --all"] {
+            assert!(
+                !bounds(&scratch.report(report), "spin").iter().any(Value::is_number),
+                "{ours} and {theirs}"
+            );
+        }
+    }
+    let said = scratch.shell("passwright-cc -O2 -Wl,-x b/u.c a/u.c main.c -o program; passwright report addresses program").fails();
+    assert_has(said, "has no local symbols");
+
+    scratch.shell("passwright-cc -O2 -c a/u.c; llvm-ar rc lib.a u.o").ok();
+    assert!(
+        scratch
+            .report("addresses lib.a")
+            .iter()
+            .any(|row| row["section"] == "u.o(.text)" && row["value"].is_number())
+    );
+}

@@ -57,7 +57,7 @@ impl<'a> ObjectFile<'a> {
                 }
                 (_, Some(section)) => {
                     let number = name
-                        .strip_prefix(b"pw.")
+                        .strip_prefix(b"pw label ")
                         .and_then(|it| str::from_utf8(it).ok()?.parse().ok());
                     object
                         .labels
