@@ -39,6 +39,18 @@ fn is_unoptimized(function: Function<'_>) -> bool {
 fn lost<'ir>(source: &Source, analysed: &mut Analysed<'ir>) -> Vec<Hit<'ir>> {
     let mut candidates: FxHashMap<(Leak, Location), Inst<'ir>> = FxHashMap::default();
     let busy: FxHashSet<Function<'ir>> = analysed.uses.keys().map(|inst| inst.function()).collect();
+    let followed: FxHashSet<Location> = analysed
+        .uses
+        .iter()
+        .filter(|each| each.1.operand.is_some())
+        .filter_map(|each| each.0.location())
+        .collect();
+    // Once all calls are inlined, the secrets that they passed go to the copies alone.
+    let is_left_over = |function: Function<'ir>, at: &Location| {
+        followed.contains(at)
+            && function.users().is_empty()
+            && !source.declaring.contains(&plain_name(*function))
+    };
     let blocks = analysed
         .blocks
         .iter()
@@ -57,7 +69,9 @@ fn lost<'ir>(source: &Source, analysed: &mut Analysed<'ir>) -> Vec<Hit<'ir>> {
         else {
             continue;
         };
-        candidates.extend(input.as_constant().is_none().then_some((key, inst)));
+        if input.as_constant().is_none() && !is_left_over(inst.function(), &key.1) {
+            candidates.insert(key, inst);
+        }
     }
     let why =
         "in the source a secret may get here, but it was not followed through the optimized code";
@@ -101,7 +115,7 @@ fn finding<'ir>(
         .filter_map(Inst::location)
         .find(|at| at.line > 0)
         .or_else(|| inst.function().location());
-    Finding {
+    let mut finding = Finding {
         function: symbol.to_owned(),
         kind,
         message: remark.unwrap_or_else(|| message.to_owned()),
@@ -110,7 +124,9 @@ fn finding<'ir>(
         signature: (introduced_by == Introducer::Optimization).then(|| Signature::of(inst)),
         introduced_by,
         path: analysed.trails.steps(trail),
-    }
+    };
+    finding.match_paths();
+    finding
 }
 
 /// Analyses the whole optimized program as one module, which it changes.

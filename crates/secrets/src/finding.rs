@@ -1,6 +1,6 @@
 //! What the checker reports.
 
-use std::fmt;
+use std::{fmt, path::Path};
 
 use passwright::prelude::*;
 use passwright_binary::Loss;
@@ -85,6 +85,18 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// Makes all paths absolute if the declaration's is. That one is as the compiler was given it,
+    /// while debug info splits off what a path shares with the working directory.
+    pub(crate) fn match_paths(&mut self) {
+        let declared = self.path.first().and_then(|step| step.location.as_ref());
+        if declared.is_some_and(|at| Path::new(&at.file).is_absolute()) {
+            let steps = self.path.iter_mut().map(|step| &mut step.location);
+            for at in steps.chain([&mut self.location]).flatten() {
+                at.file = Path::new(&at.directory).join(&at.file).display().to_string();
+            }
+        }
+    }
+
     /// Says that the keeper has lost the label of a secret.
     pub fn of_loss(loss: &Loss) -> Self {
         let location = loss.place.as_ref().and_then(|place| {

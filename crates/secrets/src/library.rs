@@ -7,6 +7,12 @@ use passwright::prelude::*;
 pub enum Known {
     /// It neither reads nor changes what the program computes.
     Nothing,
+    /// It reads no memory of the program and stores no secret, but its time may depend on its arguments.
+    Inert,
+    /// It is empty assembly whose first `outputs` arguments are the addresses of outputs.
+    Barrier {
+        outputs: usize,
+    },
     /// Its result depends on its arguments alone, and it runs no code that could branch.
     Pure,
     /// It returns a new object, whose size is the product of these arguments.
@@ -69,16 +75,41 @@ fn intrinsic(call: Call<'_>, name: &str) -> Known {
     }
 }
 
+/// Empty assembly only hides values from the optimizer.
+fn barrier(callee: Value<'_>) -> Option<Known> {
+    let text = (callee.kind() == ValueKind::InlineAsm).then(|| callee.to_string())?;
+    let mut quoted = text.split('"').skip(1).step_by(2);
+    let (code, constraints) = (quoted.next()?, quoted.next()?);
+    let outputs = constraints.split(',').filter(|each| each.starts_with("=*")).count();
+    code.trim().is_empty().then_some(Known::Barrier { outputs })
+}
+
+fn is_one_of(call: Call<'_>, names: &[&str]) -> bool {
+    call.called_function().is_some_and(|callee| names.contains(&&*callee.name()))
+}
+
+/// Whether a call is done with the functions that it is given when it returns.
+pub fn calls_back_at_once(call: Call<'_>) -> bool {
+    is_one_of(call, &["qsort", "qsort_r", "bsearch", "pthread_once", "call_once"])
+}
+
+/// Whether a call does nothing with its pointers but to pass them to the function that it is given.
+pub fn only_registers(call: Call<'_>) -> bool {
+    is_one_of(call, &["__cxa_atexit", "__cxa_thread_atexit", "__aeabi_atexit"])
+}
+
+/// Whether a `longjmp` may make a call return again.
+pub fn returns_twice(call: Call<'_>) -> bool {
+    call.attribute(AttributePlace::Function, "returns_twice").is_some()
+        || call.called_function().is_some_and(|callee| callee.has_attribute("returns_twice"))
+        || call.intrinsic() == Some("llvm.eh.sjlj.setjmp")
+}
+
 /// `callee` is a declaration, or is `None` for assembly and for a pointer to unknown code.
 pub fn known(call: Call<'_>, callee: Option<Function<'_>>) -> Known {
     let unseen = Known::Unseen { writes: call.writes_memory() };
     let Some(callee) = callee else {
-        // Empty assembly only hides a value from the optimizer.
-        let is_empty =
-            |text: String| text.split('"').nth(1).is_some_and(|code| code.trim().is_empty());
-        let is_barrier =
-            call.callee().kind() == ValueKind::InlineAsm && is_empty(call.callee().to_string());
-        return if is_barrier { Known::Pure } else { unseen };
+        return barrier(call.callee()).unwrap_or(unseen);
     };
     if let Some(name) = callee.intrinsic() {
         return intrinsic(call, name.trim_start_matches("llvm."));
@@ -92,14 +123,14 @@ pub fn known(call: Call<'_>, callee: Option<Function<'_>>) -> Known {
         ("calloc", 2) => Known::Allocate(&[0, 1]),
         ("aligned_alloc" | "memalign", 2) => Known::Allocate(&[1]),
         ("realloc", 2) => Known::Reallocate,
-        ("free" | "mlock" | "munlock" | "madvise" | "mprotect" | "munmap", _) => Known::Nothing,
-        (name, _) if name.starts_with("_Zdl") || name.starts_with("_Zda") => Known::Nothing,
+        ("free" | "mlock" | "munlock" | "madvise" | "mprotect" | "munmap", _) => Known::Inert,
+        (name, _) if name.starts_with("_Zdl") || name.starts_with("_Zda") => Known::Inert,
         ("memcpy" | "memmove", 3..) => Known::Copy { to: 0, from: 1, length: Some(2) },
         ("bcopy", 3) => Known::Copy { to: 1, from: 0, length: Some(2) },
         ("memset" | "memset_explicit", 3..) => Known::Fill { value: Some(1), length: 2 },
         ("bzero" | "explicit_bzero", 2..) => Known::Fill { value: None, length: 1 },
         // These write a length that is given to them, and read nothing there.
-        ("getrandom" | "getentropy" | "arc4random_buf" | "read" | "fread", _) => Known::Nothing,
+        ("getrandom" | "getentropy" | "arc4random_buf" | "read" | "fread", _) => Known::Inert,
         // Unoptimized code lacks the attributes that say so.
         (
             "memcmp" | "bcmp" | "strcmp" | "strncmp" | "strlen" | "write" | "fwrite" | "printf",

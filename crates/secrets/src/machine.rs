@@ -73,6 +73,13 @@ fn unseen<'ir>(inst: Inst<'ir>, used: Use) -> Option<Hit<'ir>> {
     ))
 }
 
+fn is_computation(inst: Inst<'_>) -> bool {
+    !inst.reads_memory()
+        && !inst.writes_memory()
+        && !inst.is_terminator()
+        && inst.as_call().is_none_or(|call| call.intrinsic().is_some())
+}
+
 /// Whether a comparison is one of those that a condition combines with `and` and `or`.
 fn is_part_of<'ir>(part: Inst<'ir>, condition: Value<'ir>, depth: u32) -> bool {
     let combines = |inst: &Inst<'ir>| {
@@ -161,10 +168,7 @@ impl<'ir> Join<'_, 'ir> {
 
     fn call(&self, piece: &Piece) -> Option<Hit<'ir>> {
         let (inst, used) = self.used(piece.inst)?;
-        let is_computation = !inst.reads_memory()
-            && !inst.writes_memory()
-            && inst.as_call().is_none_or(|call| call.intrinsic().is_some());
-        let helper = used.operand.filter(|_| is_computation && !inst.is_terminator());
+        let helper = used.operand.filter(|_| is_computation(inst));
         let why = "code generation passes a secret to a helper, whose code cannot be seen";
         let leak = leak_in_ir(inst, used).filter(|_| inst.as_call().is_some() || is_division(inst));
         leak.map(|leak| Hit::new(inst, leak.0, leak.1))
@@ -228,6 +232,11 @@ impl<'ir> Join<'_, 'ir> {
         let (branch, division) =
             (stray(PieceKind::CONDITIONAL | PieceKind::INDIRECT), stray(PieceKind::DIVISION));
         let (access, tables) = (stray(PieceKind::INDEXED), stray(PieceKind::INDIRECT));
+        // The machine outliner puts a call without an origin in the place of any instructions.
+        let call = code
+            .iter()
+            .find(|each| each.piece.kind.contains(PieceKind::CALL) && each.piece.inst.is_none())
+            .map(|each| each.address);
         let doers: FxHashSet<u32> = code
             .iter()
             .flat_map(|each| each.piece.inst.iter().chain(&each.piece.folded))
@@ -259,6 +268,7 @@ impl<'ir> Join<'_, 'ir> {
                 Leak::Address => access,
                 _ => division,
             };
+            let suspect = suspect.or(call.filter(|_| inst.opcode() != Opcode::Select));
             // A switch may have several jumps, so one that is found says nothing of the others.
             let table = tables.filter(|_| inst.as_switch().is_some());
             let is_found =
@@ -270,6 +280,20 @@ impl<'ir> Join<'_, 'ir> {
                 );
                 hits.push(Hit { address: suspect, ..Hit::unchecked(*inst, trail, why) });
             }
+        }
+        // It may also take what only code generation makes, such as a table or the call of a helper.
+        if call.is_some() && hits.iter().all(|hit| hit.address != call) {
+            let first = self.all_used().find_map(|(inst, used)| {
+                Some((inst, used.operand.filter(|_| is_computation(inst))?))
+            });
+            let why =
+                "a computation on a secret may have been moved to the function that this calls";
+            // The outliner runs on the functions that are compiled for the least size.
+            let moved = first.filter(|each| each.0.function().has_attribute("minsize"));
+            hits.extend(
+                moved
+                    .map(|(inst, trail)| Hit { address: call, ..Hit::unchecked(inst, trail, why) }),
+            );
         }
         hits
     }

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define CASE __attribute__((noinline))
 #define SECRET PW_FACT(secret)
@@ -106,6 +107,12 @@ CASE void branch_length(uint8_t *to, size_t n SECRET) { memset(to, 0, n); }
 CASE uint64_t division_wide(unsigned __int128 k SECRET, uint64_t q) { return k / q; }
 CASE uint32_t clean_barrier(uint32_t k SECRET) { __asm__("" : "+r"(k)); return k + 1; }
 CASE uint8_t address_barrier(uint32_t k SECRET) { __asm__("" : "+r"(k)); return table[k & 255]; }
+CASE uint8_t address_barrier_output(uint32_t k SECRET) { uint32_t y; __asm__("" : "=rm"(y) : "0"(k)); return table[y & 255]; }
+CASE uint8_t address_barrier_pointer(void) { const uint8_t *p; __asm__("" : "=rm"(p) : "0"(master)); return table[*p]; }
+CASE uint8_t clean_barrier_memory(uint32_t k SECRET, uint32_t n) { __asm__("" : "+m"(n), "+r"(k)); return table[n & 255] + k; }
+CASE void unchecked_read(size_t n SECRET) { sink = read(0, plain, n); }
+CASE void unchecked_free(void *p SECRET) { free(p); }
+CASE void clean_read_and_free(uint8_t *key SECRET_BYTES) { sink = read(0, key, 16), sink = key[0], free(key); }
 CASE uint32_t unchecked_assembly(uint32_t k SECRET) { __asm__("nop" : "+r"(k)); return k; }
 __attribute__((naked)) void bare(uint32_t x) { __asm__("ret"); }
 CASE void unchecked_naked(uint32_t k SECRET) { bare(k); }
@@ -131,5 +138,7 @@ int main(int n, char **words) {
   sink = clean_before(), clean_save(), sink = address_after(), clean_wipe(), sink = clean_wiped() + clean_reused(n, n);
   clean_verdict(key), clean_bit(n), branch_beside_verdict(n, n), branch_switch(n), branch_length(text, n);
   sink = division_wide(n, n + 2) + clean_barrier(n) + address_barrier(n) + unchecked_assembly(n);
+  sink = address_barrier_output(n) + address_barrier_pointer() + clean_barrier_memory(n, n);
+  unchecked_read(n), unchecked_free(malloc(n)), clean_read_and_free(malloc(16));
   unchecked_naked(n), unchecked_library(), clean_library();
 }

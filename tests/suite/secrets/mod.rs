@@ -48,20 +48,33 @@ fn text(value: &Value) -> String {
 
 #[test]
 fn each_case_has_the_findings_that_its_name_says() {
-    let source = fs::read_to_string(format!("{ROOT}/tests/programs/secrets/cases.c")).unwrap();
+    check_cases("cases.c", &[]);
+}
+
+#[test]
+fn secrets_are_followed_through_jumps_and_into_callbacks() {
+    check_cases("control.cc", &["-xc++"]);
+}
+
+fn check_cases(file: &str, language: &[&str]) {
+    let source = fs::read_to_string(format!("{ROOT}/tests/programs/secrets/{file}")).unwrap();
     let defined = source.lines().filter(|line| line.starts_with("CASE"));
     let names = defined.map(|line| line.split('(').next().unwrap().rsplit(' ').next().unwrap());
     let pairs = names.map(|name| (name.to_owned(), name.split('_').next().unwrap().to_owned()));
     let expected: BTreeSet<(String, String)> = pairs.filter(|pair| pair.1 != "clean").collect();
     for flags in [&["-O0"][..], &["-O2"], &["-Os", "-g"]] {
         let project = Project::new();
-        project.build(&[&source], &[flags, &["-Wl,--unresolved-symbols=ignore-all"]].concat());
+        project.build(
+            &[&source],
+            &[flags, language, &["-Wl,--unresolved-symbols=ignore-all"]].concat(),
+        );
         let findings = project.findings();
         let mut found: BTreeSet<_> =
             findings.iter().map(|row| (text(&row["function"]), text(&row["kind"]))).collect();
         // A jump table is read at a secret address.
         let has_table = found.remove(&("branch_switch".into(), "address".into()));
-        assert!(has_table || !cfg!(target_arch = "x86_64"), "{flags:?}");
+        let needs_table = cfg!(target_arch = "x86_64") && source.contains("branch_switch");
+        assert!(has_table || !needs_table, "{flags:?}");
         let (missed, wrong) = (
             Vec::from_iter(expected.difference(&found)),
             Vec::from_iter(found.difference(&expected)),
@@ -119,6 +132,70 @@ fn a_leak_is_blamed_on_whoever_made_it() {
         project.findings().iter().filter(|row| row["kind"] == "address").map(row).collect();
     assert!(project.findings().iter().all(|row| row["function"] != "dropped"));
     assert_eq!(Vec::from_iter(found), ["chosen code generation", "pass SimplifyCFGPass"]);
+}
+
+#[test]
+fn a_leak_that_is_outlined_is_unchecked() {
+    let source = "#include <passwright.h>
+        #define F(name, c) unsigned name(const unsigned *t, unsigned k PW_FACT(secret), unsigned m) \
+          { return ((t[(k ^ m) & 255] * m) ^ (m >> 3)) / m + c; }
+        F(a, 1) F(b, 2) F(c, 3) F(d, 4)";
+    for target in ["--target=aarch64-linux-gnu", "--target=thumbv7m-none-eabi"] {
+        let project = Project::new();
+        project.build(&[source], &["-Oz", "-c", target]);
+        let findings = project.findings();
+        for kind in ["secret address", "secret division"] {
+            let fitting = findings
+                .iter()
+                .filter(|row| row["kind"] == "unchecked" && text(&row["message"]).contains(kind));
+            let functions = Vec::from_iter(fitting.map(|row| text(&row["function"])));
+            assert_eq!(functions, ["a", "b", "c", "d"], "{target}: {kind}");
+        }
+    }
+}
+
+#[test]
+fn the_copy_that_inlining_leaves_over_has_no_finding() {
+    let project = Project::new();
+    let source = "#include <passwright.h>
+        unsigned char table[256];
+        unsigned char substitute(unsigned char byte) { return table[byte]; }
+        unsigned char first(const unsigned char *key PW_FACT(secret_bytes)) { return substitute(key[0]); }";
+    project.build(&[source], &["-O2", "-c"]);
+    let [finding] = &project.findings()[..] else { panic!("{}", project.report().ok().stdout) };
+    assert_eq!([&finding["function"], &finding["kind"]], ["first", "address"]);
+}
+
+#[test]
+fn the_paths_of_a_finding_are_written_alike() {
+    let project = Project::new();
+    let source = "#include <passwright.h>
+        unsigned char table[256], key PW_FACT(secret);
+        int f(void) { return table[key]; }";
+    project.0.write("0.c", source);
+    project.command("passwright-cc").args(["-c", "-o", "out"]).arg(project.0.path("0.c")).ok();
+    let [finding] = &project.findings()[..] else { panic!("{}", project.report().ok().stdout) };
+    let steps = finding["path"].as_array().unwrap();
+    assert!(
+        steps.len() > 1 && steps.iter().all(|step| step["file"] == finding["file"]),
+        "{finding:#}"
+    );
+}
+
+#[test]
+fn a_lost_label_is_unchecked_and_fails_a_denying_run() {
+    let project = Project::new();
+    let source = "#include <passwright.h>
+        __attribute__((noinline)) static int triple(const int *p PW_FACT(secret_bytes)) { return *p * 3; }
+        int run(int *p) { return triple(p) + 1; }";
+    project.build(&[source], &["-O3", "-c"]);
+    let [finding] = &project.findings()[..] else { panic!("{}", project.report().ok().stdout) };
+    assert_eq!(
+        ["kind", "function", "file", "introduced_by"].map(|key| text(&finding[key])),
+        ["unchecked", "triple", "0.c", "ArgumentPromotionPass"]
+    );
+    assert_eq!(finding["line"], 2);
+    assert_has(project.report().arg("--deny").fails(), "has 1 finding");
 }
 
 #[test]

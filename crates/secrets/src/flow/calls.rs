@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     lanes::Taint,
     memory::{Memory, Timeless},
-    transfer::{Boundary, Transfer},
+    transfer::{Boundary, Exit, Transfer},
     uses::Uses,
 };
 use crate::{marks::Marks, pointers::Effects, trail::Trails};
@@ -25,7 +25,9 @@ const MOST_PATTERNS: usize = 4;
 struct Summary {
     context: u32,
     entry: Boundary<Vec<Taint>>,
-    exit: Boundary<Taint>,
+    exit: Exit,
+    /// As the abrupt exit, but with the function's own variables.
+    jumped: Memory,
     callers: FxHashSet<usize>,
 }
 
@@ -60,7 +62,8 @@ impl Calls<'_, '_> {
             summaries.push(Summary {
                 context,
                 entry,
-                exit: Default::default(),
+                exit: Exit::default(),
+                jumped: Memory::default(),
                 callers: FxHashSet::default(),
             });
             return (summaries.len() - 1, true);
@@ -78,9 +81,9 @@ impl Calls<'_, '_> {
     /// `caller` is being solved, and is about to read the result.
     fn solve(&self, id: usize, caller: Option<usize>) {
         self.due.borrow_mut().remove(&id);
-        let (context, entry) = {
+        let (context, entry, jumped) = {
             let summary = &self.summaries.borrow()[id];
-            (summary.context, summary.entry.clone())
+            (summary.context, summary.entry.clone(), summary.jumped.clone())
         };
         let run = |callee: u32, entry: Boundary<Vec<Taint>>| {
             let (inner, is_urgent) = self.enter(callee, entry);
@@ -94,6 +97,7 @@ impl Calls<'_, '_> {
         };
         let (frame, exit) = (&self.effects.frames[context as usize], RefCell::default());
         let Self { effects, marks, trails, uses, timeless, .. } = self;
+        let has_setjmp = Cell::new(false);
         let transfer = Transfer {
             effects,
             marks,
@@ -104,6 +108,8 @@ impl Calls<'_, '_> {
             summary: id,
             entry,
             exit: &exit,
+            jumped,
+            has_setjmp: &has_setjmp,
             called: RefCell::default(),
             run: &run,
         };
@@ -113,9 +119,14 @@ impl Calls<'_, '_> {
         }
         self.depth.set(self.depth.get() - 1);
         self.due.borrow_mut().extend(timeless.borrow_mut().stale.drain(..));
-        let (result, memory) = exit.into_inner();
+        let Exit { returned: (result, memory), abrupt } = exit.into_inner();
         let summary = &mut self.summaries.borrow_mut()[id];
-        if summary.exit.join(&(result, memory.only(&frame.touched, true))) {
+        if has_setjmp.get() && abrupt.as_ref().is_some_and(|memory| summary.jumped.join(memory)) {
+            self.due.borrow_mut().insert(id);
+        }
+        let outliving = |memory: Memory| memory.only(&frame.touched, true);
+        let exit = Exit { returned: (result, outliving(memory)), abrupt: abrupt.map(outliving) };
+        if summary.exit.join(&exit) {
             self.due
                 .borrow_mut()
                 .extend(summary.callers.iter().filter(|&&each| Some(each) != caller));
@@ -164,7 +175,8 @@ pub fn follow<'ir>(
                 calls.failure.take().map_or(Ok(()), Err)?;
                 next = due + 1;
             }
-            let after = calls.summaries.borrow()[id].exit.1.clone();
+            let Exit { returned: (_, after), abrupt } = calls.summaries.borrow()[id].exit.clone();
+            has_grown |= at_any_time.join(&abrupt.unwrap_or_default());
             has_grown |= at_any_time.join(&after) | (root.is_early && before_main.join(&after));
         }
         if !has_grown {

@@ -1,6 +1,6 @@
 //! What each instruction does with secrets, as a sparse dataflow problem over values and MemorySSA.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use passwright::{dataflow::*, prelude::*};
 use rustc_hash::FxHashSet;
@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     domain::{Bytes, ObjectId},
-    library::Known,
+    library::{self, Known},
     marks::{Mark, Marks},
     pointers::{Effect, Effects, Place},
     trail::Trails,
@@ -20,6 +20,27 @@ use crate::{
 
 /// The arguments and the memory with which a function is called, or its result and the memory that it leaves.
 pub type Boundary<T> = (T, Memory);
+
+/// How a function ends.
+#[derive(Clone, Default)]
+pub struct Exit {
+    pub returned: Boundary<Taint>,
+    /// The memory with which an exception, a `longjmp` or `exit` leaves it, if one can.
+    pub abrupt: Option<Memory>,
+}
+
+impl Exit {
+    fn leave(&mut self, memory: &Memory) -> bool {
+        self.abrupt.is_none() | self.abrupt.get_or_insert_default().join(memory)
+    }
+}
+
+impl Lattice for Exit {
+    fn join(&mut self, other: &Self) -> bool {
+        self.returned.join(&other.returned)
+            | other.abrupt.as_ref().is_some_and(|memory| self.leave(memory))
+    }
+}
 
 pub struct Transfer<'a, 'ir> {
     pub effects: &'a Effects<'ir>,
@@ -31,11 +52,15 @@ pub struct Transfer<'a, 'ir> {
     /// The number of the summary that is being computed.
     pub summary: usize,
     pub entry: Boundary<Vec<Taint>>,
-    pub exit: &'a RefCell<Boundary<Taint>>,
+    pub exit: &'a RefCell<Exit>,
+    /// The memory with which a `longjmp` may come back, as far as it is known so far.
+    pub jumped: Memory,
+    /// Whether that has been read.
+    pub has_setjmp: &'a Cell<bool>,
     /// The calls that have been run.
     pub called: RefCell<FxHashSet<Call<'ir>>>,
     /// Runs a context, as far as it is known so far.
-    pub run: &'a dyn Fn(u32, Boundary<Vec<Taint>>) -> Boundary<Taint>,
+    pub run: &'a dyn Fn(u32, Boundary<Vec<Taint>>) -> Exit,
 }
 
 type In<'i, 'a, 'ir> = Inputs<'i, 'ir, Transfer<'a, 'ir>>;
@@ -207,10 +232,33 @@ impl<'a, 'ir> Transfer<'a, 'ir> {
                 ),
             }
             arguments.resize(frame.arguments, Taint::NONE);
-            exit.join(&(self.run)(callee, (arguments, before.only(&frame.touched, true))));
-            exit.1.join(&before.only(&frame.touched, false));
+            let Exit { returned, abrupt } =
+                (self.run)(callee, (arguments, before.only(&frame.touched, true)));
+            let untouched = before.only(&frame.touched, false);
+            exit.join(&returned);
+            exit.1.join(&untouched);
+            if let Some(mut abrupt) = abrupt {
+                // Both edges of an `invoke` have one state of memory.
+                if call.is_terminator() {
+                    exit.1.join(&abrupt);
+                }
+                abrupt.join(&untouched);
+                self.exit.borrow_mut().leave(&abrupt);
+            }
         }
         (self.after(exit.0, *call, "it is returned").or(inputs.of(call.callee()).spread()), exit.1)
+    }
+
+    /// Whether an instruction may end the function without a return, other than in a body that it runs.
+    fn may_leave(&self, inst: Inst<'ir>) -> bool {
+        let Some(call) = inst.as_call() else {
+            return matches!(inst.opcode(), Opcode::Resume | Opcode::Unreachable);
+        };
+        // Even a function that never unwinds may call `longjmp`, and `new` may throw.
+        let known = self.effect(inst).and_then(|effect| effect.known);
+        matches!(known, Some(Known::Unseen { .. } | Known::Allocate(_)))
+            && call.callee().kind() != ValueKind::InlineAsm
+            && !inst.always_continues()
     }
 
     fn uses_of(&self, inst: Inst<'ir>, inputs: &In<'_, 'a, 'ir>) -> Use {
@@ -238,7 +286,10 @@ impl<'a, 'ir> Transfer<'a, 'ir> {
                 let mask = inst.operands().find(is_mask).and_then(|mask| inputs.of(mask).trail());
                 (mask, any(&[usize::from(inst.ty().is_void())]).or(mask), None)
             }
-            (Some(Known::Allocate(_) | Known::Reallocate), _) => (None, None, operand),
+            (Some(Known::Allocate(_) | Known::Reallocate | Known::Inert), _) => {
+                (None, None, operand)
+            }
+            (Some(Known::Barrier { outputs }), _) => (None, any(&Vec::from_iter(0..outputs)), None),
             (Some(Known::Unseen { .. }), _) => {
                 (None, None, effect.and_then(|effect| self.given(inst, effect, inputs).trail()))
             }
@@ -292,7 +343,7 @@ impl<'a, 'ir> SparseProblem<'ir> for Transfer<'a, 'ir> {
                     (Some(Known::Copy { .. } | Known::Fill { .. }), _) => {
                         inst.operand(0).map_or(Taint::NONE, |to| inputs.of(to))
                     }
-                    (Some(Known::Pure), _) => computed(),
+                    (Some(Known::Pure | Known::Barrier { .. }), _) => computed(),
                     (Some(_), _) => self.after(
                         self.given(inst, effect, inputs),
                         inst,
@@ -326,6 +377,10 @@ impl<'a, 'ir> SparseProblem<'ir> for Transfer<'a, 'ir> {
         inputs: &Inputs<'_, 'ir, Self>,
         memory: &mut Memory,
     ) {
+        if inst.as_call().is_some_and(library::returns_twice) {
+            self.has_setjmp.set(true);
+            memory.join(&self.jumped);
+        }
         let Some(effect) = self.effect(inst) else { return };
         let before = memory.clone();
         if let Some(call) = inst.as_call().filter(|_| !effect.callees.is_empty()) {
@@ -374,10 +429,13 @@ impl<'a, 'ir> SparseProblem<'ir> for Transfer<'a, 'ir> {
         if new.any().is_some() {
             self.uses.borrow_mut().entry(inst).and_modify(|old| *old = old.or(new)).or_insert(new);
         }
-        // An exception or a `longjmp` leaves through a call that is followed by `unreachable`.
-        if matches!(inst.opcode(), Opcode::Ret | Opcode::Resume | Opcode::Unreachable) {
+        if inst.opcode() == Opcode::Ret {
             let result = inst.operand(0).map_or(Taint::NONE, |value| inputs.of(value));
-            self.exit.borrow_mut().join(&(result, inputs.memory().into_owned()));
+            self.exit.borrow_mut().returned.join(&(result, inputs.memory().into_owned()));
+        } else if self.may_leave(inst) {
+            let mut memory = inputs.memory().into_owned();
+            self.transfer_memory(inst, inputs, &mut memory);
+            self.exit.borrow_mut().leave(&memory);
         }
     }
 }

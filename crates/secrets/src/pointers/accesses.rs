@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     contexts::{Action, Contexts, Extent},
+    escapes,
     identity::{Hint, Hints},
     lifetimes::Lifetimes,
     objects::{ContextId, MERGED, Objects, Origin},
@@ -45,6 +46,8 @@ pub struct Root {
     pub is_main: bool,
     /// Whether it runs before `main`.
     pub is_early: bool,
+    /// Whether code that cannot be seen has its address, and so may run it in the middle of other code.
+    pub is_callback: bool,
     /// The objects that its arguments point to. Each call may bring others.
     pub own: BitSet,
 }
@@ -192,6 +195,8 @@ impl<'ir> Effects<'ir> {
             is_coarse: contexts.is_over_budget || objects.all.iter().any(|object| object.is_merged),
         };
         let lifetimes = Lifetimes::of(&contexts, objects);
+        let mut callbacks = escapes::passed(&contexts, objects);
+        callbacks.extend(all.roots.iter().filter(|root| root.is_callback).map(|root| root.context));
         let mut own: Vec<BitSet> = Vec::new();
         for context in contexts.all {
             for (extent, mark) in context.declared {
@@ -221,6 +226,10 @@ impl<'ir> Effects<'ir> {
         all.frames.iter_mut().zip(touched).for_each(|(frame, touched)| frame.touched = touched);
         all.is_coarse |= timeless.len() > 1;
         all.timeless = timeless;
+        // Nothing says when a callback runs, so it meets all that its objects ever hold.
+        for callback in callbacks {
+            all.timeless.join(&all.frames[callback as usize].touched);
+        }
         all.declare_objects(objects, marks, hints, trails);
         all
     }

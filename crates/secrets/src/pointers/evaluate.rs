@@ -303,6 +303,7 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
                 }
                 self.pooled(*call, inputs)
             }
+            Some(Known::Barrier { .. }) => self.pooled(*call, inputs),
             Some(Known::Allocate(factors)) => {
                 let size = factors
                     .iter()
@@ -425,6 +426,26 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
                 let writes = vec![(values[0].clone(), Span::between(0, 32))];
                 return (Action { writes, values: vec![held], ..action }, bodies);
             }
+            Some(Known::Barrier { outputs }) => {
+                // An input in memory stays where it is. Any other may become any output.
+                let is_in_memory = |index: usize| {
+                    call.attribute(AttributePlace::Parameter(index as u32), "elementtype").is_some()
+                };
+                let (staying, moving): (Vec<usize>, Vec<usize>) =
+                    (outputs..arguments.len()).partition(|&index| is_in_memory(index));
+                let mut held = Datum::UNKNOWN;
+                moving.iter().for_each(|&index| _ = held.join(&values[index]));
+                let size =
+                    moving.iter().map(|&index| self.size_of(arguments[index].ty()).high).max();
+                for (&address, value) in arguments.iter().zip(&values).take(outputs) {
+                    if staying.iter().all(|&index| arguments[index] != address) {
+                        action
+                            .writes
+                            .extend(size.map(|size| (value.clone(), Span::between(0, size))));
+                    }
+                }
+                return (Action { values: vec![held], ..action }, bodies);
+            }
             Some(Known::Unresolved) => {
                 action.reads.extend(values.iter().map(|value| (value.clone(), OPEN)));
                 action.known = Some(Known::Unseen { writes: false });
@@ -439,10 +460,11 @@ impl<'e, 'a, 'ir> Evaluation<'e, 'a, 'ir> {
                             .or_else(|| call.called_function()?.attribute(place, name))
                             .is_some()
                     };
-                    action.reads.extend((!has("writeonly")).then(|| (value.clone(), OPEN)));
-                    action
-                        .writes
-                        .extend((writes && !has("readonly")).then(|| (value.clone(), OPEN)));
+                    if !library::only_registers(call) {
+                        let all = || (value.clone(), OPEN);
+                        action.reads.extend((!has("writeonly")).then(all));
+                        action.writes.extend((writes && !has("readonly")).then(all));
+                    }
                     // It may call back, as `qsort` and `pthread_create` do.
                     for target in value.targets() {
                         if let Origin::Function(body) =

@@ -7,6 +7,7 @@
 mod accesses;
 mod arithmetic;
 mod contexts;
+mod escapes;
 mod evaluate;
 mod identity;
 mod induction;

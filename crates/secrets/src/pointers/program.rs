@@ -9,6 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     accesses::{Effects, Root},
     contexts::{Action, Contexts},
+    escapes,
     evaluate::{Evaluation, OPEN, Outcome, further_arguments},
     identity::{Hints, Identity},
     induction::{self, Inductions},
@@ -55,8 +56,8 @@ impl<'ir> Program<'_, 'ir> {
             _ => action.values.first(),
         };
         let is_copy = matches!(action.known, Some(Known::Copy { .. } | Known::Reallocate));
-        let is_assembly =
-            inst.as_call().is_some_and(|call| call.callee().kind() == ValueKind::InlineAsm);
+        let is_assembly = matches!(action.known, Some(Known::Unseen { .. }))
+            && inst.as_call().is_some_and(|call| call.callee().kind() == ValueKind::InlineAsm);
         for (address, length) in action.writes.iter().filter(|_| !is_assembly) {
             for &target in address.targets() {
                 let (to, bytes, _) = objects.reach(target, length.high);
@@ -205,7 +206,7 @@ impl<'ir> Program<'_, 'ir> {
     }
 
     /// Analyses a function as other code may call it, with pointers to objects of that code's own.
-    fn enter(&mut self, function: Function<'ir>) -> ContextId {
+    fn enter(&mut self, function: Function<'ir>) -> Root {
         let identity = Identity::of(*function).with("entry");
         let id = self.contexts.add(function, identity, None, true);
         self.contexts.all[id as usize].is_near_secret = self.survey.is_near_secret(function);
@@ -223,7 +224,9 @@ impl<'ir> Program<'_, 'ir> {
                 };
         }
         self.due.insert(id);
-        id
+        let arguments = self.contexts.get(id).arguments.iter();
+        let own = arguments.flat_map(Datum::targets).map(|target| target.object).collect();
+        Root { context: id, is_main: false, is_early: false, is_callback: false, own }
     }
 
     fn settle(&mut self) -> Result<()> {
@@ -237,8 +240,9 @@ impl<'ir> Program<'_, 'ir> {
     }
 }
 
-fn constructors(module: Module<'_>) -> Vec<Function<'_>> {
-    let list = module.global("llvm.global_ctors").and_then(Global::initializer);
+/// The functions in the list of constructors or of destructors.
+fn listed<'ir>(module: Module<'ir>, list: &str) -> Vec<Function<'ir>> {
+    let list = module.global(list).and_then(Global::initializer);
     let entries = list.into_iter().flat_map(Constant::parts);
     entries.filter_map(|entry| entry.as_constant()?.element(1)?.as_function()).collect()
 }
@@ -262,7 +266,7 @@ pub fn analyse<'ir>(
         due: BTreeSet::new(),
     };
     let main = m.module().function("main").filter(|main| !main.is_declaration());
-    let (early, mut roots) = (constructors(m.module()), Vec::<Root>::new());
+    let (early, mut roots) = (listed(m.module(), "llvm.global_ctors"), Vec::<Root>::new());
     // A library's users may call what it exports in other ways than it does itself.
     let is_exported = |function: Function<'ir>| {
         main.is_none()
@@ -274,6 +278,8 @@ pub fn analyse<'ir>(
     let mut first: Vec<Function<'ir>> = early.iter().copied().chain(main).collect();
     first
         .extend(survey.entries.iter().filter(|&&each| is_exported(each) && !early.contains(&each)));
+    let last = listed(m.module(), "llvm.global_dtors");
+    first.extend(last.into_iter().filter(|&each| !is_exported(each)));
     // Code that nothing is seen to call may still be called from outside.
     let (unused, others) = survey.entries.iter().partition(|each| each.users().is_empty());
     for batch in [first, unused, others] {
@@ -282,15 +288,28 @@ pub fn analyse<'ir>(
         for function in
             batch.into_iter().filter(|each| !each.is_declaration() && !reached.contains(each))
         {
-            let context = program.enter(function);
-            let arguments = program.contexts.get(context).arguments.iter();
-            let own = arguments.flat_map(Datum::targets).map(|target| target.object).collect();
             roots.push(Root {
-                context,
                 is_main: Some(function) == main,
                 is_early: early.contains(&function),
-                own,
+                ..program.enter(function)
             });
+        }
+        program.settle()?;
+    }
+    // A callback may itself give away others.
+    let mut waiting: Vec<Function<'ir>> = survey.entries.clone();
+    loop {
+        let stored = escapes::stored(&program.contexts, program.objects.get_mut());
+        let callbacks = Vec::from_iter(waiting.extract_if(.., |each| stored.contains(each)));
+        if callbacks.is_empty() {
+            break;
+        }
+        for function in callbacks {
+            let is_own = |root: &Root| program.contexts.get(root.context).function == function;
+            match roots.iter().position(is_own) {
+                Some(at) => roots[at].is_callback = true,
+                None => roots.push(Root { is_callback: true, ..program.enter(function) }),
+            }
         }
         program.settle()?;
     }
