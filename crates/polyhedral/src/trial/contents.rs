@@ -11,7 +11,8 @@ use super::{
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Run {
     pub end: i64,
-    /// The size of the value. It is 1 where the size makes no difference.
+    /// The size of the value, without which two values cannot be compared. It is 1 where the
+    /// size makes no difference.
     pub unit: i64,
     pub value: Known,
 }
@@ -48,6 +49,20 @@ impl Contents {
         let (start, run) = self.around(bytes.start).filter(|(_, run)| bytes.end <= run.end)?;
         let is_one = run.unit == bytes.end - bytes.start && (bytes.start - start) % run.unit == 0;
         (is_one || matches!(run.value, Known::Unknown | NULL)).then_some(run.value)
+    }
+
+    /// Whether each of these bytes is `byte`.
+    pub fn repeats(&self, bytes: &Range<i64>, byte: Known) -> bool {
+        self.around(bytes.start)
+            .is_some_and(|(_, run)| bytes.end <= run.end && run.unit == 1 && run.value == byte)
+    }
+
+    /// Whether a write of `size` bytes, at a multiple of that size, may hit only part of a pointer.
+    pub fn may_tear(&self, bytes: &Range<i64>, size: i64) -> bool {
+        self.runs(bytes).any(|(start, run)| {
+            matches!(run.value, Known::Pointer(_))
+                && (size % run.unit != 0 || start % run.unit != 0)
+        })
     }
 
     pub fn read(&self, world: &mut World<'_, '_>, bytes: Range<i64>) -> Known {

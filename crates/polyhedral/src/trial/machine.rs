@@ -9,7 +9,6 @@ use rustc_hash::FxHashMap;
 use super::{
     arithmetic::{Arithmetic, Kind},
     code::{Access, Address, Code, End, Input, Node, Op},
-    contents::Run,
     facts::{Context, Fact, Rehearsal},
     memory::Memory,
     value::{END, Known, NULL, ObjectId, Offset, Pointer},
@@ -507,10 +506,7 @@ impl<'a, 'ir> Machine<'a, 'ir> {
         }
         match (operation, to) {
             (BlockOperation::Copy, _) => memory.copy(&mut self.world, to, from, length),
-            (_, Known::Pointer(to)) => {
-                let byte = if let Known::Bits(_) = from { from } else { Known::Unknown };
-                memory.fill(&mut self.world, to, length, Run::new(0, 1, byte));
-            }
+            (_, Known::Pointer(to)) => memory.fill(&mut self.world, to, length, from),
             _ => {}
         }
         Known::Unknown

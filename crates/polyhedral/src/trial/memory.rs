@@ -118,20 +118,48 @@ impl Memory {
         world.hold(to.object, value);
         let (bytes, unit) = (world.reach(to, Some(size)), size as i64);
         let is_exact = matches!(to.offset, Offset::Exact(_));
-        let fits = is_exact || is_aligned && bytes.start % unit == 0 && bytes.end % unit == 0;
-        let value = if fits || value == NULL { value } else { world.lose(value) };
-        self.fill(world, to, Some(size), Run::new(bytes.end, size, value));
+        // An aligned address need not have an aligned offset. That only shifts a number, whereas a
+        // pointer that is read at another offset is lost.
+        let is_slot = is_aligned && bytes.start % unit == 0 && bytes.end % unit == 0;
+        let fits = is_exact || value == NULL || is_slot && matches!(value, Known::Pointer(_));
+        let value = if fits { value } else { world.lose(value) };
+        let grain = if is_aligned { unit } else { 1 };
+        self.write(world, to, Some(size), grain, Run::new(bytes.end, size, value));
     }
 
-    /// Writes `length` bytes with the value of `run`, whose end does not matter.
-    pub fn fill(&mut self, world: &mut World<'_, '_>, to: Pointer, length: Option<u64>, run: Run) {
+    /// Sets `length` bytes to the lowest byte of `value`.
+    pub fn fill(
+        &mut self,
+        world: &mut World<'_, '_>,
+        to: Pointer,
+        length: Option<u64>,
+        value: Known,
+    ) {
+        let byte =
+            if let Known::Bits(bits) = value { Known::Bits(bits & 0xff) } else { Known::Unknown };
+        self.write(world, to, length, 1, Run::new(0, 1, byte));
+    }
+
+    /// Writes `length` bytes with the value of `run`, whose end does not matter. Where it is
+    /// unknown which bytes those are, they start and end at multiples of `grain`.
+    fn write(
+        &mut self,
+        world: &mut World<'_, '_>,
+        to: Pointer,
+        length: Option<u64>,
+        grain: i64,
+        run: Run,
+    ) {
         let bytes = world.reach(to, length);
-        let (run, object) = (Run { end: bytes.end, ..run }, world.get(to.object));
-        let is_sure = matches!(to.offset, Offset::Exact(_)) && length.is_some() && !object.is_many;
+        let (mut run, object) = (Run { end: bytes.end, ..run }, world.get(to.object));
+        let is_placed = matches!(to.offset, Offset::Exact(_)) && length.is_some();
+        let is_sure = is_placed && !object.is_many;
         let is_plain = run.value == Known::Unknown && object.holds.is_empty();
-        let stays = |it: &Contents| run.unit == 1 && it.whole(&bytes) == Some(run.value);
-        if self.contents(world, to.object).is_none_or(stays) {
-            return;
+        let stays = |it: &&Contents| run.unit == 1 && it.repeats(&bytes, run.value);
+        let Some(before) = self.contents(world, to.object).filter(|it| !stays(it)) else { return };
+        // Zeros in part of a pointer leave neither that pointer nor a null pointer.
+        if !is_placed && run.value == NULL && before.may_tear(&bytes, grain) {
+            run.value = Known::Unknown;
         }
         let Some(contents) = self.edit(world, to.object) else { return };
         if is_sure || is_plain {
@@ -167,7 +195,7 @@ impl Memory {
             (_, source) => {
                 source.inspect(|(contents, _, bytes)| lose_all(world, contents, bytes));
                 if let Known::Pointer(to) = to {
-                    self.fill(world, to, length, Run::new(0, 1, Known::Unknown));
+                    self.fill(world, to, length, Known::Unknown);
                 }
             }
         }
