@@ -131,6 +131,7 @@ impl Module<'_> {
     /// The copy has the same symbols and instructions in the same order, except that LLVM may turn
     /// debug intrinsics into records. It has an LLVM context of its own, no target machine and no
     /// Rust analyses. Its pipelines also run on `optnone` functions, and no keeper watches them.
+    /// A fact that the copy loses causes no warning.
     /// Its facts are those that printing would show, so call it from a module pass, between edits.
     pub fn with_copy<R>(
         self,
@@ -141,6 +142,7 @@ impl Module<'_> {
         let bitcode = unsafe { self.bitcode() };
         let session = Session::open(Plugin::new("copy", |_| {}), &bitcode, false)?;
         drop(bitcode);
+        session.host.shared.keeper.keeper.borrow_mut().is_silent = true;
         session.work("copy", work)
     }
 }

@@ -96,6 +96,8 @@ pub(super) struct Ledger {
     losses: BTreeSet<Loss>,
     /// The places that each fact has had a warning for.
     warned: FxHashMap<String, FxHashSet<String>>,
+    /// Whether it only records, and gives no warning.
+    pub is_silent: bool,
 }
 
 impl Ledger {
@@ -169,6 +171,9 @@ impl Ledger {
 
     /// clang has no warning for plugins that `-Werror` leaves alone, so this goes past the host.
     fn warn(&mut self, fact: &str, place: &str, message: &str) {
+        if self.is_silent {
+            return;
+        }
         let most = std::env::var("PW_WARNINGS")
             .ok()
             .and_then(|text| text.parse().ok())

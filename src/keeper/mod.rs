@@ -67,6 +67,8 @@ pub(crate) struct Keeper {
     /// The outermost comes first.
     running: Vec<Running>,
     work: Option<Work>,
+    /// Whether the module is a private copy, whose losses cost the user nothing.
+    pub is_silent: bool,
 }
 
 impl Keeper {
@@ -101,7 +103,7 @@ impl Keeper {
     /// The work on `module`, with all of its kinds known.
     fn work_on(&mut self, module: Module<'static>) -> &mut Work {
         if !self.work.as_ref().is_some_and(|work| work.is_on(module)) {
-            self.work = Some(Work::new(module));
+            self.work.insert(Work::new(module)).ledger().is_silent = self.is_silent;
             self.is_outdated = true;
         }
         self.updated_work().expect("it was just set")
