@@ -153,3 +153,44 @@ fn a_library_call_can_be_taken_to_fail() {
     assert_eq!(array(&program.report(""), "A")["exact"], false);
     assert_eq!(limits(&program.report(";param=fopen:0"), "A"), json!(["exact", 5, 5]));
 }
+
+/// Each change gives `u` another value than a write of the same number to all of it would.
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn bytes_are_not_taken_for_whole_values() {
+    for (change, writes) in [
+        ("u.n = 1; memset(&u, 1, 2); n = u.n;", Some(257)),
+        ("u.n = 1; u.b[argc] = 1; n = u.n;", None),
+        ("u.p = A + 65; u.b[argc - 1] = 0; u.p[0] = 1;", None),
+        ("u.p = A + 65; memset(&u, 0, argc); u.p[0] = 1;", None),
+    ] {
+        let source = format!(
+            "#include <string.h>
+            _Alignas(256) int A[300]; union {{ short n; char b[8]; int *p; }} u;
+            int main(int argc, char **argv) {{ int n = 0; {change} for (int i = 0; i < n; i++) A[i] = 1; }}"
+        );
+        let report = Compiled::text(&source, &["-g"]).report("");
+        let found = array(&report, "A");
+        assert_eq!(found["writes"].as_u64().filter(|_| found["exact"] == true), writes, "{change}");
+    }
+}
+
+#[test]
+#[cfg_attr(not(polly), ignore = "it needs Polly")]
+fn the_copy_shows_neither_its_losses_nor_its_names() {
+    let source = r#"#include <passwright.h>
+        int rand(void), size, A[64]; PW_FACT(secret) int key[4];
+        static int pick(int k) { return k > 2 ? key[1] : key[0]; }
+        int main(int argc, char **argv) {
+          int n = rand();
+          if (argc > 2) n = 3;
+          for (int i = 0; i < n; i++) { PW_FACT(secret) int t = pick(i); A[i] = t * 2; }
+        }"#;
+    let include = format!("-I{ROOT}/include");
+    for (flag, names) in [("-g", "argc, n, size"), ("-g0", "arg0, rand, size")] {
+        let program = Compiled::text(source, &[flag, &include]);
+        assert_eq!(program.opt("pw-source,pw-report<scops;json=r.json>").ok().stderr, "");
+        let stderr = program.opt("pw-source,print<pw-scops;param=m:1>").fails();
+        assert!(stderr.contains(&format!("it has: {names}\n")), "{stderr}");
+    }
+}

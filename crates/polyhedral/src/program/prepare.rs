@@ -135,12 +135,14 @@ impl Program {
             }
             scalars::inline_small_functions(m, scenario)
         })?;
+        let variables =
+            m.read(|m| Ok(sizes::variables(resolve(m.module(), &self.trials.entry))))?;
         copy::settle_names(m)?;
         m.edit(|m| {
             let (module, entry) = (m.module(), resolve(m.module(), &self.trials.entry));
             self.recursive = copy::call_order(&module.definitions()).1;
             self.trusts_open_globals = integer_globals(module).any(|it| !is_closed(it, scenario));
-            sizes::fix(m, entry, &options.sizes)?;
+            sizes::fix(m, entry, &variables, &options.sizes)?;
             self.unknown_globals = fold_globals(m, entry, scenario, &self.trials.public)?;
             // A size that the user gives overrides what the variable's initializer says.
             let is_given = |it: &Global<'_>| {

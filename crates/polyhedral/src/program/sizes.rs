@@ -28,9 +28,25 @@ fn name_result<'ir>(f: &mut FunctionCx<'ir>, call: Call<'ir>) -> Result<()> {
     Ok(())
 }
 
+/// The names that the debug info has for the values of a function.
+pub fn variables(function: Function<'_>) -> FxHashSet<String> {
+    function.insts().flat_map(|inst| inst.variables_holding()).map(|it| it.name()).collect()
+}
+
+/// Whether the user knows a value by its name. clang and LLVM make up the others.
+fn has_source_name(value: Value<'_>, variables: &FxHashSet<String>) -> bool {
+    if let Some(global) = value.as_global() {
+        return global.linkage() != Linkage::Private;
+    }
+    let is_computed =
+        value.as_inst().is_some() && !value.is(Opcode::Alloca) && value.call().is_none();
+    if is_computed { variables.contains(&value.name()) } else { !value.name().contains('.') }
+}
+
 pub fn fix<'ir>(
     m: &mut ModuleEditor<'ir>,
     entry: Function<'ir>,
+    variables: &FxHashSet<String>,
     sizes: &BTreeMap<String, i64>,
 ) -> Result<()> {
     let flow = Flow::of(entry);
@@ -65,6 +81,7 @@ pub fn fix<'ir>(
         }
         let Some(&(_, value, ty, bits)) = candidates.iter().find(|it| it.0 == identifier(name))
         else {
+            candidates.retain(|it| has_source_name(it.1, variables));
             let known: BTreeSet<_> = candidates.into_iter().map(|it| it.0).collect();
             let known = if known.is_empty() { vec!["none".into()] } else { Vec::from_iter(known) };
             return Err(Error::NoParameter { name: name.clone(), known }.into());
