@@ -24,7 +24,8 @@ typedef struct {
 } Layout;
 
 typedef struct {
-  const char *name;
+  // The second name is for a program whose modules count apart.
+  const char *names[2];
   u64 start, end;
   const Layout *layout;
 } Part;
@@ -81,7 +82,7 @@ enum { BUCKETS = 1 << 18, ARENA = 1 << 20, SHORT_RUN = 8, PATH_BYTES = 8192 };
 
 struct {
   int lock, process;
-  u64 modules, additions, stamps;
+  u64 modules, is_apart, additions, stamps;
   Block *root, *unused;
   Object *first, *last;
   Range **buckets;
@@ -463,16 +464,18 @@ static u64 length_of(const char *text) {
   return length;
 }
 
-// Arrays of different modules may have the same name, and the later ones then get primes.
+static const char *name_of(const Part *part) { return part->names[state.is_apart]; }
+
+// Two files may have the same name, and so may their arrays. The later ones then get primes.
 static char *put_name(char *at, const Part *part) {
-  u64 length = length_of(part->name), is_quoted = *part->name == '"';
-  at = put_text(at, part->name) - is_quoted;
+  u64 length = length_of(name_of(part)), is_quoted = *name_of(part) == '"';
+  at = put_text(at, name_of(part)) - is_quoted;
   for (Object *object = state.first;; object = object->next)
     for (const Part *other = object->parts; other < object->parts + object->part_count; other++) {
       if (other == part)
         return put_text(at, is_quoted ? "\"," : ",");
       u64 same = 0;
-      while (same <= length && other->name[same] == part->name[same])
+      while (same <= length && name_of(other)[same] == name_of(part)[same])
         same++;
       if (same > length)
         *at++ = '\'';
@@ -515,7 +518,7 @@ static void put_part(Output *out, const Object *object, const Part *part, u64 en
 
   // All elements of a row share the start of their lines.
   u64 rank = layout->inner_count, columns = rank ? layout->inner[rank - 1] : elements;
-  char *prefix = zeros(length_of(part->name) + PATH_BYTES + 24 * rank);
+  char *prefix = zeros(length_of(name_of(part)) + PATH_BYTES + 24 * rank);
   char *indices = put_name(prefix, part);
   for (u64 row = 0; row < elements; row += columns) {
     char *at = indices;
@@ -552,9 +555,10 @@ static void put_object(Output *out, const Object *object) {
     put_part(out, object, object->parts + part, end);
 }
 
-void __pw_count_start(const char *first_rows) {
+void __pw_count_start(const char *first_rows, u64 has_main) {
   if (!lock())
     return;
+  state.is_apart |= state.modules || !has_main;
   const char *path = getenv("PW_COUNTS");
   if (!state.modules++ && path && *path) {
     // The program may change its folder before it ends.

@@ -1,6 +1,6 @@
 ; Generated from crates/polyhedral/runtime/count.c by `./x bindings`. Do not edit.
 %struct.anon = type { ptr, i64, i64 }
-%struct.anon.0 = type { i32, i32, i64, i64, i64, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr }
+%struct.anon.0 = type { i32, i32, i64, i64, i64, i64, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr, ptr }
 %struct.Layout = type { i64, i64, i64, [0 x i64] }
 %struct.Block = type { i64, i64, i64, ptr, ptr, ptr, ptr, i64 }
 %struct.Object = type { ptr, i64, ptr, ptr, ptr, ptr, i64 }
@@ -9,7 +9,7 @@
 %struct.Output = type { i32, ptr, ptr }
 %struct.Lane = type { ptr, ptr, %struct.Shape, i64, i64, i64, ptr }
 %struct.Shape = type { i64, i64, i64 }
-%struct.Part = type { ptr, i64, i64, ptr }
+%struct.Part = type { [2 x ptr], i64, i64, ptr }
 %struct.Totals = type { i64, i64, i64, ptr }
 @__pw_count_thread = weak thread_local global %struct.anon zeroinitializer, align 8
 @__pw_count_state = weak global %struct.anon.0 zeroinitializer, align 8
@@ -97,7 +97,7 @@ define internal ptr @add(ptr noundef %0, i64 noundef %1, i64 noundef %2) #0 {
   %.151 = phi i64 [ %.050, %13 ], [ %15, %14 ]
   br label %6
 17:
-  %18 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), align 8
+  %18 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
   %19 = icmp ne ptr %18, null
   br i1 %19, label %22, label %20
 20:
@@ -107,21 +107,21 @@ define internal ptr @add(ptr noundef %0, i64 noundef %1, i64 noundef %2) #0 {
   %23 = phi ptr [ %21, %20 ], [ %18, %17 ]
   %24 = getelementptr inbounds %struct.Block, ptr %23, i32 0, i32 4
   %25 = load ptr, ptr %24, align 8
-  store ptr %25, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), align 8
+  store ptr %25, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
   store i64 %1, ptr %23, align 8
   %26 = getelementptr inbounds %struct.Block, ptr %23, i32 0, i32 1
   store i64 %7, ptr %26, align 8
   %27 = getelementptr inbounds %struct.Block, ptr %23, i32 0, i32 3
   store ptr %0, ptr %27, align 8
   %28 = getelementptr inbounds %struct.Block, ptr %23, i32 0, i32 2
-  %29 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4), align 8
+  %29 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), align 8
   %30 = add i64 %29, 2
-  store i64 %30, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4), align 8
+  store i64 %30, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), align 8
   store atomic i64 %30, ptr %28 monotonic, align 8
   %31 = getelementptr inbounds %struct.Block, ptr %23, i32 0, i32 5
   br label %32
 32:
-  %.049 = phi ptr [ getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), %22 ], [ %46, %40 ]
+  %.049 = phi ptr [ getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), %22 ], [ %46, %40 ]
   %33 = load ptr, ptr %.049, align 8
   %34 = icmp ne ptr %33, null
   br i1 %34, label %35, label %.critedge
@@ -171,20 +171,20 @@ define internal ptr @add(ptr noundef %0, i64 noundef %1, i64 noundef %2) #0 {
   store ptr null, ptr %.045, align 8
   store ptr null, ptr %.047, align 8
   store ptr %23, ptr %.049, align 8
-  %61 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3), align 8
+  %61 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4), align 8
   %62 = add i64 %61, 1
-  store atomic i64 %62, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3) monotonic, align 8
+  store atomic i64 %62, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4) monotonic, align 8
   %63 = getelementptr inbounds %struct.Object, ptr %0, i32 0, i32 6
   %64 = load i64, ptr %63, align 8
   %65 = icmp ne i64 %64, 0
   br i1 %65, label %71, label %66
 66:
-  %67 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 8), align 8
+  %67 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 9), align 8
   %68 = icmp ne ptr %67, null
   %69 = getelementptr inbounds %struct.Object, ptr %67, i32 0, i32 5
-  %70 = select i1 %68, ptr %69, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7)
+  %70 = select i1 %68, ptr %69, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 8)
   store ptr %0, ptr %70, align 8
-  store ptr %0, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 8), align 8
+  store ptr %0, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 9), align 8
   store i64 1, ptr %63, align 8
   br label %71
 71:
@@ -229,7 +229,7 @@ define void @__pw_count_free(ptr noundef %0) #0 {
 define internal ptr @find(i64 noundef %0, ptr noundef %1, ptr noundef %2) #0 {
   br label %4
 4:
-  %.0 = phi ptr [ getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), %3 ], [ %.1, %18 ]
+  %.0 = phi ptr [ getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), %3 ], [ %.1, %18 ]
   %5 = load ptr, ptr %.0, align 8
   %6 = icmp ne ptr %5, null
   br i1 %6, label %7, label %19
@@ -265,18 +265,18 @@ define internal void @evict(ptr noundef %0) #0 {
   %7 = call ptr @join(ptr noundef %4, ptr noundef %6) #8
   store ptr %7, ptr %0, align 8
   %8 = getelementptr inbounds %struct.Block, ptr %2, i32 0, i32 2
-  %9 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4), align 8
+  %9 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), align 8
   %10 = add i64 %9, 2
-  store i64 %10, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4), align 8
+  store i64 %10, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 5), align 8
   store atomic i64 %10, ptr %8 monotonic, align 8
   %11 = getelementptr inbounds %struct.Block, ptr %2, i32 0, i32 7
   %12 = load i64, ptr %11, align 8
   %13 = icmp ne i64 %12, 0
   br i1 %13, label %16, label %14
 14:
-  %15 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), align 8
+  %15 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
   store ptr %15, ptr %3, align 8
-  store ptr %2, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 6), align 8
+  store ptr %2, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
   br label %16
 16:
   ret void
@@ -870,15 +870,15 @@ define void @__pw_count_range(ptr noundef %0, i64 noundef %1, i64 noundef %2) #0
   %22 = load ptr, ptr %21, align 8
   %23 = load i64, ptr %13, align 8
   %24 = sub i64 %11, %23
-  %25 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 9), align 8
+  %25 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
   %26 = icmp ne ptr %25, null
   br i1 %26, label %29, label %27
 27:
   %28 = call ptr @map(i64 noundef 2097152) #8
-  store ptr %28, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 9), align 8
+  store ptr %28, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
   br label %29
 29:
-  %30 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 9), align 8
+  %30 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
   %31 = ptrtoint ptr %22 to i64
   %32 = add i64 %31, %24
   %33 = call i64 @mix(i64 noundef %32) #8
@@ -979,8 +979,8 @@ define internal ptr @zeros(i64 noundef %0) #0 {
   %6 = call ptr @map(i64 noundef %3) #8
   br label %22
 7:
-  %8 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
-  %9 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
+  %8 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %9 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
   %10 = ptrtoint ptr %8 to i64
   %11 = ptrtoint ptr %9 to i64
   %12 = sub i64 %10, %11
@@ -988,14 +988,14 @@ define internal ptr @zeros(i64 noundef %0) #0 {
   br i1 %13, label %14, label %17
 14:
   %15 = call ptr @map(i64 noundef 1048576) #8
-  store ptr %15, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
+  store ptr %15, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
   %16 = getelementptr inbounds i8, ptr %15, i64 1048576
-  store ptr %16, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
+  store ptr %16, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
   br label %17
 17:
-  %18 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
+  %18 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
   %19 = getelementptr inbounds i8, ptr %18, i64 %3
-  store ptr %19, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 10), align 8
+  store ptr %19, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 11), align 8
   %20 = sub i64 0, %3
   %21 = getelementptr inbounds i8, ptr %19, i64 %20
   br label %22
@@ -1003,67 +1003,77 @@ define internal ptr @zeros(i64 noundef %0) #0 {
   %.0 = phi ptr [ %6, %5 ], [ %21, %17 ]
   ret ptr %.0
 }
-define void @__pw_count_start(ptr noundef %0) #0 {
-  %2 = call i32 @lock() #8
-  %3 = icmp ne i32 %2, 0
-  br i1 %3, label %4, label %42
-4:
-  %5 = call ptr @getenv(ptr noundef @.str) #8
+define void @__pw_count_start(ptr noundef %0, i64 noundef %1) #0 {
+  %3 = call i32 @lock() #8
+  %4 = icmp ne i32 %3, 0
+  br i1 %4, label %5, label %52
+5:
   %6 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 2), align 8
-  %7 = add i64 %6, 1
-  store i64 %7, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 2), align 8
-  %8 = icmp eq i64 %6, 0
-  %9 = icmp ne ptr %5, null
-  %or.cond = select i1 %8, i1 %9, i1 false
-  br i1 %or.cond, label %10, label %31
-10:
-  %11 = load i8, ptr %5, align 1
-  %12 = sext i8 %11 to i32
-  %13 = icmp ne i32 %12, 0
-  br i1 %13, label %14, label %31
-14:
-  %15 = call i64 @length_of(ptr noundef %5) #8
-  %16 = add i64 8192, %15
-  %17 = add i64 %16, 2
-  %18 = call ptr @zeros(i64 noundef %17) #8
-  store ptr %18, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
-  %19 = load i8, ptr %5, align 1
-  %20 = sext i8 %19 to i32
-  %21 = icmp ne i32 %20, 47
-  br i1 %21, label %22, label %29
-22:
-  %23 = call ptr @getcwd(ptr noundef %18, i64 noundef 8192) #8
-  %24 = icmp ne ptr %23, null
-  br i1 %24, label %25, label %29
-25:
-  %26 = call i64 @length_of(ptr noundef %18) #8
-  %27 = getelementptr inbounds i8, ptr %18, i64 %26
-  %28 = call ptr @put_text(ptr noundef %27, ptr noundef @.str.1) #8
-  br label %29
-29:
-  %.0 = phi ptr [ %28, %25 ], [ %18, %22 ], [ %18, %14 ]
-  %30 = call ptr @put_text(ptr noundef %.0, ptr noundef %5) #8
-  br label %31
-31:
-  %32 = load i8, ptr %0, align 1
-  %33 = icmp ne i8 %32, 0
-  br i1 %33, label %34, label %35
-34:
-  store ptr %0, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
-  br label %35
+  %7 = icmp ne i64 %6, 0
+  %8 = icmp ne i64 %1, 0
+  %9 = xor i1 %8, true
+  %10 = select i1 %7, i1 true, i1 %9
+  %11 = zext i1 %10 to i32
+  %12 = sext i32 %11 to i64
+  %13 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3), align 8
+  %14 = or i64 %13, %12
+  store i64 %14, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3), align 8
+  %15 = call ptr @getenv(ptr noundef @.str) #8
+  %16 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 2), align 8
+  %17 = add i64 %16, 1
+  store i64 %17, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 2), align 8
+  %18 = icmp eq i64 %16, 0
+  %19 = icmp ne ptr %15, null
+  %or.cond = select i1 %18, i1 %19, i1 false
+  br i1 %or.cond, label %20, label %41
+20:
+  %21 = load i8, ptr %15, align 1
+  %22 = sext i8 %21 to i32
+  %23 = icmp ne i32 %22, 0
+  br i1 %23, label %24, label %41
+24:
+  %25 = call i64 @length_of(ptr noundef %15) #8
+  %26 = add i64 8192, %25
+  %27 = add i64 %26, 2
+  %28 = call ptr @zeros(i64 noundef %27) #8
+  store ptr %28, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
+  %29 = load i8, ptr %15, align 1
+  %30 = sext i8 %29 to i32
+  %31 = icmp ne i32 %30, 47
+  br i1 %31, label %32, label %39
+32:
+  %33 = call ptr @getcwd(ptr noundef %28, i64 noundef 8192) #8
+  %34 = icmp ne ptr %33, null
+  br i1 %34, label %35, label %39
 35:
-  %36 = load i32, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 1), align 4
-  %37 = icmp ne i32 %36, 0
-  br i1 %37, label %40, label %38
-38:
-  %39 = call i32 @getpid() #8
-  br label %40
-40:
-  %41 = phi i32 [ %39, %38 ], [ %36, %35 ]
-  store i32 %41, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 1), align 4
+  %36 = call i64 @length_of(ptr noundef %28) #8
+  %37 = getelementptr inbounds i8, ptr %28, i64 %36
+  %38 = call ptr @put_text(ptr noundef %37, ptr noundef @.str.1) #8
+  br label %39
+39:
+  %.0 = phi ptr [ %38, %35 ], [ %28, %32 ], [ %28, %24 ]
+  %40 = call ptr @put_text(ptr noundef %.0, ptr noundef %15) #8
+  br label %41
+41:
+  %42 = load i8, ptr %0, align 1
+  %43 = icmp ne i8 %42, 0
+  br i1 %43, label %44, label %45
+44:
+  store ptr %0, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 14), align 8
+  br label %45
+45:
+  %46 = load i32, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 1), align 4
+  %47 = icmp ne i32 %46, 0
+  br i1 %47, label %50, label %48
+48:
+  %49 = call i32 @getpid() #8
+  br label %50
+50:
+  %51 = phi i32 [ %49, %48 ], [ %46, %45 ]
+  store i32 %51, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 1), align 4
   call void @unlock() #8
-  br label %42
-42:
+  br label %52
+52:
   ret void
 }
 declare ptr @getenv(ptr noundef) #4
@@ -1117,7 +1127,7 @@ define void @__pw_count_finish() #0 {
   %12 = xor i1 %11, true
   %13 = zext i1 %12 to i32
   %.not = xor i1 %12, true
-  %14 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %14 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
   %15 = icmp ne ptr %14, null
   %or.cond = select i1 %.not, i1 true, i1 %15
   br i1 %or.cond, label %18, label %16
@@ -1127,7 +1137,7 @@ define void @__pw_count_finish() #0 {
 18:
   br i1 %12, label %19, label %66
 19:
-  %20 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %20 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
   %21 = icmp ne ptr %20, null
   br i1 %21, label %22, label %66
 22:
@@ -1142,14 +1152,14 @@ define void @__pw_count_finish() #0 {
   %28 = icmp slt i32 %27, 0
   br i1 %28, label %29, label %31
 29:
-  %30 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %30 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
   call void @fail(ptr noundef @.str.3, ptr noundef %30) #9
   unreachable
 31:
   %32 = load ptr, ptr %24, align 8
   %33 = call ptr @put_text(ptr noundef %32, ptr noundef @.str.4) #8
   store ptr %33, ptr %26, align 8
-  %34 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
+  %34 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 14), align 8
   br label %35
 35:
   %.07 = phi ptr [ %34, %31 ], [ %50, %49 ]
@@ -1180,7 +1190,7 @@ define void @__pw_count_finish() #0 {
   store i8 %51, ptr %52, align 1
   br label %35
 .critedge:
-  %54 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
+  %54 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 8), align 8
   br label %55
 55:
   %.0 = phi ptr [ %54, %.critedge ], [ %59, %57 ]
@@ -1198,7 +1208,7 @@ define void @__pw_count_finish() #0 {
   %63 = icmp ne i32 %62, 0
   br i1 %63, label %64, label %66
 64:
-  %65 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %65 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
   call void @fail(ptr noundef @.str.3, ptr noundef %65) #9
   unreachable
 66:
@@ -1242,7 +1252,7 @@ define internal void @flush(ptr noundef %0) #0 {
   %20 = call i32 @ftruncate(i32 noundef %19, i64 noundef 0) #8
   %21 = call ptr @__errno_location() #8
   store i32 %15, ptr %21, align 4
-  %22 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 12), align 8
+  %22 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 13), align 8
   call void @fail(ptr noundef @.str.3, ptr noundef %22) #9
   unreachable
 23:
@@ -1382,7 +1392,7 @@ define internal i32 @refill(ptr noundef %0, i64 noundef %1, i64 noundef %2, i64 
   %15 = load ptr, ptr %14, align 8
   %16 = icmp ne ptr %15, null
   %17 = getelementptr inbounds %struct.Block, ptr %15, i32 0, i32 2
-  %18 = select i1 %16, ptr %17, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3)
+  %18 = select i1 %16, ptr %17, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 4)
   %19 = getelementptr inbounds %struct.Cache, ptr %0, i32 0, i32 6
   store ptr %18, ptr %19, align 8
   %20 = load atomic i64, ptr %18 monotonic, align 8
@@ -1812,7 +1822,7 @@ tally.exit109:
   br label %154
 154:
   %155 = phi i64 [ %153, %149 ], [ %33, %145 ]
-  %156 = load ptr, ptr %2, align 8
+  %156 = call ptr @name_of(ptr noundef %2) #8
   %157 = call i64 @length_of(ptr noundef %156) #8
   %158 = add i64 %157, 8192
   %159 = mul i64 24, %147
@@ -2016,74 +2026,81 @@ put_number.exit125:
 285:
   ret void
 }
+define internal ptr @name_of(ptr noundef %0) #0 {
+  %2 = load i64, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 3), align 8
+  %3 = getelementptr inbounds [2 x ptr], ptr %0, i64 0, i64 %2
+  %4 = load ptr, ptr %3, align 8
+  ret ptr %4
+}
 define internal ptr @put_name(ptr noundef %0, ptr noundef %1) #0 {
-  %3 = load ptr, ptr %1, align 8
+  %3 = call ptr @name_of(ptr noundef %1) #8
   %4 = call i64 @length_of(ptr noundef %3) #8
-  %5 = load ptr, ptr %1, align 8
+  %5 = call ptr @name_of(ptr noundef %1) #8
   %6 = load i8, ptr %5, align 1
   %7 = sext i8 %6 to i32
   %8 = icmp eq i32 %7, 34
   %9 = zext i1 %8 to i32
   %10 = sext i32 %9 to i64
-  %11 = call ptr @put_text(ptr noundef %0, ptr noundef %5) #8
-  %12 = sub i64 0, %10
-  %13 = getelementptr inbounds i8, ptr %11, i64 %12
-  %14 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 7), align 8
-  br label %15
-15:
-  %.026 = phi ptr [ %13, %2 ], [ %.1, %47 ]
-  %.025 = phi ptr [ %14, %2 ], [ %49, %47 ]
-  %16 = load ptr, ptr %.025, align 8
-  br label %17
-17:
-  %.1 = phi ptr [ %.026, %15 ], [ %.2, %45 ]
-  %.024 = phi ptr [ %16, %15 ], [ %46, %45 ]
-  %18 = load ptr, ptr %.025, align 8
-  %19 = getelementptr inbounds %struct.Object, ptr %.025, i32 0, i32 1
-  %20 = load i64, ptr %19, align 8
-  %21 = getelementptr inbounds %struct.Part, ptr %18, i64 %20
-  %22 = icmp ult ptr %.024, %21
-  br i1 %22, label %23, label %47
-23:
-  %24 = icmp eq ptr %.024, %1
-  br i1 %24, label %25, label %28
-25:
-  %26 = select i1 %8, ptr @.str.10, ptr @.str.11
-  %27 = call ptr @put_text(ptr noundef %.1, ptr noundef %26) #8
-  ret ptr %27
-28:
-  %.0 = phi i64 [ %41, %40 ], [ 0, %23 ]
-  %29 = icmp ule i64 %.0, %4
-  br i1 %29, label %30, label %.critedge
-30:
-  %31 = load ptr, ptr %.024, align 8
-  %32 = getelementptr inbounds i8, ptr %31, i64 %.0
-  %33 = load i8, ptr %32, align 1
-  %34 = sext i8 %33 to i32
-  %35 = load ptr, ptr %1, align 8
-  %36 = getelementptr inbounds i8, ptr %35, i64 %.0
-  %37 = load i8, ptr %36, align 1
-  %38 = sext i8 %37 to i32
-  %39 = icmp eq i32 %34, %38
-  br i1 %39, label %40, label %.critedge
-40:
-  %41 = add i64 %.0, 1
-  br label %28
+  %11 = call ptr @name_of(ptr noundef %1) #8
+  %12 = call ptr @put_text(ptr noundef %0, ptr noundef %11) #8
+  %13 = sub i64 0, %10
+  %14 = getelementptr inbounds i8, ptr %12, i64 %13
+  %15 = load ptr, ptr getelementptr inbounds (%struct.anon.0, ptr @__pw_count_state, i32 0, i32 8), align 8
+  br label %16
+16:
+  %.026 = phi ptr [ %14, %2 ], [ %.1, %48 ]
+  %.025 = phi ptr [ %15, %2 ], [ %50, %48 ]
+  %17 = load ptr, ptr %.025, align 8
+  br label %18
+18:
+  %.1 = phi ptr [ %.026, %16 ], [ %.2, %46 ]
+  %.024 = phi ptr [ %17, %16 ], [ %47, %46 ]
+  %19 = load ptr, ptr %.025, align 8
+  %20 = getelementptr inbounds %struct.Object, ptr %.025, i32 0, i32 1
+  %21 = load i64, ptr %20, align 8
+  %22 = getelementptr inbounds %struct.Part, ptr %19, i64 %21
+  %23 = icmp ult ptr %.024, %22
+  br i1 %23, label %24, label %48
+24:
+  %25 = icmp eq ptr %.024, %1
+  br i1 %25, label %26, label %29
+26:
+  %27 = select i1 %8, ptr @.str.10, ptr @.str.11
+  %28 = call ptr @put_text(ptr noundef %.1, ptr noundef %27) #8
+  ret ptr %28
+29:
+  %.0 = phi i64 [ %42, %41 ], [ 0, %24 ]
+  %30 = icmp ule i64 %.0, %4
+  br i1 %30, label %31, label %.critedge
+31:
+  %32 = call ptr @name_of(ptr noundef %.024) #8
+  %33 = getelementptr inbounds i8, ptr %32, i64 %.0
+  %34 = load i8, ptr %33, align 1
+  %35 = sext i8 %34 to i32
+  %36 = call ptr @name_of(ptr noundef %1) #8
+  %37 = getelementptr inbounds i8, ptr %36, i64 %.0
+  %38 = load i8, ptr %37, align 1
+  %39 = sext i8 %38 to i32
+  %40 = icmp eq i32 %35, %39
+  br i1 %40, label %41, label %.critedge
+41:
+  %42 = add i64 %.0, 1
+  br label %29
 .critedge:
-  %42 = icmp ugt i64 %.0, %4
-  br i1 %42, label %43, label %45
-43:
-  %44 = getelementptr inbounds i8, ptr %.1, i32 1
+  %43 = icmp ugt i64 %.0, %4
+  br i1 %43, label %44, label %46
+44:
+  %45 = getelementptr inbounds i8, ptr %.1, i32 1
   store i8 39, ptr %.1, align 1
-  br label %45
-45:
-  %.2 = phi ptr [ %44, %43 ], [ %.1, %.critedge ]
-  %46 = getelementptr inbounds %struct.Part, ptr %.024, i32 1
-  br label %17
-47:
-  %48 = getelementptr inbounds %struct.Object, ptr %.025, i32 0, i32 5
-  %49 = load ptr, ptr %48, align 8
-  br label %15
+  br label %46
+46:
+  %.2 = phi ptr [ %45, %44 ], [ %.1, %.critedge ]
+  %47 = getelementptr inbounds %struct.Part, ptr %.024, i32 1
+  br label %18
+48:
+  %49 = getelementptr inbounds %struct.Object, ptr %.025, i32 0, i32 5
+  %50 = load ptr, ptr %49, align 8
+  br label %16
 }
 declare i32 @munmap(ptr noundef, i64 noundef) #4
 attributes #0 = { nounwind "no-builtins" }

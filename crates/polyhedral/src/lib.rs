@@ -22,7 +22,7 @@ pub use catalog::Storage;
 pub use count::Count;
 pub use error::{Error, Result};
 pub use isl::{Map, Set};
-pub use measure::{Declared, instrument};
+pub use measure::{Declared, Written, instrument};
 pub use model::{Access, AccessKind, Scop, Scops, Statement};
 pub use num_bigint::BigInt;
 pub use polly::require_polly;

@@ -99,9 +99,57 @@ fn files_that_are_compiled_apart_share_one_csv() {
     let csv = std::fs::read_to_string(scratch.path("m.csv")).unwrap();
     let mut rows = Vec::from_iter(csv.lines().skip(1));
     rows.sort_unstable();
-    assert!(rows.len() == 3 && rows[0].ends_with("=u,\",[1],2,1"), "{csv}");
-    assert_eq!(rows[1..], ["t',[2],2,2", "t,[1],0,1"]);
+    let ends = ["=u,\",[1],2,1", "/a.c:t,[1],0,1", "/b.c:t,[2],2,2"];
+    assert!(rows.len() == 3 && rows.iter().zip(ends).all(|(row, end)| row.ends_with(end)), "{csv}");
     assert!(run("nowhere/m.csv").fails().contains("nowhere/m.csv: No such file"));
+}
+
+#[test]
+fn files_that_count_apart_are_matched_or_not_measured() {
+    let scratch = Scratch::new();
+    let library = "#include <stdlib.h>
+        static int buf[4];
+        static void work(int k) { int t[2]; t[k] = buf[k] = 1; }
+        int *once(void) { return calloc(4, 4); }
+        int *twice(void) { return calloc(4, 4); }
+        void run(int k) { int *own = once(); own[k] = 1; work(k); }";
+    let main = "#include <stdlib.h>
+        static int buf[6], idle[2]; int *once(void), *twice(void); void run(int);
+        static void work(int k) { int t[3]; t[k] = t[0] = buf[k] = buf[0] = 1; if (k > 1) idle[1] = 1; }
+        int main(int argc, char **argv) {
+          int *p = once(), *x = twice(), *y = twice();
+          for (int i = 0; i < 3; i++) for (int j = 0; j < argc; j++) p[j] = x[j] = y[j] = 1;
+          { int *p = malloc(16); for (int i = 0; i < 4 * argc; i++) p[argc] = 1; }
+          for (int i = 0; i < argc; i++) run(argc), work(argc);
+        }";
+    scratch.write("a.c", library);
+    scratch.write("b.c", main);
+    let report = "passwright report scops p --measured=m.csv --json=-";
+    let measured = |script: &str| {
+        let output = scratch.shell(script).ok();
+        let report: serde_json::Value = serde_json::from_str(&output.stdout).unwrap();
+        let arrays = report["arrays"].as_array().unwrap().iter();
+        let mut found = Vec::from_iter(arrays.filter(|it| it["status"] == "measured").map(|it| {
+            let name = it["name"].as_str().unwrap().split('.');
+            let name = Vec::from_iter(name.filter(|part| part.parse::<u32>().is_err())).join(".");
+            format!("{name} {}", it["writes"])
+        }));
+        found.sort_unstable();
+        (found.join(", "), output.stderr)
+    };
+    for files in ["a.c b.c", "b.c a.c"] {
+        let build = format!("passwright-cc -g --pw-run=start=pw-count {files} -o p");
+        let (found, warnings) = measured(&format!("{build}; PW_COUNTS=m.csv ./p; {report}"));
+        assert_eq!(
+            found,
+            "buf 1, buf 2, idle 0, main.p 3, main.p' 4, run.own 1, work.t 1, work.t 2"
+        );
+        assert!(!cfg!(polly) || warnings.contains("`main.x`, `main.y`"), "{warnings}");
+    }
+    // The counts of another build's `b.c` may be those of any array.
+    let (found, warnings) = measured(&format!("sed -i s,^b.c,src/b.c, m.csv; {report}"));
+    assert_eq!(found, "buf 1, main.p 3, run.own 1, work.t 1");
+    assert!(warnings.contains("`src/b.c:buf`, which the module lacks"), "{warnings}");
 }
 
 const MIXED: &str = "int fixed[4], varied[4];

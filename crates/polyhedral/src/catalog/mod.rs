@@ -6,5 +6,5 @@ mod objects;
 mod parts;
 
 pub use layout::Layout;
-pub use objects::{Catalog, Storage, allocates, label, set_label};
+pub use objects::{Catalog, FileOf, Object, Storage, allocates, label, set_label};
 pub use parts::Part;

@@ -36,7 +36,23 @@ pub struct Object {
     pub parts: Vec<Part>,
     /// If other modules may have it too: its name, and whether this module's account of it prevails.
     pub shared: Option<(String, bool)>,
+    /// The global itself, or the function that has the object.
+    pub owner: String,
+    /// The source file of the owner, in a catalog that keeps [files apart](Catalog::apart).
+    pub file: String,
+    pub sources: Vec<Source>,
 }
+
+/// One way in which an object is allocated.
+pub struct Source {
+    /// The tags of the allocation, and of the calls through which it was inlined, from the inside.
+    pub path: Vec<Option<usize>>,
+    /// Whether it is in a function that was inlined into all of its callers.
+    pub is_dead: bool,
+}
+
+/// Gives the source file of a symbol in a linked module.
+pub type FileOf<'a> = &'a dyn Fn(Symbol<'_>) -> String;
 
 /// An object's label is its position in `objects`.
 #[derive(Default)]
@@ -45,7 +61,27 @@ pub struct Catalog {
     pub globals: FxHashMap<Id, usize>,
     /// For each argument of the entry, its label if it is a pointer.
     pub arguments: Vec<Option<usize>>,
-    names: FxHashSet<String>,
+    /// The names that are taken in each file.
+    names: FxHashSet<(String, String)>,
+}
+
+/// A global or a function, as the module that defined it knew it.
+struct Owner {
+    symbol: String,
+    name: String,
+    file: String,
+}
+
+impl Owner {
+    fn of(symbol: Symbol<'_>, file_of: Option<FileOf<'_>>) -> Self {
+        let name = symbol.name();
+        // Linking adds a number to a local name that is taken.
+        let stem = name.rsplit_once('.').filter(|(_, number)| {
+            file_of.is_some() && symbol.linkage().is_local() && number.parse::<u64>().is_ok()
+        });
+        let file = file_of.map_or(String::new(), |file_of| file_of(symbol));
+        Self { name: stem.map_or(&*name, |it| it.0).into(), symbol: name, file }
+    }
 }
 
 pub fn label(inst: Inst<'_>) -> Option<usize> {
@@ -72,6 +108,8 @@ struct Held {
     is_contained: bool,
     /// The function that calls the allocator, which in a container tells the type of the elements.
     origin: Id,
+    /// See [`Source::path`].
+    calls: Vec<Option<usize>>,
     size: Option<i64>,
     parts: Option<Vec<Part>>,
 }
@@ -96,6 +134,19 @@ impl Catalog {
     /// Inlines the functions that allocate for their callers, and changes nothing else that the
     /// program does.
     pub fn new(m: &mut ModuleEditor<'_>, entry: Option<&str>) -> Result<Self> {
+        Self::build(m, entry, None)
+    }
+
+    /// The objects that the files of a linked module had before they were linked.
+    pub fn apart(m: &mut ModuleEditor<'_>, file_of: FileOf<'_>) -> Result<Self> {
+        Self::build(m, None, Some(file_of))
+    }
+
+    fn build(
+        m: &mut ModuleEditor<'_>,
+        entry: Option<&str>,
+        file_of: Option<FileOf<'_>>,
+    ) -> Result<Self> {
         let (mut catalog, module) = (Self::default(), m.module());
         let data = DataLayout::of(module);
         for global in module.globals() {
@@ -107,7 +158,8 @@ impl Catalog {
                     parts::of_variable(data, global.value_type(), declared.and_then(|it| it.ty()))
                 }
             };
-            let label = catalog.add(&name, Storage::Global, parts);
+            let owner = Owner::of(global.into(), file_of);
+            let label = catalog.add(&owner, &owner.name, Storage::Global, parts);
             let is_strong = global.linkage() == Linkage::External && !global.is_declaration();
             catalog.objects[label].shared =
                 (!global.linkage().is_local()).then_some((name, is_strong));
@@ -116,13 +168,17 @@ impl Catalog {
         let (order, recursive) = copy::call_order(&module.definitions());
         let (mut held, mut wrappers) = (Vec::new(), FxHashMap::default());
         for &function in order.iter().rev() {
-            name_allocations(m, function, &wrappers, &mut held)?;
+            name_allocations(m, function, &wrappers, file_of, &mut held)?;
             if !recursive.contains(&function.into()) {
                 wrappers.extend(Wrapper::of(function, &held).map(|it| (function, it)));
             }
         }
         for function in module.definitions() {
-            m.function(function, |f| catalog.add_allocations(f, &held))?;
+            let owner = Owner::of(function.into(), file_of);
+            let is_dead = wrappers.contains_key(&function)
+                && owner.name != "main"
+                && function.users().is_empty();
+            m.function(function, |f| catalog.add_allocations(f, &owner, is_dead, &held))?;
         }
         if let Some(entry) = entry.and_then(|name| module.function(name)) {
             catalog.add_arguments(entry);
@@ -130,19 +186,33 @@ impl Catalog {
         Ok(catalog)
     }
 
-    fn add(&mut self, name: &str, storage: Storage, mut parts: Vec<Part>) -> usize {
+    fn add(&mut self, owner: &Owner, name: &str, storage: Storage, mut parts: Vec<Part>) -> usize {
         for part in &mut parts {
             part.name.insert_str(0, name);
-            while !self.names.insert(part.name.clone()) {
+            while !self.names.insert((owner.file.clone(), part.name.clone())) {
                 part.name.push('\'');
             }
         }
-        self.objects.push(Object { storage, parts, shared: None });
+        let (owner, file) = (owner.symbol.clone(), owner.file.clone());
+        self.objects.push(Object {
+            storage,
+            parts,
+            shared: None,
+            owner,
+            file,
+            sources: Vec::new(),
+        });
         self.objects.len() - 1
     }
 
-    fn add_allocations(&mut self, f: &mut FunctionCx<'_>, held: &[Held]) -> Result<()> {
-        let (function, data) = (f.name(), DataLayout::of(f.module()));
+    fn add_allocations(
+        &mut self,
+        f: &mut FunctionCx<'_>,
+        owner: &Owner,
+        is_dead: bool,
+        held: &[Held],
+    ) -> Result<()> {
+        let (function, data) = (&owner.name, DataLayout::of(f.module()));
         let mut containers: FxHashMap<&str, Vec<(Id, usize)>> = FxHashMap::default();
         for inst in f.insts() {
             let own = if let Some(alloca) = inst.as_alloca() {
@@ -159,7 +229,7 @@ impl Catalog {
                     continue;
                 }
                 let name = if name.is_empty() { "local" } else { &name };
-                self.add(&format!("{function}.{name}"), Storage::Local, parts)
+                self.add(owner, &format!("{function}.{name}"), Storage::Local, parts)
             } else if let Some(held) = label(inst).and_then(|at| held.get(at)) {
                 let parts = held.parts.clone().unwrap_or_else(|| vec![Part::untyped()]);
                 let name = match held.is_contained && held.is_global {
@@ -173,6 +243,7 @@ impl Catalog {
                         levels.iter().find(|it| it.0 == held.origin).map(|it| it.1).unwrap_or_else(
                             || {
                                 let own = self.add(
+                                    owner,
                                     &(name + &"[]".repeat(levels.len())),
                                     Storage::Heap,
                                     parts,
@@ -182,7 +253,7 @@ impl Catalog {
                             },
                         )
                     }
-                    false => self.add(&name, Storage::Heap, parts),
+                    false => self.add(owner, &name, Storage::Heap, parts),
                 }
             } else {
                 continue;
@@ -191,12 +262,17 @@ impl Catalog {
                 let object = &mut self.objects[own];
                 object.shared = object.parts.first().map(|part| (part.name.clone(), false));
             }
+            let path = label(inst)
+                .and_then(|at| held.get(at))
+                .map_or_else(|| vec![copy::tag(inst)], |it| it.calls.clone());
+            self.objects[own].sources.push(Source { path, is_dead });
             set_label(f, inst, Some(own))?;
         }
         Ok(())
     }
 
     fn add_arguments(&mut self, entry: Function<'_>) {
+        let owner = Owner::of(entry.into(), None);
         for argument in entry.arguments() {
             let place = Place::holding(DataLayout::of(entry.module()), *argument);
             let name = place.as_ref().map_or_else(|| argument.name(), |it| it.path.clone());
@@ -206,8 +282,10 @@ impl Catalog {
                 true => Vec::new(),
                 false => members.unwrap_or_else(|| vec![Part::untyped()]),
             };
-            let label =
-                argument.ty().is_pointer().then(|| self.add(&name, Storage::Argument, parts));
+            let label = argument
+                .ty()
+                .is_pointer()
+                .then(|| self.add(&owner, &name, Storage::Argument, parts));
             self.arguments.push(label);
         }
     }
@@ -218,11 +296,18 @@ fn name_allocations<'ir>(
     m: &mut ModuleEditor<'ir>,
     function: Function<'ir>,
     wrappers: &FxHashMap<Function<'ir>, Wrapper>,
+    file_of: Option<FileOf<'_>>,
     held: &mut Vec<Held>,
 ) -> Result<()> {
+    // Each file that calls an inline function has a body for it.
+    let has_body = |callee: &Function<'ir>| {
+        matches!(callee.linkage(), Linkage::LinkOnceOdr | Linkage::AvailableExternally)
+            || file_of.is_none_or(|file_of| file_of((*callee).into()) == file_of(function.into()))
+    };
     let data = DataLayout::of(m.module());
     for call in Vec::from_iter(function.insts().filter_map(Inst::as_call)) {
         let mut named: Vec<(Call<'ir>, Held)> = Vec::new();
+        let tag = copy::tag(*call);
         if allocates(*call) {
             let target = copy::aligned_target(*call).and_then(|it| Place::at(data, it));
             let sizes = copy::size_factors(call).into_iter().map(|it| it.as_i64());
@@ -232,12 +317,15 @@ fn name_allocations<'ir>(
                 is_global: false,
                 is_contained: false,
                 origin: function.into(),
+                calls: vec![tag],
                 size,
                 parts: None,
             };
             target.or_else(|| Place::holding(data, **call)).inspect(|place| own.move_to(place));
             named.push((call, own));
-        } else if let Some(wrapper) = call.direct_callee().and_then(|it| wrappers.get(&it)) {
+        } else if let Some(wrapper) =
+            call.direct_callee().and_then(|it| wrappers.get(&it).filter(|_| has_body(&it)))
+        {
             let result = Place::holding(data, **call);
             let passed = Vec::from_iter(call.arguments().into_iter().map(|it| Place::at(data, it)));
             // LLVM refuses some calls, and their memory keeps the callee's name for it.
@@ -245,6 +333,7 @@ fn name_allocations<'ir>(
             inlined.retain(|call| label(**call).is_some());
             for &call in &inlined {
                 let mut own = held[label(*call).expect("it was just tested")].clone();
+                own.calls.push(tag);
                 wrapper.rename(&mut own, result.as_ref(), &passed, inlined.len() == 1);
                 named.push((call, own));
             }

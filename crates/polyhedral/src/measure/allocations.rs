@@ -24,7 +24,13 @@ pub fn announce_globals<'ir>(
     m.function(start, |f| {
         let end = f.at_entry().ret_void()?;
         let first_rows = f.add_string(first_rows)?;
-        runtime::call(f, end, "start", &[first_rows.into()])?;
+        let has_main = module.function("main").is_some_and(|it| !it.is_declaration());
+        runtime::call(
+            f,
+            end,
+            "start",
+            &[first_rows.into(), *t.i64().const_int(u64::from(has_main))],
+        )?;
         // A variable that is only declared may be defined in a module that does not count.
         for global in module.globals().into_iter().filter(|it| !it.is_thread_local()) {
             if let Some(object) = runtime.object(global.into())

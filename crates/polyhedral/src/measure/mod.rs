@@ -2,6 +2,7 @@
 
 mod accesses;
 mod allocations;
+mod apart;
 mod runtime;
 mod simplify;
 
@@ -17,6 +18,7 @@ use crate::{
     csv::{WHOLE_ARRAY, cell},
     program::AccessCounts,
 };
+pub use apart::Written;
 use runtime::Runtime;
 
 /// An array as the module declares it. Finding it needs no Polly.
@@ -74,7 +76,6 @@ pub fn instrument(m: &mut ModuleCx<'_>, known: &AccessCounts) -> Result<()> {
         let mut catalog = Catalog::new(m, None)?;
         for object in &mut catalog.objects {
             object.parts.retain(|part| !skipped.contains(&part.name));
-            object.parts.iter_mut().for_each(|part| part.name = cell(&part.name));
         }
         let own = m.module().definitions();
         for &function in &own {

@@ -7,9 +7,11 @@ use passwright::{
 };
 use rustc_hash::FxHashMap;
 
+use super::apart;
 use crate::{
     catalog::{self, Catalog, Layout},
     copy::{Id, InspectValue},
+    csv::cell,
 };
 
 const CODE: &str = include_str!("../../runtime/count.ll");
@@ -67,7 +69,7 @@ impl<'ir> Runtime<'ir> {
     pub fn new(m: &mut ModuleEditor<'ir>, catalog: &Catalog) -> Result<Self> {
         let (objects, layouts) = Default::default();
         let mut runtime = Self { objects, layouts, globals: catalog.globals.clone() };
-        let t = m.types();
+        let (t, file) = (m.types(), m.module().source_file());
         for (label, object) in
             catalog.objects.iter().enumerate().filter(|it| !it.1.parts.is_empty())
         {
@@ -76,7 +78,8 @@ impl<'ir> Runtime<'ir> {
             for part in &object.parts {
                 let bytes = part.member.clone().unwrap_or(0..i64::MAX);
                 parts.push(t.const_struct(&[
-                    m.add_string(&part.name)?.into(),
+                    m.add_string(cell(&part.name))?.into(),
+                    m.add_string(cell(&apart::name(&file, object, part)))?.into(),
                     t.i64().const_int(bytes.start),
                     t.i64().const_int(bytes.end),
                     runtime.layout(t, part.layout.as_ref()),

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap};
 
 use anyhow::Result;
-use passwright_polyhedral::{Array, BigInt, Declared, Scop, Storage, Tally, Unmodelled};
+use passwright_polyhedral::{Array, BigInt, Scop, Storage, Tally, Unmodelled};
 use serde::Serialize;
 
-use super::measured::Measured;
+use super::{matching::Matched, measured::Measured};
 
 pub struct Findings<'a> {
     pub scops: &'a [Scop],
@@ -137,16 +137,13 @@ pub fn listed(array: &Array) -> Option<Vec<Vec<i128>>> {
 }
 
 /// Gives the arrays that are not exact their counts from a `run`, and returns warnings.
-pub fn merge<'a>(
-    arrays: &mut Vec<Shown<'a>>,
-    declared: &'a [Declared],
-    run: &'a BTreeMap<String, Measured>,
-    untouched: &'a Measured,
-) -> Result<Vec<String>> {
+pub fn merge<'a>(arrays: &mut Vec<Shown<'a>>, run: &'a Matched) -> Result<Vec<String>> {
     let mut warnings: Vec<String> = Vec::new();
     let mut known: HashMap<&str, usize> = arrays.iter().map(|it| it.name).zip(0..).collect();
-    for array in
-        declared.iter().filter(|it| it.storage == Storage::Global || run.contains_key(&it.name))
+    for array in run
+        .declared
+        .iter()
+        .filter(|it| it.storage == Storage::Global || run.touched.contains_key(&it.name))
     {
         known.entry(&array.name).or_insert_with(|| {
             let (shape, element_bytes) =
@@ -162,12 +159,16 @@ pub fn merge<'a>(
             arrays.len() - 1
         });
     }
-    for name in run.keys().filter(|name| !known.contains_key(name.as_str())) {
+    for name in &run.strays {
         warnings
             .push(format!("the measured counts have an array `{name}`, which the module lacks"));
     }
+    let mut unknown: Vec<String> = Vec::new();
     for array in arrays {
-        let measured = run.get(array.name).unwrap_or(untouched);
+        let Some(measured) = run.get(array.name) else {
+            unknown.extend((array.status() != Status::Exact).then(|| format!("`{}`", array.name)));
+            continue;
+        };
         if let Some(contradiction) =
             array.counted.map(|it| contradiction(it, measured)).transpose()?.flatten()
         {
@@ -183,6 +184,13 @@ pub fn merge<'a>(
                 (array.shape, array.element_bytes) = (vec![None; dims], None);
             }
         }
+    }
+    if !unknown.is_empty() {
+        warnings.push(format!(
+            "these arrays are not measured, since the file does not show which counts are theirs: \
+             {}; run `pw-count` on the whole program, from `passwright extract --unoptimized`",
+            unknown.join(", ")
+        ));
     }
     Ok(warnings)
 }

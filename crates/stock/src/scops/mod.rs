@@ -2,6 +2,7 @@
 
 mod findings;
 mod heat;
+mod matching;
 mod measured;
 mod page;
 mod tables;
@@ -10,12 +11,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use findings::{Findings, Shown};
+use matching::Matched;
 use serde::Deserialize;
 
 use crate::output::{Staged, Writer};
 use passwright::{parse_parameters, prelude::*};
 use passwright_emit::tagged_source_file;
-use passwright_polyhedral::{AccessCounts, CountOptions, Declared, Error, Scops, require_polly};
+use passwright_polyhedral::{AccessCounts, CountOptions, Error, Scops, require_polly};
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -81,11 +83,10 @@ impl Options {
                 let has_scops = measured.is_none() || require_polly().is_ok();
                 let scops = if has_scops { &m.get::<Scops>()?[..] } else { &[] };
                 let (counts, caption) = self.count(m.module(), &run)?;
-                let declared = measured.as_ref().map(|_| Declared::all(m.module())).transpose()?;
-                let untouched = measured::Measured::default();
+                let matched = measured.map(|run| Matched::new(m.module(), run)).transpose()?;
                 let mut arrays = Vec::from_iter(counts.arrays.iter().map(Shown::counted));
-                if let Some((measured, declared)) = measured.as_ref().zip(declared.as_ref()) {
-                    for warning in findings::merge(&mut arrays, declared, measured, &untouched)? {
+                if let Some(matched) = &matched {
+                    for warning in findings::merge(&mut arrays, matched)? {
                         eprintln!("warning: {warning}");
                     }
                 }
