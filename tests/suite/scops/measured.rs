@@ -150,6 +150,11 @@ fn files_that_count_apart_are_matched_or_not_measured() {
     let (found, warnings) = measured(&format!("sed -i s,^b.c,src/b.c, m.csv; {report}"));
     assert_eq!(found, "buf 1, main.p 3, run.own 1, work.t 1");
     assert!(warnings.contains("`src/b.c:buf`, which the module lacks"), "{warnings}");
+    // Two files with one name look like one file.
+    let compile = "passwright-cc -g --pw-run=start=pw-count -c u.c -o";
+    let build =
+        format!("cp a.c u.c; {compile} a.o; cp b.c u.c; {compile} b.o; passwright-cc ?.o -o p");
+    assert_eq!(measured(&format!("{build}; PW_COUNTS=m.csv ./p; {report}")).0, "run.own 1");
 }
 
 const MIXED: &str = "int fixed[4], varied[4];

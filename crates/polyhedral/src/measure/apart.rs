@@ -30,6 +30,9 @@ impl Written {
         let (partners, contested) = (partners(&whole, &apart), contested(&apart));
         let mut all: BTreeMap<String, Self> = BTreeMap::new();
         for (label, object) in apart.objects.iter().enumerate() {
+            if !object.sources.is_empty() && object.sources.iter().all(|it| it.is_dead) {
+                continue;
+            }
             let members =
                 |it: &Object| Vec::from_iter(it.parts.iter().map(|part| part.member.clone()));
             let partner = partners.get(&label).map(|&it| &whole.objects[it]);

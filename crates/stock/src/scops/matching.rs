@@ -40,6 +40,13 @@ impl Matched {
         } else {
             names.extend(own.iter().map(|&name| (name.into(), (Some(name.into()), true))));
         }
+        // A stray shows that the run named its arrays otherwise, which may also have moved a `'`.
+        if run.keys().any(|name| !names.contains_key(name)) {
+            let stem = |name: &str| name.trim_end_matches('\'').to_owned();
+            let primed = names.keys().chain(run.keys()).filter(|name| name.ends_with('\''));
+            let stems: HashSet<String> = primed.map(|name| stem(name)).collect();
+            names.iter_mut().filter(|it| stems.contains(&stem(it.0))).for_each(|it| it.1.0 = None);
+        }
         let mut matched = Self { declared, ..Self::default() };
         for (name, measured) in run {
             match names.remove(&name) {
