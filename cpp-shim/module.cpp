@@ -7,6 +7,7 @@
 #include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/IR/AutoUpgrade.h"
 #include "llvm/IR/Constants.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/Verifier.h"
@@ -73,6 +74,11 @@ LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Proble
   // This strips debug info that is broken or outdated.
   UpgradeDebugInfo(*Parsed);
   return wrap(Parsed.release());
+}
+
+bool pw_module_strip_locations(LLVMModuleRef Ref) {
+  Module &M = *unwrap(Ref);
+  return M.debug_compile_units().empty() && !M.getNamedMetadata("llvm.gcov") && StripDebugInfo(M);
 }
 
 void pw_module_write_exactly(LLVMModuleRef Ref, PwTextSink Out) {

@@ -13,6 +13,8 @@ LLVMValueRef pw_constant_splat(LLVMValueRef vector);
 LLVMModuleRef pw_module_parse(LLVMContextRef context, PwStr input, PwTextSink problem);
 // The module must be valid. Unlike the C API's writer, this one keeps the order of each use list.
 void pw_module_write_exactly(LLVMModuleRef module, PwTextSink out);
+// Does nothing to a module that is to have debug info, or gcov's notes.
+bool pw_module_strip_locations(LLVMModuleRef module);
 // Takes over `source`.
 bool pw_module_link(LLVMModuleRef module, LLVMModuleRef source, bool only_needed, bool internalize,
                     PwTextSink problem);

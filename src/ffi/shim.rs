@@ -1009,6 +1009,7 @@ unsafe extern "C" {
         problem: PwTextSink,
     ) -> LLVMModuleRef;
     pub fn pw_module_write_exactly(module: LLVMModuleRef, out: PwTextSink);
+    pub fn pw_module_strip_locations(module: LLVMModuleRef) -> bool;
     pub fn pw_module_link(
         module: LLVMModuleRef,
         source: LLVMModuleRef,

@@ -7,6 +7,7 @@ use inkwell::llvm_sys::target_machine::LLVMOpaqueTargetMachine;
 use super::ModuleCx;
 use crate::{
     Result,
+    analysis::changes::Level,
     ffi::{self, *},
 };
 
@@ -17,6 +18,20 @@ impl ModuleCx<'_> {
         self.prepare_for_llvm()?;
         // SAFETY: the module is valid, and no scope is open in which it could be half edited.
         Ok(ffi::bytes(|out| unsafe { pw_module_write_exactly(self.run.module, out) }))
+    }
+
+    /// Removes the locations that clang tracks for remarks, and that can change the optimizer's choices.
+    /// A module with real debug info stays as it is.
+    pub fn strip_locations(&mut self) -> Result<()> {
+        self.prepare_for_llvm()?;
+        // SAFETY: no handle or borrowed result exists outside a scope, and no result outlives the change.
+        unsafe {
+            self.module().definitions().into_iter().for_each(|it| self.run.release(it.raw()));
+            if pw_module_strip_locations(self.run.module) {
+                self.run.changes.borrow_mut().note(Level::Code);
+            }
+        }
+        Ok(())
     }
 
     /// The host's target machine, if it has one, for llvm-sys or a shim of your own. It stays the

@@ -131,6 +131,19 @@ impl ClangLine {
         Self { links: has_input && !stops, expanded, ..line }
     }
 
+    /// Whether an option may have clang track locations for a purpose of its own, without debug info.
+    pub fn may_use_locations(&self) -> bool {
+        const TOPICS: [&str; 6] =
+            ["profile", "coverage", "optimization-record", "opt-record", "remarks", "misexpect"];
+        self.expanded.iter().map(|word| word.to_string_lossy()).any(|word| {
+            let name = word.split('=').next().unwrap_or_default();
+            name.starts_with("-R")
+                || (name.starts_with('-')
+                    && !name.contains('/')
+                    && TOPICS.iter().any(|it| name.contains(it)))
+        })
+    }
+
     pub fn links_with_lld(&self) -> bool {
         let name = self.linker.as_ref().and_then(|linker| Path::new(linker).file_name());
         name.is_some_and(|name| name.to_string_lossy().split(['.', '-']).any(|part| part == "lld"))

@@ -75,7 +75,10 @@ pub(crate) fn compile(
     };
     let mut opt = Command::new(installation.tool("opt")?);
     opt.args(plugins.files.iter().map(|file| joined("-load-pass-plugin=", file)));
-    opt.env("PW_RUN", plugins.recorded_requests(|point| !point.starts_with("lto-"), "addresses"));
+    opt.env(
+        "PW_RUN",
+        plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", "addresses"]),
+    );
     opt.args(opt_options(generate().arg(&imported))?).arg(&imported).arg("-o").arg(&optimized);
     match failure_of(&mut opt)? {
         Some(status) => Ok(status),

@@ -70,9 +70,16 @@ impl Plugins {
         Vec::from_iter(each).join(" ")
     }
 
-    /// As [`requests`](Self::requests), between the records of the IR before and after.
-    pub fn recorded_requests(&self, comes_elsewhere: impl Fn(&str) -> bool, emit: &str) -> String {
-        format!("start?=pw-emit<source> {} end?=pw-emit<{emit}>", self.requests(comes_elsewhere))
+    /// As [`requests`](Self::requests), between the records of the IR before and after, which get these parameters.
+    pub fn recorded_requests(
+        &self,
+        comes_elsewhere: impl Fn(&str) -> bool,
+        [before, after]: [&str; 2],
+    ) -> String {
+        format!(
+            "start?=pw-emit<source;{before}> {} end?=pw-emit<{after}>",
+            self.requests(comes_elsewhere)
+        )
     }
 
     /// A hash of the plugins' contents and of what they are to run.

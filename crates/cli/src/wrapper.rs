@@ -47,8 +47,12 @@ pub fn compile() -> Result<ExitCode> {
     }
 
     let emit = if line.has_lto || line.emits_ir { "" } else { "addresses" };
+    let locates = !line.emits_ir && !line.may_use_locations();
     let is_for_linker = |point: &str| line.has_lto && point.starts_with("lto-");
-    clang.env("PW_RUN", plugins.recorded_requests(is_for_linker, emit));
+    clang.env(
+        "PW_RUN",
+        plugins.recorded_requests(is_for_linker, [if locates { "located" } else { "" }, emit]),
+    );
     clang.env("CPATH", installation.include_path()?).arg("--start-no-unused-arguments");
     for file in &plugins.files {
         clang
@@ -56,7 +60,7 @@ pub fn compile() -> Result<ExitCode> {
             .arg("-Xclang")
             .arg(joined("-fdepfile-entry=", file));
     }
-    if !line.emits_ir {
+    if locates {
         // A format for remarks makes clang keep source positions without debug info, and asks for no remark.
         clang.args(["-Xclang", "-opt-record-format", "-Xclang", "yaml"]);
     }
@@ -92,7 +96,7 @@ fn linker_options(line: &ClangLine, plugins: &Plugins) -> Result<Vec<OsString>> 
     // A cached object names its records, which may since have been removed.
     key.update(&generation(&Store::from_environment()?)?);
     let emit = format!("addresses;key={}", &key.finalize().to_hex()[..32]);
-    let requests = plugins.recorded_requests(|point| !point.starts_with("lto-"), &emit);
+    let requests = plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", &emit]);
     let mut options =
         vec![joined("--mllvm=-load=", &plugins.files[0]), joined("--mllvm=-pw-run=", requests)];
     options.extend(plugins.files.iter().map(|file| joined("--load-pass-plugin=", file)));

@@ -16,11 +16,16 @@ use crate::{codegen::Machine, map, provenance};
 /// Its strings reach the `.comment` section, which no program loads and every linker joins.
 const COMMENTS: &str = "llvm.ident";
 
+/// The facts of the report on secrets, which tells instructions apart by their locations.
+const SECRECY: [&str; 3] = ["secret", "secret_bytes", "declassified"];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Options {
     source: bool,
     addresses: bool,
+    /// The module has locations only because the wrapper has asked clang for them.
+    located: bool,
     /// It does nothing, except to change the pipeline's text, by which a cache goes.
     #[allow(dead_code)]
     key: String,
@@ -80,6 +85,12 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
         }
     }
     let id = store.put(&record)?;
+    // Without them the code is exactly clang's, and is made sooner.
+    if options.located
+        && !m.read(|m| Ok(m.all_facts()?.iter().any(|it| SECRECY.contains(&&*it.name))))?
+    {
+        m.strip_locations()?;
+    }
     m.edit(|m| {
         if !options.source && !options.addresses {
             provenance::tag_for_linker(m)?;

@@ -28,6 +28,8 @@ pub struct Report {
     /// Whether the program is too large to keep all of its calls and objects apart, so that more
     /// findings may be false.
     pub is_coarse: bool,
+    /// Whether a secret reaches a function whose code has no source positions.
+    pub lacks_positions: bool,
 }
 
 fn is_unoptimized(function: Function<'_>) -> bool {
@@ -114,7 +116,14 @@ fn finding<'ir>(
     let location = near
         .filter_map(Inst::location)
         .find(|at| at.line > 0)
-        .or_else(|| inst.function().location());
+        .or_else(|| inst.function().location())
+        .or_else(|| {
+            source?
+                .starts
+                .get(&inst.function().name())
+                .filter(|_| !inst.function().linkage().is_local())
+                .cloned()
+        });
     let mut finding = Finding {
         function: symbol.to_owned(),
         kind,
@@ -204,6 +213,7 @@ pub fn check(
             findings.extend(hits.into_iter().map(|hit| finding(hit, &symbol, source, &analysed)));
         }
         Ok(Report {
+            lacks_positions: busy.iter().any(|each| each.location().is_none()),
             findings,
             has_secrets: true,
             functions: busy.len(),

@@ -16,6 +16,8 @@ use crate::{
 /// What [`check`](crate::check) needs to know of the unoptimized program.
 #[derive(Default)]
 pub struct Source {
+    /// Where each function is, for those whose optimized code has no locations.
+    pub(crate) starts: FxHashMap<String, Location>,
     pub(crate) hints: Hints,
     /// The functions that declare a secret or call one that does, and so may hold its code once it is inlined.
     pub(crate) declaring: FxHashSet<String>,
@@ -117,6 +119,12 @@ impl Source {
             }
             analysis::promote(m, &mut marks, |_| true)?;
             source.declaring = with_callers(marks.secrets().filter_map(Value::parent_function));
+            let starts = m
+                .module()
+                .definitions()
+                .into_iter()
+                .filter_map(|it| Some((it.name(), it.location()?)));
+            source.starts = starts.collect();
             source.declassified = declassified_positions(m.module(), &marks);
             let with_bytes = marks
                 .values

@@ -115,6 +115,20 @@ fn the_code_and_its_debug_info_are_clangs() {
     scratch.shell(&script).ok();
 }
 
+/// Locations give each loop an ID, which changes how blocks are folded.
+#[test]
+fn without_debug_info_the_code_is_clangs_too() {
+    let scratch = Scratch::new();
+    scratch.write("program.c", crate::source::generator::program(19));
+    let script = format!(
+        "flags='--target=aarch64-linux-gnu -O2 -fno-pic -w -DBARE -c program.c'
+         clang $flags -fpass-plugin={:?} -I{ROOT:?}/include -o plain.o; passwright-cc $flags
+         for file in plain program; do llvm-objcopy -O binary -j .text $file.o $file.bin; done; cmp plain.bin program.bin",
+        plugin()
+    );
+    scratch.shell(&script).ok();
+}
+
 #[test]
 fn folded_functions_get_the_largest_bound_or_none() {
     let scratch = Scratch::new();

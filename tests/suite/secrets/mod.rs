@@ -98,9 +98,13 @@ const CALLER: &str =
 
 #[test]
 fn a_finding_in_another_file_has_its_path_and_fails_a_denying_run() {
-    for lto in ["-fno-lto", "-flto", "-flto=thin"] {
+    // Without debug info, a file that declares no secret has only the line of each function.
+    for (lto, debug, line) in [("-fno-lto", "-g", 3), ("-flto", "-g", 3), ("-flto=thin", "-g0", 2)]
+    {
         let project = Project::new();
-        project.build(&[LOOKUP, CALLER], &["-O2", "-shared", "-fPIC", lto]);
+        project.build(&[LOOKUP, CALLER], &["-O2", "-shared", "-fPIC", lto, debug]);
+        let output = project.report().ok();
+        assert_eq!((output.stdout + &output.stderr).contains("build with `-g`"), line == 2);
         let [finding] = &project.findings()[..] else {
             panic!("{lto}: {}", project.report().ok().stdout)
         };
@@ -108,7 +112,7 @@ fn a_finding_in_another_file_has_its_path_and_fails_a_denying_run() {
             [&finding["function"], &finding["file"], &finding["introduced_by"]],
             ["lookup", "0.c", "source"]
         );
-        assert_eq!((&finding["line"], &finding["path"][0]["line"]), (&3.into(), &4.into()));
+        assert_eq!((&finding["line"], &finding["path"][0]["line"]), (&line.into(), &4.into()));
         assert_has(project.report().args(["--deny", "--sarif=log"]).fails(), "has 1 finding");
         let log: Value = serde_json::from_slice(&fs::read(project.0.path("log")).unwrap()).unwrap();
         let result = &log["runs"][0]["results"][0];

@@ -189,6 +189,10 @@ pub fn check(file: &Path) -> Result<Checked> {
             "the unoptimized program was not recorded, so a secret that only it shows is missed",
         ),
         (
+            report.lacks_positions,
+            "a secret reaches a file without source positions, where less is known of lines and objects; build with `-g`",
+        ),
+        (
             report.is_coarse,
             "the program is too large to keep all of its calls and objects apart, so some findings may be false",
         ),
