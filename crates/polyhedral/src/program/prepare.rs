@@ -154,6 +154,8 @@ impl Program {
             Ok(())
         })?;
         for function in &definitions {
+            // Inlining has added markers of its own.
+            m.function(function, forget_lifetimes)?;
             scalars::split_structs(m, function, &self.catalog)?;
             m.function(function, |f| copy::pin_accesses(f).and_then(|_| forget_jump_addresses(f)))?;
         }
@@ -252,12 +254,20 @@ fn is_optimized(module: Module<'_>) -> bool {
         || module.globals().iter().any(|global| global.has_local_unnamed_address())
 }
 
-/// Counts are for a run in which allocations succeed. The lifetimes of locals do not matter to them.
+/// Counts are for a run in which allocations succeed.
 fn assume_allocations(f: &mut FunctionCx<'_>) -> Result<()> {
     for call in f.insts().filter_map(Inst::as_call) {
         if allocates(*call) && call.ty().is_pointer() {
             f.add_attribute(call, AttributePlace::Return, Attribute::Flag("nonnull"))?;
-        } else if call.intrinsic().is_some_and(|it| it.starts_with("llvm.lifetime.")) {
+        }
+    }
+    forget_lifetimes(f)
+}
+
+/// They do not matter to the counts, and since LLVM 22 a marker's local cannot be replaced.
+fn forget_lifetimes(f: &mut FunctionCx<'_>) -> Result<()> {
+    for call in f.insts().filter_map(Inst::as_call) {
+        if call.intrinsic().is_some_and(|it| it.starts_with("llvm.lifetime.")) {
             f.erase(call)?;
         }
     }
