@@ -1,6 +1,7 @@
 // What the keeper needs to watch LLVM's passes at work: api/keeper.h.
 #include "compat.h"
 #include "support.h"
+#include "llvm/IR/CFG.h"
 #include "llvm/IR/DIBuilder.h"
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
@@ -27,8 +28,6 @@ bool mayHaveOurLocation(Instruction &I) {
   return At && (At->isDistinct() || !At->getFile());
 }
 
-bool isAccessOrCall(Instruction &I) { return isa<LoadInst, StoreInst, CallBase>(I); }
-
 bool usesLocalSymbol(Instruction &I) {
   auto *Call = dyn_cast<CallBase>(&I);
   Value *Target = Call ? Call->getCalledOperand() : getLoadStorePointerOperand(&I);
@@ -36,11 +35,11 @@ bool usesLocalSymbol(Instruction &I) {
   return Symbol && Symbol->hasLocalLinkage();
 }
 
-uint64_t hashOfOperands(Instruction &I) {
+template <typename Range> uint64_t hashOf(Range Values) {
   uint64_t Hash = 0;
-  for (Value *Operand : I.operand_values())
-    Hash = ((Hash >> 29 | Hash << 35) ^ uintptr_t(Operand)) * 0x9E3779B97F4A7C15;
-  return Hash;
+  for (Value *Each : Values)
+    Hash = ((Hash >> 29 | Hash << 35) ^ uintptr_t(Each)) * 0x9E3779B97F4A7C15;
+  return Hash << 3;
 }
 
 uint32_t traitsOf(Instruction &I) {
@@ -127,24 +126,29 @@ const PwSeen *pw_watch_scan(PwWatch *Watch, LLVMValueRef F, PwFocus Focus, size_
   auto &Seen = Watch->Seen;
   Seen.clear();
   for (BasicBlock &Block : *unwrap<Function>(F)) {
-    if (Focus == PW_FOCUS_ALL || Seen.empty())
+    if (Focus != PW_FOCUS_METADATA || Seen.empty())
       Seen.push_back({wrap(static_cast<Value *>(&Block)), PW_DIGEST_IS_BLOCK});
     for (Instruction &I : Block) {
       // The walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
       for (uintptr_t Ahead : {512, 576, 640})
         __builtin_prefetch(reinterpret_cast<void *>(reinterpret_cast<uintptr_t>(&I) + Ahead));
-      uint64_t Digest = I.hasMetadataOtherThanDebugLoc() ? PW_DIGEST_HAS_METADATA : 0;
-      if (Focus == PW_FOCUS_ALL) {
-        Digest |= hashOfOperands(I) << 3;
-      } else {
-        bool IsWanted = Digest && !(Focus == PW_FOCUS_COMPUTATIONS && isAccessOrCall(I));
-        Digest |= IsWanted && usesLocalSymbol(I) ? PW_DIGEST_USES_LOCAL_SYMBOL : 0;
-        IsWanted &= Focus != PW_FOCUS_LOCAL_SYMBOLS || Digest & PW_DIGEST_USES_LOCAL_SYMBOL;
-        if (!IsWanted && !mayHaveOurLocation(I))
-          continue;
+      if (isa<DbgInfoIntrinsic>(I))
+        continue;
+      if (Focus == PW_FOCUS_CONTROL) {
+        if (I.isTerminator())
+          Seen.push_back({wrap(&I), hashOf(successors(&I))});
+        else if (isa<PHINode, CallBase>(I) || I.mayWriteToMemory())
+          Seen.push_back({wrap(&I), 0});
+        continue;
       }
-      if (!isa<DbgInfoIntrinsic>(I))
-        Seen.push_back({wrap(&I), Digest ^ uintptr_t(I.getDebugLoc().getAsMDNode())});
+      uint64_t Digest = I.hasMetadataOtherThanDebugLoc() ? PW_DIGEST_HAS_METADATA : 0;
+      if (Focus == PW_FOCUS_ALL)
+        Digest |= hashOf(I.operand_values());
+      else if (Digest && usesLocalSymbol(I))
+        Digest |= PW_DIGEST_USES_LOCAL_SYMBOL;
+      else if (!Digest && !mayHaveOurLocation(I))
+        continue;
+      Seen.push_back({wrap(&I), Digest ^ uintptr_t(I.getDebugLoc().getAsMDNode())});
     }
   }
   *Count = Seen.size();

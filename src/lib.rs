@@ -91,6 +91,7 @@ mod manual {
         Addresses "../docs/addresses.md"
         Facts "../docs/facts.md"
         Source "../docs/source.md"
+        Bounds "../docs/bounds.md"
         Tutorial "../docs/tutorial.md"
         Passes "../docs/passes.md"
         Editing "../docs/editing.md"

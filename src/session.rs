@@ -7,6 +7,7 @@ use crate::{
     analysis::{PreservedAnalyses, Target, scope::Run},
     ffi::{self, *},
     ir::Module,
+    keeper::Request,
     pass::{Manager, host::Host, instance::finish_module},
     plugin::attach,
 };
@@ -97,6 +98,7 @@ impl Session {
         let run = unsafe { Run::new(&host.shared, *host.managers(), target, name) };
         // This sets up the proxy through which function results are invalidated.
         run.invalidate(target, PreservedAnalyses::all(), &[]);
+        run.tell_keeper(Request::Begin);
         let outcome = work(&mut ModuleCx::new(host, &run)).and_then(|result| {
             let finalized =
                 host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(&run));

@@ -29,7 +29,7 @@ typedef enum PwTrait {
 typedef enum PwDigestBit {
   PW_DIGEST_HAS_METADATA = 1,
   PW_DIGEST_IS_BLOCK = 2,
-  // Only in a scan with a focus: it loads, stores or calls a symbol with local linkage.
+  // Only with PW_FOCUS_METADATA: it loads, stores or calls a symbol with local linkage.
   PW_DIGEST_USES_LOCAL_SYMBOL = 4
 } PwDigestBit;
 
@@ -40,13 +40,14 @@ typedef struct PwSeen {
   uint64_t digest;
 } PwSeen;
 
-// What a scan lists. All but the first list only the entry block, hash no operands, and include
-// each instruction whose location may be the keeper's.
+// What a scan lists.
 typedef enum PwFocus {
   PW_FOCUS_ALL,
+  // The entry block, and each instruction that has metadata or whose location may be the keeper's.
+  // No operands are hashed.
   PW_FOCUS_METADATA,
-  PW_FOCUS_LOCAL_SYMBOLS,
-  PW_FOCUS_COMPUTATIONS
+  // Blocks, terminators, phis, calls and effects. A digest has only a hash of the successors.
+  PW_FOCUS_CONTROL
 } PwFocus;
 
 PwWatch *pw_watch_new(void);

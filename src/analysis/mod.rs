@@ -4,6 +4,7 @@
 //! context mutably, so a result cannot be used after the IR has changed.
 
 pub(crate) mod changes;
+mod keeping;
 mod lasting;
 mod llvm;
 pub(crate) mod manager;

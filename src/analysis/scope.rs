@@ -14,6 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Key, PreservedAnalyses, Target,
     changes::{Changes, Kept, Level},
+    keeping::Keeping,
     recheck,
     registered::Analyses,
     repair::repair_memory_ssa,
@@ -51,6 +52,9 @@ pub(crate) struct Run<'r> {
     pub urgent: Cell<bool>,
     /// The warnings so far, each with its source position.
     pub warnings: RefCell<FxHashSet<String>>,
+    pub(super) keeping: Keeping,
+    /// Whether this run has redirected the users of a symbol, whose work may so go on elsewhere.
+    pub has_replaced_symbol: Cell<bool>,
     /// A fault that the pass cannot repair, even if it ignores the error.
     broken: OnceCell<Error>,
     /// The store outlasts scopes, and takes the lifetime of each in turn.
@@ -108,6 +112,8 @@ impl<'r> Run<'r> {
             may_be_invalid,
             urgent,
             warnings,
+            keeping: Keeping::default(),
+            has_replaced_symbol: Cell::new(false),
             broken,
             facts: Guarded::new(FactStore::default()),
             unlinked,
@@ -294,6 +300,9 @@ impl<'ir> Scope<'ir> {
     /// except those that the edit passes to [`recheck`](Self::recheck).
     #[inline]
     pub fn note_local(&self, function: Option<Function<'ir>>, level: Level) {
+        if let Some(function) = function.filter(|_| level >= Level::Code) {
+            self.before_edit(function, level);
+        }
         listing::forget();
         self.run.changes.borrow_mut().note(level);
         if level >= Level::Code {
@@ -470,6 +479,7 @@ impl<'ir> Scope<'ir> {
     /// Verifies the edits and drops every handle that the scope holds, so that anything may be freed.
     pub fn forget(&self) -> Result<()> {
         self.verify_and_sync()?;
+        self.release_all_loops();
         self.positions.take();
         self.functions.take();
         self.facts().hand_over()
@@ -479,6 +489,7 @@ impl<'ir> Scope<'ir> {
         // An iterator that was leaked must not point into the IR once that may be freed.
         walk::list_the_rest();
         self.verify_and_sync()?;
+        self.release_all_loops();
         if !self.run.unlinked.borrow().0.is_empty() {
             self.facts().hand_over()?;
             self.run.unlinked.take();

@@ -39,16 +39,22 @@ impl<'ir> View<'ir> {
     #[inline]
     #[track_caller]
     pub fn find_fact<F: Fact>(&self, carrier: impl Into<Carrier<'ir>>) -> Result<Option<Found<F>>> {
-        self.scope.facts().get(carrier.into())
+        let carrier = carrier.into();
+        if let Carrier::Loop(of) = carrier {
+            self.scope.settle_loops(of.header().function());
+        }
+        self.scope.facts().get(carrier)
     }
 
     /// Every fact in the module, of whatever type, in the order in which the IR prints.
     pub fn all_facts(&self) -> Result<Vec<Listed<'ir>>> {
+        self.scope.settle_all_loops();
         self.scope.facts().list(self.module())
     }
 
     /// Whether the module has any fact. It decodes none.
     pub fn has_facts(&self) -> Result<bool> {
+        self.scope.settle_all_loops();
         self.scope.facts().has_any(self.module())
     }
 

@@ -164,6 +164,7 @@ fn change<'ir>(
     }
     let effects = || (name == "memory").then(|| function.attribute(place, name));
     let effects_before = effects();
+    scope.before_edit(function, Level::Code);
     require!(apply(), "LLVM has no attribute `{name}` of this form");
 
     scope.note(reach.logged(Some(function)), Level::Code);

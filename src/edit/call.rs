@@ -2,8 +2,8 @@
 
 use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
 
-use super::{FunctionCx, labels::Attached, signature::check_convention};
-use crate::{Result, error::require, ffi::*, ir::*};
+use super::{FunctionCx, renumber::Attached, signature::check_convention};
+use crate::{Result, error::require, ffi::*, ir::*, keeper::Event};
 
 /// LLVM's accessors rely on the form of the bundles that it knows.
 #[track_caller]
@@ -45,8 +45,15 @@ fn check_bundle<'ir>(call: Call<'ir>, tag: &str, inputs: &[Value<'ir>]) -> Resul
 }
 
 impl<'ir> FunctionCx<'ir> {
-    /// Puts an unlinked call with the same result type and successors in place of a live one.
-    pub(super) fn exchange_calls(&mut self, old: Call<'ir>, new: Call<'ir>) {
+    /// Puts an unlinked call with the same result type and successors in place of a live one. It gets
+    /// the facts, and those of each operand to which `moved` gives a number.
+    pub(super) fn exchange_calls(
+        &mut self,
+        old: Call<'ir>,
+        new: Call<'ir>,
+        facts: &Attached<'ir>,
+        moved: impl Fn(u32) -> Option<u32>,
+    ) {
         self.note_local_meaning();
         self.scope.note_new_accesses(self.function());
         self.recheck(|| [*new]);
@@ -58,7 +65,8 @@ impl<'ir> FunctionCx<'ir> {
                 (old.block().live_block(), LLVMInstructionGetDebugLoc(old.raw()));
             pw_inst_insert(&self.kept(), new.raw(), block, old.raw(), location);
             pw_replace_uses(old.raw(), new.raw());
-            self.unlink(old.into());
+            facts.renumber_onto(new.into(), moved).renumber_onto(old.into(), Some);
+            self.unlink_all(&[*old], vec![Event::Became(old.into(), new.into())]);
             LLVMSetValueName2(new.raw(), name.as_ptr().cast(), name.len());
         }
     }
@@ -87,9 +95,8 @@ impl<'ir> FunctionCx<'ir> {
         // SAFETY: the call is live, and the inputs suit the tag.
         let new =
             unsafe { Call::from_raw(pw_call_with_bundle(call.raw(), PwStr::new(tag), inputs)) };
-        self.exchange_calls(call, new);
-        let arguments = new.arguments().len();
-        facts.renumber_onto(new.into(), |index| {
+        let arguments = call.arguments().len();
+        self.exchange_calls(call, new, &facts, |index| {
             let mut beyond = new.operands().zip(0..).skip(arguments);
             let moved = beyond.find(|(value, _)| Some(value) == old.get(index as usize));
             if (index as usize) < arguments { Some(index) } else { moved.map(|found| found.1) }

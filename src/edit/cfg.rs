@@ -3,18 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::FunctionCx;
-use crate::{
-    Result,
-    analysis::changes::Level,
-    error::require,
-    fact::{
-        holder::{attach, loop_attachments, loop_facts},
-        shape::Shape,
-    },
-    ffi::*,
-    ir::*,
-    keeper::Fate,
-};
+use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event};
 
 /// The two arms that [`FunctionCx::if_else`] makes, each by its closing branch. Build before those.
 #[derive(Clone, Copy, Debug)]
@@ -58,7 +47,7 @@ impl<'ir> FunctionCx<'ir> {
     /// Moves `inst` and all after it to a new block, and returns that.
     #[track_caller]
     pub fn split_block(&mut self, inst: impl Into<Inst<'ir>>) -> Result<Block<'ir>> {
-        let inst = inst.into();
+        let (inst, _harmless) = (inst.into(), self.scope.harmless());
         self.begin_split(inst)?;
         // SAFETY: `begin_split` checked what LLVM requires.
         Ok(unsafe { Block::from_block(pw_split_block(&self.kept(), inst.raw())) })
@@ -67,6 +56,7 @@ impl<'ir> FunctionCx<'ir> {
     /// Puts a new block on the edge, and returns it.
     #[track_caller]
     pub fn split_edge(&mut self, from: Block<'ir>, to: Block<'ir>) -> Result<Block<'ir>> {
+        let _harmless = self.scope.harmless();
         self.check(from)?;
         self.check(to)?;
         require!(from.successors().contains(&to), "there is no edge from {from:?} to {to:?}");
@@ -90,7 +80,7 @@ impl<'ir> FunctionCx<'ir> {
         terminator: Inst<'ir>,
         to: Block<'ir>,
     ) -> Result<Block<'ir>> {
-        let from = terminator.block();
+        let (from, _harmless) = (terminator.block(), self.scope.harmless());
         self.begin_split(terminator)?;
         // SAFETY: the edge exists, can be split, and both of its ends are finished.
         let new = unsafe {
@@ -100,11 +90,7 @@ impl<'ir> FunctionCx<'ir> {
                 to.live_block(),
             ))
         };
-        let new = new.ok_or_else(|| crate::Error::edit("this edge cannot be split"))?;
-        if terminator.block() == from && new.successors() == [to] {
-            pass_on_loop_id(terminator, new, to);
-        }
-        Ok(new)
+        new.ok_or_else(|| crate::Error::edit("this edge cannot be split"))
     }
 
     /// Before `inst`, adds a block that runs only if `condition` holds. Returns its closing branch.
@@ -135,6 +121,7 @@ impl<'ir> FunctionCx<'ir> {
         inst: Inst<'ir>,
         both: bool,
     ) -> Result<(Inst<'ir>, Option<Inst<'ir>>)> {
+        let _harmless = self.scope.harmless();
         self.check(condition)?;
         require!(
             condition.ty().int_bits() == Some(1),
@@ -157,6 +144,7 @@ impl<'ir> FunctionCx<'ir> {
     /// Appends `block` to its only predecessor, if that goes nowhere else. Says whether it did.
     #[track_caller]
     pub fn merge_into_predecessor(&mut self, block: Block<'ir>) -> Result<bool> {
+        let _harmless = self.scope.harmless();
         self.check(block)?;
         let [into] = block.predecessors()[..] else { return Ok(false) };
         let jump = into
@@ -176,7 +164,13 @@ impl<'ir> FunctionCx<'ir> {
         else {
             return Ok(false);
         };
-        self.erase_as(&[jump], Fate::Merged)?;
+        self.change_cfg_freely()?;
+        self.scope.facts().flush()?;
+        // The facts of both blocks meet on the terminator that stays.
+        match block.terminator() {
+            Some(end) => self.unlink_all(&[jump], vec![Event::Forwarded(*jump, *end)]),
+            None => self.erase(jump)?,
+        }
         values.into_iter().try_for_each(|(phi, value)| self.replace(phi, value))?;
         // SAFETY: both blocks are live, `into` now lacks a terminator, and nothing uses `block`.
         unsafe { pw_block_append(into.live_block(), block.live_block()) };
@@ -252,6 +246,7 @@ impl<'ir> FunctionCx<'ir> {
     /// Erases blocks that only each other lead to or use, and drops them from other blocks' phis.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block<'ir>]) -> Result<()> {
+        let _harmless = self.scope.harmless();
         let erased: FxHashSet<Block<'ir>> = blocks.iter().copied().collect();
         let is_erased_too =
             |user: Value<'ir>| user.as_inst().is_some_and(|inst| erased.contains(&inst.block()));
@@ -286,7 +281,14 @@ impl<'ir> FunctionCx<'ir> {
                 .into_iter()
                 .try_for_each(|next| self.redirect_phis(next, block, None))?;
         }
-        self.erase_as(&Vec::from_iter(blocks.iter().flat_map(|block| block.insts())), Fate::Gone)?;
+        // The facts of a block must be on its terminator to be accounted for.
+        for &block in blocks.iter().filter(|block| block.terminator().is_none()) {
+            self.at_end(block).unreachable()?;
+        }
+        self.scope.facts().flush()?;
+        let insts: Vec<Inst<'ir>> = blocks.iter().flat_map(|block| block.insts()).collect();
+        self.check_erasable(&insts)?;
+        self.unlink_all(&insts, Vec::new());
         for block in blocks.iter().filter(|block| !block.is_erased()) {
             self.unlink(**block);
         }
@@ -309,20 +311,5 @@ impl<'ir> FunctionCx<'ir> {
             self.erase_blocks(&dead)?;
         }
         Ok(!dead.is_empty())
-    }
-}
-
-/// `new` stands on the edge from `old` to `to`. If that was a back edge, it is now the latch, and
-/// needs the loop's ID and facts. LLVM copies the ID to any such block or to none.
-fn pass_on_loop_id<'ir>(old: Inst<'ir>, new: Block<'ir>, to: Block<'ir>) {
-    let Some(end) = new.terminator().filter(|_| loop_facts(old).next().is_some()) else { return };
-    let innermost = Shape::of(new.function()).map(|shape| shape.innermost(old.block()));
-    // While the function is unfinished, nothing says which edge goes back.
-    let is_back_edge = innermost.is_none_or(|of| of == Some(Loop(to)));
-    for (kind, node) in loop_attachments(old) {
-        attach(*end, kind, is_back_edge.then_some(node));
-        if innermost.is_some() && is_back_edge && !old.successors().contains(&to) {
-            attach(*old, kind, None);
-        }
     }
 }

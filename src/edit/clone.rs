@@ -81,6 +81,7 @@ impl<'ir> ModuleEditor<'ir> {
             original.name()
         );
         self.scope.verify(original)?;
+        self.scope.settle_loops(original);
         self.scope.facts().flush()
     }
 }

@@ -43,6 +43,10 @@ fn touch<'ir>(
         Some(function) => editor.reach().check(function)?,
         None => require!(!carrier.is_erased(), "this instruction or block was erased"),
     }
+    scope.run.verify_records(false);
+    if let Carrier::Loop(of) = carrier {
+        scope.release_loops(of.header().function());
+    }
     scope.note(editor.reach().logged(function), Level::Facts);
     Ok(scope)
 }
@@ -232,6 +236,13 @@ pub trait Edit<'ir>: Editor<'ir> {
     ) -> Result<()> {
         let removal = (PW_ATTRIBUTE_REMOVE, name, 0, "");
         attribute::edit(self.view().scope, self.reach(), holder.into(), place, removal)
+    }
+
+    /// Promises that the later edits of this run only instrument the code: every loop still goes round
+    /// as it did, unless the program stops. Bounds and other claims with [rules](crate::fact::LoopFact)
+    /// then stay current.
+    fn only_instruments(&mut self) {
+        self.view().scope.run.promise_to_only_instrument();
     }
 
     /// Skips the verifier for the rest of this run of the pass.

@@ -75,7 +75,7 @@ impl<'ir> FunctionCx<'ir> {
         blocks: &[Block<'ir>],
         predecessors: &[Block<'ir>],
     ) -> Result<ClonedBlocks<'ir>> {
-        let region = self.block_set(blocks)?;
+        let (_harmless, region) = (self.scope.harmless(), self.block_set(blocks)?);
         self.prepare_utility()?;
         self.check_clonable(blocks)?;
         for &from in predecessors {
@@ -84,6 +84,19 @@ impl<'ir> FunctionCx<'ir> {
             require!(enters && !region.contains(&from), "{from:?} does not enter these blocks");
             require!(!is_indirect(from), "the edges from {from:?} cannot be changed");
         }
+        let (scope, function) = (self.scope, self.function());
+        scope.copy_code(function, function, || {
+            Ok((self.copy_blocks(blocks, &region, predecessors)?, None))
+        })
+    }
+
+    #[track_caller]
+    fn copy_blocks(
+        &mut self,
+        blocks: &[Block<'ir>],
+        region: &FxHashSet<Block<'ir>>,
+        predecessors: &[Block<'ir>],
+    ) -> Result<ClonedBlocks<'ir>> {
         self.note_utility(Level::Cfg);
         let insts = || blocks.iter().flat_map(|block| block.insts());
         for alloca in insts().filter(|inst| inst.as_alloca().is_some()) {
@@ -96,7 +109,7 @@ impl<'ir> FunctionCx<'ir> {
         let copies = (blocks.iter().zip(&new).map(|(&old, &new)| (*old, *new)))
             .chain(originals.iter().zip(&twins).map(|(&old, &new)| (*old, *new)));
         let cloned = ClonedBlocks { copies: copies.collect(), blocks: new };
-        wire(&cloned, blocks, &region, &predecessors.iter().copied().collect());
+        wire(&cloned, blocks, region, &predecessors.iter().copied().collect());
         for (&original, &twin) in originals.iter().zip(&twins) {
             let definitions = [original, twin].map(|inst| (*inst, inst.block()));
             let is_distant = |slot: &Operand<'ir>| {
@@ -120,6 +133,7 @@ impl<'ir> FunctionCx<'ir> {
         condition: impl Into<Value<'ir>>,
     ) -> Result<ClonedBlocks<'ir>> {
         let (header, condition) = (of.header(), condition.into());
+        let _harmless = self.scope.harmless();
         self.check(header)?;
         self.check(condition)?;
         let ty = condition.ty();

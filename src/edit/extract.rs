@@ -54,7 +54,7 @@ impl<'ir> ModuleEditor<'ir> {
         let Some(owner) = blocks.first().and_then(|block| block.parent_function()) else {
             return Err(Error::edit("this needs at least one block, and none that was erased"));
         };
-        let mut f = self.body(owner);
+        let (mut f, _harmless) = (self.body(owner), self.scope.harmless());
         let region = f.block_set(blocks)?;
         f.prepare_utility()?;
         require!(owner.entry().is_none_or(|b| !region.contains(&b)), "the entry block must stay");
@@ -96,13 +96,18 @@ impl<'ir> ModuleEditor<'ir> {
         for end in blocks.iter().filter_map(|block| block.terminator()) {
             self.scope.facts().lift_block_facts(end)?;
         }
-        f.note_utility(Level::Cfg);
-        // SAFETY: LLVM has found the blocks eligible, and the name is none of LLVM's.
-        let function = unsafe {
-            let raw = f.unlinking(|kept, out| pw_blocks_extract(kept, PwValues::of(&blocks), out));
-            LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
-            Function::from_raw(raw)
-        };
+        let function = self.scope.copy_code(owner, owner, || {
+            f.note_utility(Level::Cfg);
+            // SAFETY: LLVM has found the blocks eligible, and the name is none of LLVM's.
+            let (function, events) = unsafe {
+                let (raw, events) =
+                    f.unlinking(|kept, out| pw_blocks_extract(kept, PwValues::of(&blocks), out));
+                LLVMSetValueName2(raw, name.as_ptr().cast(), name.len());
+                (Function::from_raw(raw), events)
+            };
+            self.scope.report(owner, &events);
+            Ok((function, Some(function)))
+        })?;
         self.scope.note(Some(function), Level::Cfg);
         self.scope.note_new_accesses(function);
         self.scope.facts().flush()?;

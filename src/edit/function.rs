@@ -16,7 +16,7 @@ use crate::{
     fact::{PREFIX, holder::attach},
     ffi::*,
     ir::*,
-    keeper::Fate,
+    keeper::Event,
 };
 
 /// One function, to read and to edit. It dereferences to [`FunctionView`], and is an [`Edit`].
@@ -51,6 +51,7 @@ impl<'ir> FunctionCx<'ir> {
     #[track_caller]
     pub(crate) fn check(&self, value: impl Into<Value<'ir>>) -> Result<()> {
         let value = value.into();
+        self.scope.before_edit(self.function(), Level::Code);
         match value.parent_function() {
             Some(owner) => require!(
                 owner == self.function(),
@@ -127,12 +128,27 @@ impl<'ir> FunctionCx<'ir> {
     /// Erases instructions that only each other use, such as a dead cycle of phis.
     #[track_caller]
     pub fn erase_all(&mut self, insts: &[Inst<'ir>]) -> Result<()> {
-        self.erase_as(insts, Fate::Lost)
+        self.erase_with(insts, Vec::new())
     }
 
-    /// Erases instructions, and counts the facts that they still have under `fate`.
+    /// Erases instructions. `events` say what has become of their work.
     #[track_caller]
-    pub(super) fn erase_as(&mut self, insts: &[Inst<'ir>], fate: Fate) -> Result<()> {
+    pub(super) fn erase_with(
+        &mut self,
+        insts: &[Inst<'ir>],
+        events: Vec<Event<'ir>>,
+    ) -> Result<()> {
+        self.check_erasable(insts)?;
+        for &end in insts.iter().filter(|inst| inst.is_terminator()) {
+            self.change_cfg_freely()?;
+            self.scope.facts().lift_block_facts(end)?;
+        }
+        self.unlink_all(insts, events);
+        Ok(())
+    }
+
+    #[track_caller]
+    pub(super) fn check_erasable(&self, insts: &[Inst<'ir>]) -> Result<()> {
         let erased: rustc_hash::FxHashSet<Inst<'ir>> = insts.iter().copied().collect();
         for &inst in insts {
             self.check(inst)?;
@@ -141,23 +157,25 @@ impl<'ir> FunctionCx<'ir> {
                 require!(false, "cannot erase {inst:?}: `{}` still uses it", user.trim());
             }
         }
-        for &end in insts.iter().filter(|inst| inst.is_terminator()) {
-            self.change_cfg_freely()?;
-            self.scope.facts().lift_block_facts(end)?;
-        }
+        Ok(())
+    }
+
+    /// Unlinks instructions that are erasable, and has the keeper account for their facts.
+    pub(super) fn unlink_all(&mut self, insts: &[Inst<'ir>], mut events: Vec<Event<'ir>>) {
         if insts.iter().any(|inst| inst.is_eh_pad()) {
             self.note(Level::Code);
         }
         self.note_local(Level::Code);
+        let carriers = insts.iter().filter(|inst| Metadata::has_any(***inst));
+        let count = events.len();
+        events.extend(carriers.map(|inst| Event::Erased(**inst)));
+        if events.len() > count {
+            self.scope.report(self.function(), &events);
+        }
         // Users are unlinked first, so that debug info can be rewritten in terms of their operands.
         for &inst in insts.iter().rev().filter(|inst| !inst.is_erased()) {
-            if !Metadata::all_attached(*inst).is_empty() {
-                self.scope.run.declare_facts();
-                self.scope.run.shared.keeper.note_erased(inst, fate, self.scope.run.name);
-            }
             self.unlink(*inst);
         }
-        Ok(())
     }
 
     /// Unlinks a live instruction or an empty block. All of its users must be unlinked with it.
@@ -239,27 +257,15 @@ impl<'ir> FunctionCx<'ir> {
             self.change_cfg_freely()?;
         }
         let name = old.name_bytes();
-        self.pass_labels_on(old, new)?;
+        self.scope.facts().flush()?;
         self.replace_uses(old, new)?;
-        self.erase_as(
-            &[old],
-            if new.parent_function().is_some() { Fate::Merged } else { Fate::Gone },
-        )?;
+        self.erase_with(&[old], vec![Event::Replaced(*old, new)])?;
         match replacement {
             Some(replacement) if !name.is_empty() && replacement.name_bytes().is_empty() => {
                 self.set_name(replacement, name)
             }
             _ => Ok(()),
         }
-    }
-
-    pub(super) fn pass_labels_on(&mut self, old: Inst<'ir>, replacement: Value<'ir>) -> Result<()> {
-        self.scope.facts().flush()?;
-        if !Metadata::all_attached(*old).is_empty() {
-            self.scope.run.declare_facts();
-            self.scope.run.shared.keeper.inherit(old, replacement);
-        }
-        Ok(())
     }
 
     /// Moves an instruction that is not a terminator to just before another.

@@ -32,6 +32,7 @@ impl<'ir> FunctionCx<'ir> {
         self.change_cfg_freely()?;
         self.scope.note_new_accesses(self.function());
         self.scope.facts().hand_over()?;
+        self.scope.run.record([self.function().into()]);
         Ok(Inkwell::new(self.module()))
     }
 }
@@ -52,6 +53,10 @@ impl<'ir> ModuleEditor<'ir> {
         let mut changes = run.changes.borrow_mut();
         (changes.unverified, changes.new_accesses) = (true, true);
         run.urgent.set(true);
+        let (functions, globals) = (self.module().functions(), self.module().globals());
+        run.record(
+            functions.into_iter().map(Value::from).chain(globals.into_iter().map(Value::from)),
+        );
         Ok(Inkwell::new(self.module()))
     }
 }

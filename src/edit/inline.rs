@@ -1,11 +1,8 @@
 //! Inlining a call.
 
-use super::{
-    ModuleEditor,
-    labels::{Attached, Role},
-};
+use super::{ModuleEditor, renumber::Attached};
 use crate::{
-    Error, Result, analysis::changes::Level, error::require, fact::record::Place, ffi::*, ir::*,
+    Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event,
 };
 
 impl<'ir> ModuleEditor<'ir> {
@@ -18,7 +15,7 @@ impl<'ir> ModuleEditor<'ir> {
     #[track_caller]
     pub fn inline_call(&mut self, call: Call<'ir>) -> Result<Vec<Call<'ir>>> {
         require!(!call.is_erased(), "this call was erased");
-        let caller = call.function();
+        let (caller, _harmless) = (call.function(), self.scope.harmless());
         let Some(callee) = call.called_function().filter(|callee| !callee.is_declaration()) else {
             return Err(Error::edit(format!("cannot inline {:?}: it has no body", call.callee())));
         };
@@ -39,43 +36,55 @@ impl<'ir> ModuleEditor<'ir> {
         };
         require!(obstacle.is_empty(), "cannot inline {callee:?}: {obstacle}");
 
-        let (of_call, of_callee) = (Attached::to(call.into())?, Attached::to(callee.into())?);
-        let arguments: Vec<WeakValue> = match of_callee.is_empty() {
-            true => Vec::new(),
-            false => call.arguments().into_iter().map(WeakValue::new).collect(),
+        // It fails for a fact in a later format.
+        Attached::to(call.into()).and(Attached::to(callee.into()))?;
+        let arguments: Vec<(Argument<'ir>, WeakValue)> = match Metadata::has_any(callee.into()) {
+            true => callee
+                .arguments()
+                .into_iter()
+                .zip(call.arguments().into_iter().map(WeakValue::new))
+                .collect(),
+            false => Vec::new(),
         };
         let pad = call.successors().get(1).copied();
         for end in [call.block()].into_iter().chain(pad).filter_map(Block::terminator) {
             self.scope.facts().lift_block_facts(end)?;
         }
-        f.note_utility(Level::Cfg);
-        let (mut result, mut failure) = (std::ptr::null_mut(), String::new());
-        // SAFETY: as above. The shim pushes live instructions, and reports a live value or null.
-        let (body, result) = unsafe {
-            let body = Inst::collect(|body| {
-                failure = f
-                    .unlinking(|kept, out| pw_call_inline(kept, call.raw(), &mut result, body, out))
-                    .to_text()
-            });
-            (body, Value::from_nullable(result))
-        };
-        self.scope.facts().flush()?;
-        require!(failure.is_empty(), "cannot inline {callee:?}: {failure}");
+        let (mut result, mut events) = (std::ptr::null_mut(), Vec::new());
+        let body = self.scope.copy_code(caller, callee, || {
+            f.note_utility(Level::Cfg);
+            let mut failure = String::new();
+            // SAFETY: as above. The shim pushes live instructions.
+            let body = unsafe {
+                Inst::collect(|body| {
+                    let (why, erased) = f.unlinking(|kept, out| {
+                        pw_call_inline(kept, call.raw(), &mut result, body, out)
+                    });
+                    (failure, events) = (why.to_text(), erased);
+                })
+            };
+            self.scope.facts().flush()?;
+            require!(failure.is_empty(), "cannot inline {callee:?}: {failure}");
+            Ok((body, None))
+        })?;
 
-        if let Some(result) = result {
-            of_call.grant(self.scope, Place::Whole, result, Role::Result)?;
-        }
-        for (argument, index) in arguments.iter().zip(0..) {
-            if let Some(passed) = argument.get(self.module()) {
-                of_callee.grant(self.scope, Place::Argument(index), passed, Role::Held)?;
-            }
-        }
         let works = |inst: &&Inst<'ir>| {
             !matches!(inst.opcode(), Opcode::Phi | Opcode::Alloca) && !inst.is_debug_intrinsic()
         };
-        for inst in body.iter().filter(works) {
-            of_call.grant(self.scope, Place::Whole, **inst, Role::Servant)?;
-            of_callee.grant(self.scope, Place::Whole, **inst, Role::Servant)?;
+        // SAFETY: the shim reports a live value or null.
+        events.extend(
+            unsafe { Value::from_nullable(result) }.map(|it| Event::Forwarded(call.into(), it)),
+        );
+        let passed =
+            arguments.iter().filter_map(|(own, passed)| Some((*own, passed.get(self.module())?)));
+        events.extend(passed.map(|(own, passed)| Event::Held(own.into(), passed)));
+        let sources: Vec<Value<'ir>> =
+            [call.into(), callee.into()].into_iter().filter(|&it| Metadata::has_any(it)).collect();
+        for &source in &sources {
+            events.extend(body.iter().filter(works).map(|inst| Event::Inlined(source, **inst)));
+        }
+        if !sources.is_empty() || events.iter().any(|it| matches!(it, Event::Erased(_))) {
+            self.scope.report(caller, &events);
         }
         Ok(body.iter().filter(works).filter_map(|inst| inst.as_call()).collect())
     }

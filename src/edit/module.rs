@@ -130,6 +130,7 @@ impl<'ir> ModuleEditor<'ir> {
     /// Takes the claims that a frontend wrote without a fingerprint to be true of the code as it
     /// now is. `docs/fact-format.md` shows their form.
     pub fn seal_claims(&mut self) -> Result<()> {
+        self.scope.release_all_loops();
         for carrier in self.scope.facts().seal(self.module())? {
             self.scope.note(carrier.function(), Level::Facts);
         }
@@ -138,6 +139,7 @@ impl<'ir> ModuleEditor<'ir> {
 
     /// Removes, from all carriers, the facts whose names `chosen` picks.
     pub fn strip_facts(&mut self, chosen: impl Fn(&str) -> bool) -> Result<()> {
+        self.scope.release_all_loops();
         for carrier in self.scope.facts().strip(self.module(), &chosen)? {
             self.scope.note(carrier.function(), Level::Facts);
         }

@@ -1,7 +1,7 @@
 //! Edits after which an instruction runs on more paths, and so may promise less.
 
 use super::FunctionCx;
-use crate::{Result, error::require, ffi::*, ir::*};
+use crate::{Result, error::require, ffi::*, ir::*, keeper::Event};
 
 impl<'ir> FunctionCx<'ir> {
     /// As [`move_before`](Self::move_before), to a place where the instruction may run when it did
@@ -35,6 +35,8 @@ impl<'ir> FunctionCx<'ir> {
         // SAFETY: both are live, and of one kind.
         unsafe { pw_inst_combine(inst.raw(), twin.raw()) };
         self.changed(inst);
-        self.pass_labels_on(twin, *inst)
+        self.scope.facts().flush()?;
+        self.scope.report(self.function(), &[Event::Became(*twin, *inst)]);
+        Ok(())
     }
 }

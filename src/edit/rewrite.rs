@@ -4,11 +4,8 @@ use std::{collections::VecDeque, iter::successors, panic::Location};
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    FunctionCx,
-    labels::{Attached, Role},
-};
-use crate::{Error, Result, fact::record::Place, ir::*, keeper::Fate};
+use super::FunctionCx;
+use crate::{Error, Result, ir::*, keeper::Event};
 
 /// Rules that need more rewrites than this for each instruction are taken to undo each other.
 const REWRITES_PER_INST: usize = 64;
@@ -94,10 +91,7 @@ impl<'ir> FunctionCx<'ir> {
             if *operand != heir && operand.is_trivially_dead() {
                 operands.extend(operand.operands().filter_map(Value::as_inst));
                 self.scope.facts().flush()?;
-                if heir.as_inst().is_some() {
-                    Attached::to(*operand)?.grant(self.scope, Place::Whole, heir, Role::Fold)?;
-                }
-                self.erase_as(&[operand], Fate::Merged)?;
+                self.erase_with(&[operand], vec![Event::Folded(*operand, heir)])?;
             } else {
                 // A pattern that asks for one use may match at the user that is left.
                 let users: Vec<Value<'ir>> = operand.each_user().take(2).collect();

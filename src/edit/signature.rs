@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::{
-    ClonedFunction, FunctionCx, ModuleEditor, common::check_has_address, labels::Attached,
-    module::change_linkage, utility::has_address_taken,
+    ClonedFunction, FunctionCx, ModuleEditor, common::check_has_address, module::change_linkage,
+    renumber::Attached, utility::has_address_taken,
 };
-use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+use crate::{
+    Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event,
+};
 
 /// Parameters to remove from a function, and to add to it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -203,8 +205,7 @@ impl<'ir> FunctionCx<'ir> {
             ))
         };
         change.drop_outdated_attributes(new.into());
-        self.exchange_calls(call, new);
-        facts.renumber_onto(new.into(), |index| match index.checked_sub(old.len() as u32) {
+        self.exchange_calls(call, new, &facts, |index| match index.checked_sub(old.len() as u32) {
             Some(beyond) => beyond.checked_add(arguments.len() as u32),
             None => position(&origins, index),
         });
@@ -268,6 +269,14 @@ impl<'ir> ModuleEditor<'ir> {
         }
         let facts = Attached::to(function.into())?;
         self.body(function).change_cfg_freely()?;
+        self.scope.release_loops(function);
+        let removed = change
+            .removed
+            .iter()
+            .filter_map(|(&at, &value)| Some((*function.arguments().get(at as usize)?, value)));
+        let events = removed
+            .flat_map(|(it, value)| [Event::Replaced(it.into(), *value), Event::Erased(it.into())]);
+        self.scope.report(function, &Vec::from_iter(events));
         // SAFETY: the context is borrowed mutably, so no result is.
         unsafe { self.scope.run.release(function.raw()) };
         let (new, _) = change.move_body(function, ty, &facts);

@@ -2,19 +2,14 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{
-    FunctionCx,
-    labels::{Attached, Role},
-    utility::block_of_use,
-};
+use super::{FunctionCx, utility::block_of_use};
 use crate::{
     Result,
     analysis::changes::Level,
     error::require,
-    fact::record::Place,
     ffi::{self, *},
     ir::*,
-    keeper::Fate,
+    keeper::Event,
 };
 
 /// Whether a load or store can go before the block's terminator.
@@ -99,7 +94,7 @@ impl<'ir> FunctionCx<'ir> {
     /// The uses need not be dominated by the instruction, so this can mend a changed CFG.
     #[track_caller]
     pub fn demote_to_stack(&mut self, inst: impl Into<Inst<'ir>>) -> Result<Alloca<'ir>> {
-        let inst = inst.into();
+        let (inst, _harmless) = (inst.into(), self.scope.harmless());
         self.check_demotion(inst)?;
         require!(inst.each_user().next().is_some(), "nothing uses {inst:?}");
         if inst.opcode() == Opcode::Invoke && lacks_place_for_result(inst) {
@@ -120,10 +115,10 @@ impl<'ir> FunctionCx<'ir> {
     /// takes the phi's labels.
     #[track_caller]
     pub fn demote_phi_to_stack(&mut self, phi: Phi<'ir>) -> Result<Alloca<'ir>> {
+        let _harmless = self.scope.harmless();
         self.check_phi_demotion(phi)?;
         require!(phi.each_user().next().is_some(), "nothing uses {phi:?}");
         self.scope.facts().flush()?;
-        let labels = Attached::to(phi.into())?;
         for (value, from) in phi.incoming() {
             if let Some(invoke) = from.terminator().filter(|end| **end == value) {
                 self.add_block_for_result(invoke)?;
@@ -131,11 +126,14 @@ impl<'ir> FunctionCx<'ir> {
         }
         self.note_utility(Level::Code);
         // SAFETY: it has a use, and each load and store has a place.
-        let slot = unsafe {
-            Alloca::from_raw(self.unlinking(|kept, out| pw_demote_phi(kept, phi.raw(), out)))
+        let (slot, mut events) = unsafe {
+            let (slot, events) = self.unlinking(|kept, out| pw_demote_phi(kept, phi.raw(), out));
+            (Alloca::from_raw(slot), events)
         };
-        for user in slot.users().into_iter().filter(|user| !user.ty().is_void()) {
-            labels.grant(self.scope, Place::Whole, user, Role::Replacement)?;
+        if !events.is_empty() {
+            let loads = slot.each_user().filter(|user| !user.ty().is_void());
+            events.extend(loads.map(|load| Event::Became(phi.into(), load)));
+            self.scope.report(self.function(), &events);
         }
         Ok(slot)
     }
@@ -144,7 +142,7 @@ impl<'ir> FunctionCx<'ir> {
     /// instruction of the entry block. After that, no new target of a `br` or `switch` can break SSA form.
     #[track_caller]
     pub fn demote_all_to_stack(&mut self) -> Result<Vec<Alloca<'ir>>> {
-        let entry = self.function().entry();
+        let (entry, _harmless) = (self.function().entry(), self.scope.harmless());
         let always_dominates =
             |inst: Inst<'ir>| Some(inst.block()) == entry && !inst.is_terminator();
         let values: Vec<Inst<'ir>> =
@@ -163,7 +161,7 @@ impl<'ir> FunctionCx<'ir> {
         for phi in phis {
             match phi.each_user().next() {
                 Some(_) => slots.push(self.demote_phi_to_stack(phi)?),
-                None => self.erase_as(&[*phi], Fate::Gone)?,
+                None => self.erase(phi)?,
             }
         }
         Ok(slots)
@@ -174,6 +172,7 @@ impl<'ir> FunctionCx<'ir> {
     /// [promotable](Alloca::is_promotable).
     #[track_caller]
     pub fn promote_to_registers(&mut self, variables: &[Alloca<'ir>]) -> Result<()> {
+        let _harmless = self.scope.harmless();
         let mut seen: FxHashSet<Alloca<'ir>> = FxHashSet::default();
         for &variable in variables {
             self.check(variable)?;
@@ -184,40 +183,35 @@ impl<'ir> FunctionCx<'ir> {
             return Ok(());
         }
         self.prepare_utility()?;
-        // What becomes of each watched value gets the labels with that number.
-        let (mut watched, mut bequests) = (Vec::<Value<'ir>>::new(), Vec::<(usize, Role)>::new());
-        let mut labels: Vec<Attached<'ir>> = Vec::new();
+        // Each carrier, with a value whose successor gets its labels.
+        let (mut carriers, mut watched): (Vec<Inst<'ir>>, Vec<Value<'ir>>) = Default::default();
         for &variable in variables {
-            let own = labels.len();
-            labels.push(Attached::to(variable.into())?);
             for user in variable.each_user().filter_map(Value::as_inst) {
                 let load = user.as_load().map(Value::from);
-                if let Some(held) = load.or(user.as_store().map(Store::value))
-                    && !labels[own].is_empty()
-                {
-                    watched.push(held);
-                    bequests.push((own, Role::Held));
-                }
-                if let Some(of_load) = load.map(Attached::to).transpose()?.filter(|l| !l.is_empty())
-                {
-                    watched.push(*user);
-                    bequests.push((labels.len(), Role::Result));
-                    labels.push(of_load);
+                let held = load.or(user.as_store().map(Store::value)).map(|held| (*variable, held));
+                let pairs = held.into_iter().chain(load.map(|load| (user, load)));
+                for (carrier, value) in pairs.filter(|pair| Metadata::has_any(*pair.0)) {
+                    carriers.push(carrier);
+                    watched.push(value);
                 }
             }
         }
         self.note_utility(Level::Code);
         let (variables, watched) = (PwValues::of(variables), PwValues::of(&watched));
+        let mut events: Vec<Event<'ir>> = Vec::new();
         // SAFETY: the function is valid, and the manager has heard of each change to its CFG.
         let heirs: Vec<LLVMValueRef> = ffi::list(|heirs| unsafe {
-            self.unlinking(|kept, out| pw_promote(kept, variables, watched, heirs, out))
+            events = self.unlinking(|kept, out| pw_promote(kept, variables, watched, heirs, out)).1
         });
-        for (heir, (index, role)) in heirs.into_iter().zip(bequests) {
+        for (heir, carrier) in heirs.into_iter().zip(carriers) {
+            let event =
+                if carrier.opcode() == Opcode::Load { Event::Forwarded } else { Event::Held };
             // SAFETY: the shim reports only values that are live.
-            if let Some(heir) = unsafe { Value::from_nullable(heir) } {
-                labels[index].grant(self.scope, Place::Whole, heir, role)?;
-            }
+            let heir =
+                unsafe { Value::from_nullable(heir) }.filter(|it| it.as_constant().is_none());
+            events.extend(heir.map(|heir| event(*carrier, heir)));
         }
+        self.scope.report(self.function(), &events);
         Ok(())
     }
 }

@@ -16,6 +16,9 @@ impl<'ir> View<'ir> {
     pub fn transient<T: 'static>(&self, carrier: impl Into<Carrier<'ir>>) -> Option<Rc<T>> {
         let (carrier, table) = (carrier.into(), &self.scope.run.shared.transients);
         assert!(!carrier.is_erased(), "this instruction or block was erased");
+        if let Carrier::Loop(of) = carrier {
+            self.scope.settle_loops(of.header().function());
+        }
         let entry = self.scope.facts().entry(&table.kind::<T>(self.types()), carrier)?;
         let number = usize::try_from(entry.value?.as_constant()?.as_uint()?).ok()?;
         table.values.borrow().get(number)?.clone().downcast().ok()

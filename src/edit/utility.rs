@@ -12,7 +12,7 @@ use crate::{
     error::require,
     ffi::{self, *},
     ir::*,
-    keeper::Fate,
+    keeper::Event,
 };
 
 /// The handles that are a pointer to an `llvm::Value`, and nothing else.
@@ -88,17 +88,25 @@ impl<'ir> FunctionCx<'ir> {
         self.scope.note_new_accesses(self.function());
     }
 
-    /// Runs a shim function, and takes the instructions that it has unlinked.
+    /// Runs a shim function, and takes the instructions that it has unlinked. The keeper must hear of
+    /// those that this returns.
     ///
     /// # Safety
     /// It must push each of those once, and leave them without uses.
-    pub(super) unsafe fn unlinking<R>(&self, run: impl FnOnce(&PwKept, PwListSink) -> R) -> R {
-        let mut result: Option<R> = None;
+    pub(super) unsafe fn unlinking<R>(
+        &self,
+        run: impl FnOnce(&PwKept, PwListSink) -> R,
+    ) -> (R, Vec<Event<'ir>>) {
+        let (mut result, mut events): (Option<R>, Vec<Event<'ir>>) = (None, Vec::new());
         for raw in ffi::list(|unlinked| result = Some(run(&self.kept(), unlinked))) {
             // SAFETY: the caller promises this.
-            unsafe { self.scope.free_later(Value::from_raw(raw)) };
+            let inst = unsafe {
+                self.scope.free_later(Value::from_raw(raw));
+                Value::from_raw(raw)
+            };
+            events.extend(Metadata::has_any(inst).then_some(Event::Erased(inst)));
         }
-        result.expect("the closure has run")
+        (result.expect("the closure has run"), events)
     }
 
     /// Erases the lifetime markers of an `alloca`, which must name it directly.
@@ -113,6 +121,6 @@ impl<'ir> FunctionCx<'ir> {
         };
         let markers: Vec<Inst<'ir>> =
             inst.each_user().filter_map(Value::as_inst).filter(is_marker).collect();
-        self.erase_as(&markers, Fate::Gone)
+        self.erase_all(&markers)
     }
 }

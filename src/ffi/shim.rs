@@ -404,8 +404,7 @@ pub struct PwSeen {
 }
 pub const PW_FOCUS_ALL: PwFocus = 0;
 pub const PW_FOCUS_METADATA: PwFocus = 1;
-pub const PW_FOCUS_LOCAL_SYMBOLS: PwFocus = 2;
-pub const PW_FOCUS_COMPUTATIONS: PwFocus = 3;
+pub const PW_FOCUS_CONTROL: PwFocus = 2;
 pub type PwFocus = ::core::ffi::c_uint;
 pub const PW_SIZE_PRECISE: PwSizeKind = 0;
 pub const PW_SIZE_AT_MOST: PwSizeKind = 1;

@@ -38,6 +38,11 @@ impl<'ir> Metadata<'ir> {
         unsafe { Self::from_nullable(pw_attachment(holder.raw(), kind)) }
     }
 
+    /// Whether an instruction, function or global variable has any attachment but a location.
+    pub(crate) fn has_any(holder: Value<'ir>) -> bool {
+        !Self::all_attached(holder).is_empty()
+    }
+
     /// Every attachment of an instruction, function or global variable, with its kind.
     pub(crate) fn all_attached(holder: Value<'ir>) -> Vec<(u32, Self)> {
         // SAFETY: the shim checks the kind of holder, and pushes a number and a node in turn.

@@ -73,6 +73,13 @@ impl Symbol<'_> {
         !self.is_declaration() && self.linkage() != Linkage::AvailableExternally
     }
 
+    /// Whether another module may depend on this definition.
+    pub(crate) fn is_exported(self) -> bool {
+        let linkage = self.linkage();
+        let is_shared = matches!(linkage, Linkage::LinkOnce | Linkage::LinkOnceOdr);
+        self.is_defined_for_linker() && !linkage.is_local() && !is_shared
+    }
+
     /// The variables and aliases whose values mention it, apart from LLVM's own lists.
     pub(crate) fn holders(self) -> Vec<Self> {
         let (mut work, mut holders, mut seen) = (vec![**self], Vec::new(), FxHashSet::default());

@@ -55,10 +55,6 @@ impl WeakValue {
         Self(Tracker::new(value, false))
     }
 
-    pub(crate) fn is_freed(&self) -> bool {
-        self.0.raw().is_null()
-    }
-
     /// What the value is now, unless it was deleted or is in another module.
     pub fn get<'ir>(&self, module: Module<'ir>) -> Option<Value<'ir>> {
         self.0.get(module)

@@ -3,9 +3,10 @@
 use rustc_hash::FxHashMap;
 
 use super::{
-    loops::{self, Marking, Marks},
-    observe::{Observer, tags::Tags},
-    report::Reporter,
+    inventory::Inventory,
+    loops::{Marking, Marks},
+    observe::tags::Tags,
+    resolve::Books,
 };
 use crate::{ffi::*, ir::*};
 
@@ -24,9 +25,9 @@ impl Callees {
     pub fn prepare(
         &mut self,
         module: Module<'static>,
-        observer: &mut Observer,
+        inventory: &mut Inventory,
         marks: &mut Marks,
-        reporter: &mut Reporter<'_>,
+        books: &mut Books<'_>,
     ) {
         let functions: Vec<Function<'static>> = match self.touched.replace(Vec::new()) {
             Some(touched) => touched.iter().filter_map(|id| id.get(module)).collect(),
@@ -43,14 +44,11 @@ impl Callees {
             if self.prepared.get(&function).is_some_and(|known| known.0.get(module).is_some()) {
                 continue;
             }
-            // A watched function has its marks already.
-            let may_have_loops =
-                reporter.labels.has_loop_facts && observer.number_of(function).is_none();
-            let needs_marks = may_have_loops
-                && !function.users().is_empty()
-                && observer.finds_loop_facts(function, reporter.labels);
-            let marking = needs_marks.then(|| loops::mark(function, marks, reporter)).flatten();
-            self.tags.iter_mut().for_each(|tags| tags.add(function, reporter.labels));
+            // A watched function has no record, and has its marks already.
+            let loops = inventory.get(function, books).and_then(|record| record.loops.as_ref());
+            let marking =
+                loops.filter(|_| function.each_user().next().is_some()).map(|it| it.mark(marks));
+            self.tags.iter_mut().for_each(|tags| tags.add(function, books.labels));
             let replaced = self.prepared.insert(function, (function.id(), marking));
             replaced.and_then(|old| old.1).into_iter().for_each(|marking| marks.release(marking));
         }

@@ -3,17 +3,17 @@
 
 use std::{cell::LazyCell, rc::Rc};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{
     labels::{Labels, Node},
-    ledger::{Ledger, Site},
+    resolve::{Books, Site},
 };
 use crate::{
     fact::{
         Carrier,
-        fingerprint::Fingerprints,
-        holder::carrier_of,
+        fingerprint::{Fingerprints, holds_on_global, holds_on_module},
+        holder::{Holder, carrier_of},
         record::{Entry, Status},
         shape::Shape,
     },
@@ -21,29 +21,10 @@ use crate::{
 };
 
 /// A claim, by its kind and what is stored.
-pub(super) type Claim = (u32, Entry<'static>);
+type Claim = (u32, Entry<'static>);
 
 /// An instruction or function, with one of its attachments.
 pub(super) type Held = (Value<'static>, u32, Node);
-
-/// The stale claims that the user has been told of.
-#[derive(Default)]
-pub(super) struct Told(FxHashSet<Claim>);
-
-impl Told {
-    pub fn tell(
-        &mut self,
-        claim: Claim,
-        pass: &str,
-        site: Site,
-        labels: &Labels,
-        ledger: &mut Ledger,
-    ) {
-        if self.0.insert(claim) {
-            ledger.note_stale(labels.kind(claim.0), pass, site);
-        }
-    }
-}
 
 /// The claims of one function that are stale now, each with the pass that made it so. A later pass may
 /// restore the code, so the user hears of them only when the keeper leaves the function.
@@ -61,10 +42,9 @@ impl Suspects {
         function: Function<'static>,
         held: &[Held],
         pass: &Rc<str>,
-        told: &Told,
-        labels: &Labels,
+        books: &Books<'_>,
     ) {
-        let open = open_claims(held, told, labels);
+        let open = open_claims(held, books);
         self.are_open = open.iter().any(|each| !self.passes.contains_key(&each.1));
         if self.are_open {
             let blamed = |claim: Claim| (claim, self.passes.get(&claim).unwrap_or(pass).clone());
@@ -72,32 +52,24 @@ impl Suspects {
         }
     }
 
-    pub fn tell(
-        self,
-        function: Function<'static>,
-        held: &[Held],
-        told: &mut Told,
-        labels: &Labels,
-        ledger: &mut Ledger,
-    ) {
-        if self.passes.is_empty() {
-            return;
-        }
-        for (holder, claim) in stale(function, open_claims(held, told, labels)) {
-            let carrier = holder
-                .as_inst()
-                .map_or("the body or an argument".into(), |inst| format!("a `{}`", inst.opcode()));
+    pub fn is_empty(&self) -> bool {
+        self.passes.is_empty()
+    }
+
+    pub fn tell(self, function: Function<'static>, held: &[Held], books: &mut Books<'_>) {
+        for (holder, claim) in stale(function, open_claims(held, books)) {
             if let Some(pass) = self.passes.get(&claim) {
-                told.tell(
-                    claim,
-                    pass,
-                    Site::new(&carrier, Some(function), claim.1.source),
-                    labels,
-                    ledger,
-                );
+                books.of(pass).note_stale(claim.0, claim.1, site(holder, function, claim.1));
             }
         }
     }
+}
+
+fn site(holder: Value<'static>, function: Function<'static>, entry: Entry<'static>) -> Site {
+    let carrier = holder
+        .as_inst()
+        .map_or("the body or an argument".into(), |inst| format!("a `{}`", inst.opcode()));
+    Site::new(&carrier, Some(function), entry.source)
 }
 
 /// Whether a claim was current at some time, and nobody has marked it as stale since.
@@ -105,11 +77,60 @@ pub(super) fn is_sealed(status: Status) -> bool {
     matches!(status, Status::Claim { .. }) && status != Status::STALE && status != Status::UNSEALED
 }
 
-fn open_claims(held: &[Held], told: &Told, labels: &Labels) -> Vec<(Value<'static>, Claim)> {
+/// Tells of each stale claim at once.
+pub(super) fn tell_stale(function: Function<'static>, held: &[Held], books: &mut Books<'_>) {
+    for (holder, (kind, entry)) in stale(function, open_claims(held, books)) {
+        books.note_stale(kind, entry, site(holder, function, entry));
+    }
+}
+
+/// The attachment with each claim marked as stale, for a function that now does another's work too.
+pub(super) fn made_stale(
+    (holder, kind, node): Held,
+    function: Function<'static>,
+    books: &mut Books<'_>,
+) -> Option<Node> {
+    let mut entries = books.labels.entries(kind, node);
+    for entry in entries.iter_mut().filter(|entry| is_sealed(entry.status)) {
+        books.note_stale(kind, *entry, site(holder, function, *entry));
+        entry.status = Status::STALE;
+    }
+    books.labels.writer.node(&entries)
+}
+
+/// Tells of each stale claim on a global or on the module.
+pub(super) fn check_module(module: Module<'static>, books: &mut Books<'_>) {
+    let labels: &Labels = books.labels;
+    let mut check = |kind: u32, node: Node, carrier: Carrier<'static>| {
+        let holds = |status: Status| match carrier {
+            Carrier::Global(global) => holds_on_global(global, status),
+            _ => holds_on_module(module, status),
+        };
+        for entry in labels.entries(kind, node) {
+            if is_sealed(entry.status) && !books.has_told(kind, entry) && !holds(entry.status) {
+                books.note_stale(kind, entry, Site::new(&carrier.to_string(), None, entry.source));
+            }
+        }
+    };
+    for kind in labels.kinds.iter().filter(|kind| kind.may_be_claim()).map(|kind| &kind.kind) {
+        let on_globals = module.globals().into_iter().filter_map(|global| {
+            Some((Metadata::attached(global.into(), kind.number)?, Carrier::Global(global)))
+        });
+        let own = Holder::Module(module).nodes(kind).into_iter().map(|node| (node, module.into()));
+        for (node, carrier) in
+            on_globals.chain(own).filter(|it| labels.has_claims(kind.number, it.0))
+        {
+            check(kind.number, node, carrier);
+        }
+    }
+}
+
+fn open_claims(held: &[Held], books: &Books<'_>) -> Vec<(Value<'static>, Claim)> {
     let all = held.iter().flat_map(|&(holder, kind, node)| {
-        labels.entries(kind, node).into_iter().map(move |entry| (holder, (kind, entry)))
+        books.labels.entries(kind, node).into_iter().map(move |entry| (holder, (kind, entry)))
     });
-    all.filter(|(_, claim)| is_sealed(claim.1.status) && !told.0.contains(claim)).collect()
+    all.filter(|&(_, (kind, entry))| is_sealed(entry.status) && !books.has_told(kind, entry))
+        .collect()
 }
 
 fn stale(
@@ -117,7 +138,7 @@ fn stale(
     mut claims: Vec<(Value<'static>, Claim)>,
 ) -> Vec<(Value<'static>, Claim)> {
     let shape = LazyCell::new(|| Shape::of(function));
-    let fingerprints = LazyCell::new(|| Fingerprints::new(function, shape.as_ref()));
+    let fingerprints = Fingerprints::new(function);
     claims.retain(|(holder, (_, entry))| {
         let holds =
             |carrier: Carrier<'static>| fingerprints.holds(carrier, shape.as_ref(), entry.status);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
-use super::profile::Habits;
+use super::profile::Profile;
 use crate::ir::Opcode;
 
 /// The number of a value. Unlike its address, it is never used again.
@@ -115,11 +115,24 @@ pub(super) struct Extent {
     pub bytes: Range<i64>,
 }
 
+/// Which instructions of a function are watched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Focus {
+    #[default]
+    All,
+    /// Those that have facts. The entry stands for all blocks, and operands are not read.
+    Carriers,
+    /// What the proofs about loops rest on: terminators, phis, calls and effects, without operands.
+    Control,
+}
+
 /// The blocks of a function in order, each followed by its instructions.
 #[derive(Default)]
 pub(super) struct Layout {
     pub before: Vec<Id>,
     pub after: Vec<Id>,
+    pub focus: Focus,
+    pub was_inlined: bool,
 }
 
 /// What changed. Each list has instructions only.
@@ -127,6 +140,8 @@ pub(super) struct Layout {
 pub(super) struct Changes {
     pub created: Vec<Id>,
     pub deleted: Vec<Id>,
+    /// Those that were deleted with their whole function, and are not among the others.
+    pub dropped: Vec<Id>,
     pub replaced: Vec<Id>,
     /// Each with its old block.
     pub moved: Vec<(Id, Id)>,
@@ -142,6 +157,10 @@ pub(super) struct Changes {
     pub has_new_cfg: bool,
     /// The functions that were looked at, by their numbers in [`Diff::layouts`].
     pub functions: Vec<u32>,
+    /// Those that were deleted, in the same way.
+    pub deleted_functions: Vec<u32>,
+    /// Each function that was merged into another, with that one.
+    pub merged_functions: Vec<(u32, u32)>,
     /// A line and column for each instruction, if the pass gives its copies new locations.
     pub positions: Vec<(Id, u64)>,
     /// The function and number of each argument that replaced an instruction.
@@ -157,7 +176,9 @@ pub(super) struct Diff {
     /// The labelled arguments of each callee, with their numbers, for passes that inline.
     pub parameters: FxHashMap<Id, Vec<(u32, Id)>>,
     pub changes: Changes,
-    pub habits: Habits,
+    pub profile: Profile,
+    /// It stands for several passes, of which more than the last may have deleted code.
+    pub is_batch: bool,
 }
 
 impl std::ops::Index<Id> for Diff {
@@ -176,9 +197,9 @@ impl std::ops::IndexMut<Id> for Diff {
 
 impl Diff {
     pub fn new() -> Self {
-        let (operands, layouts, extents, parameters, changes, habits) = Default::default();
+        let (operands, layouts, extents, parameters, changes, profile) = Default::default();
         let nodes = vec![Node::new(Opcode::Other, Class::Constant); 2];
-        Self { nodes, operands, layouts, extents, parameters, changes, habits }
+        Self { nodes, operands, layouts, extents, parameters, changes, profile, is_batch: false }
     }
 
     pub fn slice(&self, range: &Range<u32>) -> &[Id] {
@@ -259,6 +280,15 @@ impl Diff {
             found.extend(self.operands(next).iter().copied().filter(|&id| through(&self[id])));
         }
         false
+    }
+
+    /// That of the function that an instruction was last seen in.
+    pub fn layout_at(&self, inst: Id) -> &Layout {
+        &self.layouts[self[self[inst].parent].parent as usize]
+    }
+
+    pub fn focus_at(&self, inst: Id) -> Focus {
+        self.layout_at(inst).focus
     }
 
     pub fn layouts(&self) -> impl Iterator<Item = &Layout> {

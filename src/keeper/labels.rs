@@ -2,9 +2,10 @@
 
 use std::cell::RefCell;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{diff::Class, fate::Fate};
+use super::diff::Class;
 use crate::{
     fact::{
         PREFIX, TRANSIENT,
@@ -47,6 +48,24 @@ impl Grant {
     }
 }
 
+/// What has become of a label that was given to a value. The best comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Granted {
+    Taken,
+    /// The value had a label of this kind, or got this one only as derived.
+    Merged,
+    Refused,
+}
+
+/// What the keeper asks most often of an attachment.
+#[derive(Clone, Copy)]
+struct Summary {
+    /// That of the entry about the holder as a whole.
+    status: Option<Status>,
+    has_parts: bool,
+    has_claims: bool,
+}
+
 /// What the plugins have told the keeper.
 #[derive(Default)]
 pub(super) struct Knowledge {
@@ -71,9 +90,12 @@ impl Kind {
         self.kind.name.starts_with(TRANSIENT)
     }
 
-    /// Only a registered type makes a macro's fact a claim.
-    pub fn is_claim(&self) -> bool {
-        self.ty.is_some_and(|ty| ty.kind() == crate::fact::Kind::Claim)
+    /// Any file may hold a claim whose type no plugin knows.
+    pub fn may_be_claim(&self) -> bool {
+        self.ty.map_or_else(
+            || !self.is_foreign && !self.is_transient(),
+            |ty| ty.kind() == crate::fact::Kind::Claim,
+        )
     }
 }
 
@@ -92,6 +114,8 @@ pub(super) struct Labels {
     pub numbers: Vec<u32>,
     /// The format and word that a lone label of each status starts with.
     plain_starts: [(Status, [Option<Option<Node>>; 2]); 3],
+    /// Of the other nodes.
+    summaries: RefCell<FxHashMap<Node, Summary>>,
     /// False only if no loop of the module has a fact.
     pub has_loop_facts: bool,
     pub problem: RefCell<Option<String>>,
@@ -99,13 +123,14 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn new(types: Types<'static>) -> Self {
-        let (writer, (kinds, numbers, problem)) = (Writer::new(types), Default::default());
+        let (writer, (kinds, numbers, summaries, problem)) =
+            (Writer::new(types), Default::default());
         let plain_starts = [Status::Label, Status::Value, Status::Derived].map(|status| {
             let mut operands =
                 writer.node(&[Entry::new(status, None)]).into_iter().flat_map(Metadata::operands);
             (status, [operands.next(), operands.next()])
         });
-        Self { writer, kinds, numbers, plain_starts, has_loop_facts: false, problem }
+        Self { writer, kinds, numbers, plain_starts, summaries, has_loop_facts: false, problem }
     }
 
     pub fn learn(&mut self, knowledge: &Knowledge, module: Module<'static>) {
@@ -149,8 +174,8 @@ impl Labels {
             .expect("kinds are never forgotten")
     }
 
-    pub fn has_claims(&self) -> bool {
-        self.kinds.iter().any(Kind::is_claim)
+    pub fn may_have_claims(&self) -> bool {
+        self.kinds.iter().any(Kind::may_be_claim)
     }
 
     /// Call after a pass that may have put the first fact on a loop.
@@ -211,6 +236,34 @@ impl Labels {
         })
     }
 
+    /// The same, with one label for another frontend's node.
+    pub fn entries_of_any(&self, kind: u32, node: Node) -> record::Entries<'static> {
+        match self.plain_status(kind, node) {
+            Some(status) => smallvec::smallvec![Entry::new(status, None)],
+            None => self.entries(kind, node),
+        }
+    }
+
+    /// A node that has one of those entries, as a fact about its holder as a whole.
+    pub fn alone(&self, kind: u32, node: Node, entry: Entry<'static>) -> Node {
+        match self.plain_status(kind, node) {
+            Some(_) => node,
+            None => self
+                .writer
+                .node(&[Entry { place: Place::Whole, ..entry }])
+                .expect("it has an entry"),
+        }
+    }
+
+    /// The facts of one place of a function, each in a node of its own.
+    pub fn at(&self, function: Function<'static>, place: Place) -> Attachments {
+        let alone = |(kind, node): (u32, Node)| {
+            let entry = self.entries_of_any(kind, node).into_iter().find(|it| it.place == place)?;
+            Some((kind, self.alone(kind, node, entry)))
+        };
+        self.on(function.into()).into_iter().filter_map(alone).collect()
+    }
+
     /// The entry that is about the holder as a whole.
     pub fn whole(&self, kind: u32, node: Node) -> Option<Entry<'static>> {
         self.entries(kind, node).into_iter().find(|entry| entry.place == Place::Whole)
@@ -227,14 +280,37 @@ impl Labels {
         self.plain_starts.iter().find(|plain| plain.1 == start).map(|plain| plain.0)
     }
 
+    #[inline]
+    fn summary(&self, kind: u32, node: Node) -> Summary {
+        if let status @ Some(_) = self.plain_status(kind, node) {
+            return Summary { status, has_parts: false, has_claims: false };
+        }
+        *self.summaries.borrow_mut().entry(node).or_insert_with(|| {
+            let entries = self.entries(kind, node);
+            Summary {
+                status: entries.iter().find(|it| it.place == Place::Whole).map(|it| it.status),
+                has_parts: entries.iter().any(|it| it.place != Place::Whole),
+                has_claims: entries.iter().any(|it| matches!(it.status, Status::Claim { .. })),
+            }
+        })
+    }
+
     pub fn status(&self, kind: u32, node: Node) -> Option<Status> {
-        self.plain_status(kind, node).or_else(|| Some(self.whole(kind, node)?.status))
+        self.summary(kind, node).status
+    }
+
+    pub fn has_parts(&self, kind: u32, node: Node) -> bool {
+        self.summary(kind, node).has_parts
+    }
+
+    pub fn has_claims(&self, kind: u32, node: Node) -> bool {
+        self.kind(kind).may_be_claim() && self.summary(kind, node).has_claims
     }
 
     /// Whether there are facts, and all of them are derived labels.
     pub fn are_derived(&self, facts: &[(u32, Node)]) -> bool {
-        !facts.is_empty()
-            && facts.iter().all(|fact| self.plain_status(fact.0, fact.1) == Some(Status::Derived))
+        let is_derived = |it: Summary| it.status == Some(Status::Derived) && !it.has_parts;
+        !facts.is_empty() && facts.iter().all(|fact| is_derived(self.summary(fact.0, fact.1)))
     }
 
     /// Whether the ledger accounts for these facts. A derived label on a computation is only a hint.
@@ -242,40 +318,29 @@ impl Labels {
         !facts.is_empty() && (may_be_access(inst.opcode()) || !self.are_derived(facts))
     }
 
-    /// How many facts the node holds that are not derived.
-    pub fn count(&self, kind: u32, node: Node) -> u64 {
-        let is_own = |status: Status| u64::from(status != Status::Derived);
-        let of_entries = || self.entries(kind, node).iter().map(|it| is_own(it.status)).sum();
-        self.plain_status(kind, node).map_or_else(of_entries, is_own)
-    }
-
-    pub fn may_have_parts(&self, kind: u32, node: Node) -> bool {
-        self.plain_status(kind, node).is_none()
-    }
-
     /// Whether the grant passes on the label in `node`.
     pub fn passes(&self, kind: u32, node: Node, grant: Grant) -> bool {
         self.status(kind, node).and_then(|status| grant.status_for(status)).is_some()
     }
 
-    /// What `own` becomes when its `place` is given `entry`, or else the fate of `entry`.
+    /// What `own` becomes when its `place` is given `entry`, unless it cannot take that.
     pub fn with_entry(
         &self,
         kind: u32,
         own: Option<Node>,
         place: Place,
         entry: Entry<'static>,
-    ) -> Result<Node, Fate> {
+    ) -> Option<Node> {
         let mut entries = own.map(|own| self.entries(kind, own)).unwrap_or_default();
         if own.is_some() && entries.is_empty() {
-            return Err(Fate::Lost);
+            return None;
         }
         let new = match entries.iter().find(|old| old.place == place) {
             None => entry,
             Some(&old) => self.merged(kind, old, entry)?,
         };
         record::replace(&mut entries, place, Some(new));
-        Ok(self.writer.node(&entries).expect("it has an entry"))
+        self.writer.node(&entries)
     }
 
     /// The one label of two. The survivor's is `old`, unless that is only derived.
@@ -284,47 +349,41 @@ impl Labels {
         kind: u32,
         old: Entry<'static>,
         new: Entry<'static>,
-    ) -> Result<Entry<'static>, Fate> {
+    ) -> Option<Entry<'static>> {
         let survivor = match (old.status, new.status) {
-            (Status::Claim { .. }, _) | (_, Status::Claim { .. }) => return Err(Fate::Lost),
-            (Status::Label | Status::Value, Status::Derived) => return Ok(old),
+            (Status::Claim { .. }, _) | (_, Status::Claim { .. }) => return None,
+            (Status::Label | Status::Value, Status::Derived) => return Some(old),
             (Status::Derived, Status::Label | Status::Value) => new,
             _ => old,
         };
         let Some(ty) = self.kind(kind).ty.filter(|_| old.value != new.value) else {
-            return Ok(survivor);
+            return Some(survivor);
         };
-        match ty.merge(self.writer.types, old.value, new.value) {
-            Ok(merged) => Ok(Entry { value: merged.unwrap_or(survivor.value), ..survivor }),
-            Err(failure) => Err(self.refuse(kind, "merge", failure)),
-        }
+        let merged = ty.merge(self.writer.types, old.value, new.value);
+        let merged = merged.map_err(|failure| self.refuse(kind, "merge", failure)).ok()?;
+        Some(Entry { value: merged.unwrap_or(survivor.value), ..survivor })
     }
 
     /// A stored value that does not fit its type is left for a reader to refuse.
-    pub fn refuse(&self, kind: u32, method: &str, failure: Failure) -> Fate {
+    pub fn refuse(&self, kind: u32, method: &str, failure: Failure) {
         if let Failure::InRule(why) = failure {
             self.fail(kind, format_args!("its `{method}` failed: {why}"));
         }
-        Fate::Lost
     }
 
     /// What the attachment `own` becomes when it is granted the label in `node`, which must
     /// [pass](Self::passes).
-    pub fn granted(
-        &self,
-        kind: u32,
-        own: Option<Node>,
-        node: Node,
-        grant: Grant,
-    ) -> Result<Node, Fate> {
-        let is_unchanged = |status: Status| grant.status_for(status) == Some(status);
+    pub fn granted(&self, kind: u32, own: Option<Node>, node: Node, grant: Grant) -> Option<Node> {
+        let is_unchanged = |it: Summary| {
+            !it.has_parts
+                && it.status.is_some_and(|status| grant.status_for(status) == Some(status))
+        };
         if self.kind(kind).is_foreign
-            || (own.is_none_or(|own| own == node)
-                && self.plain_status(kind, node).is_some_and(is_unchanged))
+            || (own.is_none_or(|own| own == node) && is_unchanged(self.summary(kind, node)))
         {
-            return Ok(own.unwrap_or(node));
+            return Some(own.unwrap_or(node));
         }
-        self.with_entry(kind, own, Place::Whole, self.passed(kind, node, grant).ok_or(Fate::Lost)?)
+        self.with_entry(kind, own, Place::Whole, self.passed(kind, node, grant)?)
     }
 
     fn passed(&self, kind: u32, node: Node, grant: Grant) -> Option<Entry<'static>> {
@@ -332,22 +391,35 @@ impl Labels {
         Some(Entry { status: grant.status_for(entry.status)?, ..entry })
     }
 
-    /// Grants labels to an instruction that is not watched, or to an argument, function or global.
-    pub fn grant_unwatched(&self, to: Value<'static>, facts: &[(u32, Node)], grant: Grant) {
-        for &(kind, node) in facts.iter().filter(|fact| self.passes(fact.0, fact.1, grant)) {
-            let holder = to.as_argument().map_or(to, |argument| argument.function().into());
-            let own = Metadata::attached(holder, kind);
-            let new = match to.as_argument() {
-                Some(argument) => {
-                    (self.passed(kind, node, grant).ok_or(Fate::Lost)).and_then(|entry| {
-                        self.with_entry(kind, own, Place::Argument(argument.index()), entry)
-                    })
-                }
-                None => self.granted(kind, own, node, grant),
-            };
-            if let Ok(new) = new {
-                attach(holder, kind, Some(new));
+    /// Grants a label to an argument, function or global.
+    pub fn grant_unwatched(
+        &self,
+        to: Value<'static>,
+        kind: u32,
+        node: Node,
+        grant: Grant,
+    ) -> Granted {
+        let (holder, place) = match to.as_argument() {
+            Some(argument) => (argument.function().into(), Place::Argument(argument.index())),
+            None => (to, Place::Whole),
+        };
+        let own = Metadata::attached(holder, kind);
+        let new = match place {
+            _ if !self.passes(kind, node, grant) => None,
+            Place::Whole => self.granted(kind, own, node, grant),
+            // Another frontend's node has no room for arguments.
+            _ if self.kind(kind).is_foreign => return Granted::Merged,
+            _ => {
+                self.passed(kind, node, grant).and_then(|it| self.with_entry(kind, own, place, it))
             }
+        };
+        let Some(new) = new else { return Granted::Refused };
+        attach(holder, kind, Some(new));
+        let had_own = |own: Node| self.entries_of_any(kind, own).iter().any(|it| it.place == place);
+        if own.is_some_and(|own| own != node && had_own(own)) {
+            Granted::Merged
+        } else {
+            Granted::Taken
         }
     }
 }

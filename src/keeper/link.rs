@@ -11,11 +11,11 @@ use std::{
 
 use anyhow::{Result, ensure};
 
-use super::{Fate, Keeper, Loss, Tally};
+use super::{Keeper, Loss, Request, Tally};
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 
 /// Raise it with any change to [`Table`] or to what that names.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 /// Takes a fact's name, the place if it is known, and the message.
 type ReportLoss = unsafe extern "C" fn(state: *mut c_void, fact: PwStr, place: PwStr, what: PwStr);
@@ -33,8 +33,7 @@ struct Table {
     declare_fact: unsafe extern "C" fn(*const Link, FactType),
     fact_type: unsafe extern "C" fn(*const Link, name: PwStr, found: *mut FactType) -> bool,
     keep_kind: unsafe extern "C" fn(*const Link, name: PwStr),
-    inherit: unsafe extern "C" fn(*const Link, old: LLVMValueRef, replacement: LLVMValueRef),
-    note_erased: unsafe extern "C" fn(*const Link, inst: LLVMValueRef, Fate, pass: PwStr),
+    serve: unsafe extern "C" fn(*const Link, LLVMModuleRef, pass: PwStr, Request<'static>) -> bool,
     tallies: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, Report),
     losses: unsafe extern "C" fn(*const Link, LLVMModuleRef, state: *mut c_void, ReportLoss),
     note_unplaced:
@@ -92,14 +91,12 @@ impl Link {
             keep_kind: entry!(|link, name: PwStr| {
                 link.keeper.borrow_mut().keep_kind(name.to_text())
             }),
-            inherit: entry!(|link, old: LLVMValueRef, replacement: LLVMValueRef| {
-                let (old, mut keeper) = (Inst::from_raw(old), link.keeper.borrow_mut());
-                keeper.is_outdated = true;
-                keeper.work_on(old.function().module()).inherit(old, Value::from_raw(replacement))
-            }),
-            note_erased: entry!(|link, inst: LLVMValueRef, fate: Fate, pass: PwStr| {
-                let (inst, mut keeper) = (Inst::from_raw(inst), link.keeper.borrow_mut());
-                keeper.work_on(inst.function().module()).note_erased(inst, fate, &pass.to_text())
+            serve: entry!(|link,
+                           module: LLVMModuleRef,
+                           pass: PwStr,
+                           request: Request<'static>|
+             -> bool {
+                link.keeper.borrow_mut().serve(Module::from_raw(module), pass.bytes(), request)
             }),
             tallies: entry!(|link, module: LLVMModuleRef, state: *mut c_void, report: Report| {
                 for (name, tally) in
@@ -190,17 +187,16 @@ impl Link {
         unsafe { (self.table().keep_kind)(self.table().owner, PwStr::new(name)) }
     }
 
-    /// Gives `replacement` the labels that it would get if one of LLVM's passes replaced `old` by it.
-    pub fn inherit<'ir>(&self, old: Inst<'ir>, replacement: Value<'ir>) {
-        // SAFETY: both are live.
-        unsafe { (self.table().inherit)(self.table().owner, old.live(), replacement.live()) }
-    }
-
-    /// Accounts for the facts of an instruction that a Rust pass is about to erase.
-    pub fn note_erased(&self, inst: Inst<'_>, fate: Fate, pass: &str) {
-        // SAFETY: the instruction is live, and the name outlives the call.
+    /// Tells the keeper what a Rust pass is doing to the module.
+    ///
+    /// # Safety
+    /// All that the request names must be of this module, and allocated. No pass of LLVM's may be at work.
+    pub unsafe fn serve(&self, module: LLVMModuleRef, pass: &str, request: Request<'_>) -> bool {
+        // SAFETY: the caller promises this, and the keeper follows a handle later only while a value
+        // handle says that it is alive.
         unsafe {
-            (self.table().note_erased)(self.table().owner, inst.live(), fate, PwStr::new(pass))
+            let request = std::mem::transmute::<Request<'_>, Request<'static>>(request);
+            (self.table().serve)(self.table().owner, module, PwStr::new(pass), request)
         }
     }
 

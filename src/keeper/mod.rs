@@ -1,48 +1,50 @@
 //! The keeper: carries facts across passes that know nothing of them. `docs/keeper.md` lists its
 //! rules.
 //!
-//! After each pass it takes three steps, in `session.rs`:
+//! `schedule` decides when to look, by what `profile` knows of each pass. Then there are three steps:
 //!
-//! 1. `observe` writes down what the pass did, as a `diff`.
-//! 2. `rules` propose where each label belongs. They are pure functions of the diff.
-//! 3. `resolve` ranks the proposals, writes the labels, and enters all other facts in the `ledger`.
+//! 1. `observe` writes down what the pass did, as a `diff`. The `edits` of a Rust pass say so themselves.
+//! 2. `rules` propose where each label belongs, or why it may end. They are pure functions of the diff.
+//! 3. `resolve` ranks the proposals, writes the labels, and enters all other facts in the ledger. A fact
+//!    is lost unless a proposal says otherwise.
 //!
-//! `loops` does the same for facts on loops, with proofs for rules. `profile` holds all that is known
-//! of particular passes.
+//! `loops` does the same for facts on loops, with proofs for rules. The `inventory` has the facts of
+//! each function that is not watched.
 //!
 //! The keeper's handles are `'static`, since LLVM frees values under them. It follows one only
 //! while a value handle says that its value is alive.
 
+mod batch;
 mod callees;
-mod census;
 mod claims;
 mod diff;
-mod fate;
+mod edits;
+mod host;
+mod inventory;
 mod labels;
-mod ledger;
 mod lift;
 pub(crate) mod link;
 mod loops;
 mod observe;
 mod profile;
-mod report;
+mod reach;
 mod resolve;
 mod rules;
+mod schedule;
 mod session;
 mod unit;
-mod work;
+mod wide;
 
-pub(crate) use fate::Fate;
-pub use fate::Tally;
-pub use ledger::Loss;
+pub(crate) use edits::{Event, Request};
+pub use resolve::{Loss, Tally};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub(crate) use unit::functions_of;
 
 use self::{
     labels::Knowledge,
-    profile::{Pass, Role},
+    profile::{Pass, Schedule},
+    schedule::Work,
     unit::Unit,
-    work::Work,
 };
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 
@@ -117,12 +119,17 @@ impl Keeper {
         Some(work)
     }
 
+    /// Call in the first pass of a default pipeline.
+    pub fn expect_whole_pipeline(&mut self) {
+        self.work.iter_mut().for_each(|work| work.expects_reader = true);
+    }
+
     /// The innermost running pass, if it may change the IR between the passes that it runs.
     fn watched_outer(&self) -> Option<Pass> {
         let outer = self
             .running
             .last()
-            .filter(|outer| outer.is_followed && outer.pass.role == Role::Transform)?;
+            .filter(|outer| outer.is_followed && outer.pass.reach().is_some())?;
         Some(outer.pass.clone())
     }
 
@@ -135,6 +142,10 @@ impl Keeper {
         let pass = self.passes.entry((address, name.len()));
         let pass =
             pass.or_insert_with(|| Pass::named(name, self.rust_passes.contains(&address))).clone();
+        self.start(pass, event.unit, unit);
+    }
+
+    fn start(&mut self, pass: Pass, size: PwUnit, unit: Option<Unit>) {
         let outer = self.watched_outer();
         let mut is_followed = false;
         if let Some(unit) = unit {
@@ -150,7 +161,7 @@ impl Keeper {
                 is_followed = true;
             }
         }
-        self.running.push(Running { pass, size: event.unit, is_followed });
+        self.running.push(Running { pass, size, is_followed });
     }
 
     /// Returns an error that must fail the compilation, with the module that it is about.
@@ -158,19 +169,23 @@ impl Keeper {
     /// # Safety
     /// The event must be one that LLVM is delivering.
     pub unsafe fn after_pass(&mut self, event: &PwPassEvent) -> Option<(Module<'static>, String)> {
+        // SAFETY: the caller's promise.
+        let unit = unsafe { Unit::new(self.running.last()?.size, event.ir) };
+        let work = self.finish(unit, event.changed)?;
+        Some((work.module, work.take_problem()?))
+    }
+
+    fn finish(&mut self, unit: Option<Unit>, changed: bool) -> Option<&Work> {
         let Running { pass, size, is_followed } = self.running.pop()?;
-        self.is_outdated |= (pass.is_stranger() && event.changed) || size == PW_UNIT_MODULE;
+        self.is_outdated |= (pass.is_unknown() && changed) || size == PW_UNIT_MODULE;
         let (outer, is_outermost) = (self.watched_outer(), self.running.is_empty());
         let moves_on = self.running.last().is_none_or(|outer| outer.size == PW_UNIT_MODULE)
-            && self
-                .running
-                .iter()
-                .all(|outer| outer.pass.role != Role::Transform || !outer.is_followed);
+            && self.running.iter().all(|outer| outer.pass.reach().is_none() || !outer.is_followed);
+        let returns_to_rust =
+            self.running.last().is_some_and(|it| it.pass.schedule == Schedule::Rust);
         let work = self.updated_work()?;
         if is_followed {
-            // SAFETY: the caller's promise.
-            let unit = unsafe { Unit::new(size, event.ir) };
-            work.after(&pass, unit, event.changed);
+            work.after(&pass, size, unit, changed);
             outer.inspect(|outer| work.resume(outer, unit));
         }
         if moves_on {
@@ -179,10 +194,25 @@ impl Keeper {
         if moves_on && size == PW_UNIT_MODULE {
             work.end_module_pass();
         }
+        if returns_to_rust {
+            work.hand_over(unit);
+        }
         if is_outermost {
             work.leave_clean();
         }
         work.hand_back();
-        Some((work.module, work.take_problem()?))
+        Some(work)
+    }
+
+    /// Answers a Rust pass.
+    fn serve(&mut self, module: Module<'static>, name: &[u8], request: Request<'static>) -> bool {
+        match request {
+            Request::Begin => {
+                self.start(Pass::named(name, true), PW_UNIT_MODULE, Some(Unit::of(module)))
+            }
+            Request::End { changed } => _ = self.finish(Some(Unit::of(module)), changed),
+            _ => return self.work_on(module).serve(&String::from_utf8_lossy(name), request),
+        }
+        true
     }
 }

@@ -1,30 +1,38 @@
-//! The functions that passes are at work on. A session ends when LLVM moves on from them; between
-//! sessions, all that is kept is the metadata itself.
-
-use std::rc::Rc;
+//! The functions that passes are at work on. A session ends when LLVM moves on from them, and their
+//! facts then go into the inventory.
 
 use rustc_hash::FxHashMap;
 
 use super::{
     callees::Callees,
-    census::{self, Census},
-    claims::{Held, Suspects, Told},
-    diff::Id,
+    claims::{self, Held, Suspects},
+    diff::{Focus, Id},
+    inventory::{Inventory, Record, closes_loop_with_facts},
     labels::{Labels, Node},
-    ledger::Ledger,
-    loops::{self, Loops, Marks},
-    observe::{Heard, Observer},
+    loops::{Copied, Loops, Marks, RestingLoops},
+    observe::{Heard, Observer, symbols::Symbols},
     profile::*,
-    report::Reporter,
-    resolve, rules,
+    resolve::{self, Books, Ledger},
+    rules::{self, endings},
 };
-use crate::{ffi::*, ir::*};
+use crate::{fact::holder::attach, ir::*};
 
 /// What the keeper holds for a watched function, besides what the observer does.
 #[derive(Default)]
 struct Watched {
     loops: Loops,
     claims: Suspects,
+    /// A pass may have given it facts that nothing has read.
+    may_have_gained: bool,
+}
+
+/// Which carriers of a function have facts.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Contents {
+    pub labels: bool,
+    pub loops: bool,
+    /// The function itself, or an argument.
+    pub own: bool,
 }
 
 pub(super) struct Session {
@@ -32,31 +40,20 @@ pub(super) struct Session {
     pub labels: Labels,
     pub ledger: Ledger,
     pub observer: Observer,
+    pub inventory: Inventory,
+    pub marks: Marks,
     /// By the observer's numbers. `None` once the keeper has left the function.
     watched: Vec<Option<Watched>>,
-    /// The functions that were found to have no facts. An address may outlast its function.
-    unlabelled: FxHashMap<Function<'static>, FunctionId>,
-    /// What answers for a claim that is stale when the keeper comes to its function.
-    pub last_stranger: Rc<str>,
-    told: Told,
-    marks: Marks,
     callees: Callees,
-    census: Census,
-    /// The entry block of each function that the running inliner may inline, and then delete.
-    entries: FxHashMap<Id, Block<'static>>,
 }
 
-/// Borrows what it takes to report, and leaves the session's other fields free.
-macro_rules! reporter {
-    ($session:ident, $pass:expr) => {
-        &mut Reporter {
-            labels: &$session.labels,
-            ledger: &mut $session.ledger,
-            told: &mut $session.told,
-            pass: $pass,
-        }
+/// Opens the books for a pass, and leaves the session's other fields free.
+macro_rules! books {
+    ($session:expr, $pass:expr) => {
+        &mut $crate::keeper::resolve::Books::new(&$session.labels, &mut $session.ledger, $pass)
     };
 }
+pub(super) use books;
 
 /// The attachments of a watched function's instructions, but for derived labels on computations.
 fn facts_of(observer: &Observer, body: u32) -> impl Iterator<Item = (Id, u32, Node)> {
@@ -66,112 +63,136 @@ fn facts_of(observer: &Observer, body: u32) -> impl Iterator<Item = (Id, u32, No
     labelled.flat_map(|&id| values.facts(id).iter().map(move |&(kind, node)| (id, kind, node)))
 }
 
-fn misses_facts(focus: PwFocus) -> bool {
-    matches!(focus, PW_FOCUS_LOCAL_SYMBOLS | PW_FOCUS_COMPUTATIONS)
-}
+impl Contents {
+    fn of(record: &Record) -> Self {
+        Self {
+            labels: record.has_labels,
+            loops: record.loops.is_some(),
+            own: !record.own.is_empty(),
+        }
+    }
 
-fn counted_facts(
-    observer: &Observer,
-    body: u32,
-    function: Function<'static>,
-    labels: &Labels,
-) -> census::Facts {
-    let mut facts: census::Facts = labels.on(function.into()).into_vec();
-    facts.reserve_exact(facts_of(observer, body).count());
-    facts_of(observer, body).for_each(|(_, kind, node)| facts.push((kind, node)));
-    facts
+    pub fn and(self, other: Self) -> Self {
+        Self {
+            labels: self.labels || other.labels,
+            loops: self.loops || other.loops,
+            own: self.own || other.own,
+        }
+    }
+
+    /// How closely a pass must be watched.
+    fn focus(self, pass: &Pass) -> Option<Focus> {
+        // The proofs about these count copies and follow locations.
+        let needs_all =
+            pass.is_unknown() || (self.loops && pass.profile.hints(UNROLLS.and(VECTORIZES)));
+        match self {
+            Self { labels: false, loops: false, own: false } => None,
+            Self { labels: true, loops: false, .. } if pass.reach() == Some(Reach::Sparse) => {
+                Some(Focus::Carriers)
+            }
+            Self { labels: false, .. } if !needs_all => Some(Focus::Control),
+            _ => Some(Focus::All),
+        }
+    }
 }
 
 impl Session {
     pub fn new(module: Module<'static>) -> Self {
-        let (ledger, watched, unlabelled, told, marks, callees, census) = Default::default();
+        let (ledger, watched, marks, callees) = Default::default();
         let (labels, observer) = (Labels::new(module.types()), Observer::new(module));
-        let last_stranger = "an earlier tool".into();
         Self {
             module,
             labels,
             ledger,
             observer,
-            watched,
-            unlabelled,
-            last_stranger,
-            told,
+            inventory: Inventory::new(),
             marks,
+            watched,
             callees,
-            census,
-            entries: FxHashMap::default(),
         }
     }
 
-    /// Watches the function if it has facts or the pass may bring it some, and returns its number.
-    pub fn enter(&mut self, function: Function<'static>, habits: Habits) -> Option<u32> {
+    pub fn contents(&mut self, function: Function<'static>) -> Contents {
+        let (labels, own) = (&self.labels, || !self.labels.on(function.into()).is_empty());
         if let Some(body) = self.observer.number_of(function) {
-            return Some(body);
+            let loops = self.watched[body as usize].as_ref().is_some_and(|it| !it.loops.is_idle());
+            return Contents {
+                labels: self.observer.focus(body) != Focus::Control,
+                loops,
+                own: own(),
+            };
         }
-        let may_gain = habits.has(INLINES.and(PROMOTES_ARGUMENTS));
-        if !may_gain
-            && self.unlabelled.get(&function).is_some_and(|id| id.get(self.module).is_some())
-        {
-            return None;
+        if let Some(record) = self.inventory.get(function, books!(self, "")) {
+            return Contents::of(record);
         }
-        self.callees.release(function, &mut self.marks);
-        let has_loop_facts = self.observer.finds_loop_facts(function, &self.labels);
-        let mut holders = [function.into()].into_iter().chain(function.insts().map(Value::from));
-        if !(may_gain || has_loop_facts || holders.any(|holder| !self.labels.on(holder).is_empty()))
-        {
-            self.unlabelled.insert(function, function.id());
-            return None;
+        let mut found = Contents { own: own(), ..Contents::default() };
+        for inst in self.inventory.with_metadata(function) {
+            found.labels = found.labels || !labels.on(*inst).is_empty();
+            found.loops = found.loops || closes_loop_with_facts(inst, labels);
         }
-        let focus = if has_loop_facts || !habits.has(SPARSE) {
-            PW_FOCUS_ALL
-        } else if self.labels.has_claims() {
-            PW_FOCUS_METADATA
-        } else if habits.has(REBUILDS_LOCAL_USERS) {
-            PW_FOCUS_LOCAL_SYMBOLS
-        } else if habits.has(REBUILDS_COMPUTATIONS) {
-            PW_FOCUS_COMPUTATIONS
-        } else {
-            PW_FOCUS_METADATA
-        };
+        if !(found.labels || found.loops || found.own) {
+            self.inventory.put(function, Record::default());
+        }
+        found
+    }
+
+    /// Watches the function if it has facts, or the pass may bring it `brought`, and returns its number.
+    pub fn enter(
+        &mut self,
+        function: Function<'static>,
+        pass: &Pass,
+        brought: Contents,
+    ) -> Option<u32> {
+        let known = self.observer.number_of(function);
+        if known.is_some_and(|body| self.observer.focus(body) == Focus::All) {
+            return known;
+        }
+        if known.is_none() {
+            self.callees.release(function, &mut self.marks);
+        }
+        let contents = self.contents(function);
+        let Some(focus) = contents.and(brought).focus(pass) else { return known };
+        match known {
+            Some(body) if self.observer.focus(body) == focus => return known,
+            Some(body) => self.leave(body),
+            None => {}
+        }
+        let suspect = self.inventory.suspect.clone();
+        let record = self.inventory.take(function, books!(self, &suspect));
         let body = self.observer.enter(function, focus, &mut self.labels);
-        let mut watched = Watched::default();
-        if has_loop_facts {
-            watched.loops =
-                Loops::read(function, &self.observer, reporter!(self, &self.last_stranger));
-        }
-        watched.claims.check(
-            function,
-            &self.claims_of(body, function),
-            &self.last_stranger,
-            &self.told,
-            &self.labels,
-        );
+        self.observer.diff.layouts[body as usize].was_inlined =
+            record.as_ref().is_some_and(|it| it.was_inlined);
+        let held = self.claims_of(body, function);
+        let books = books!(self, &suspect);
+        let loops = match record {
+            Some(record) => record.loops,
+            None => contents.loops.then(|| RestingLoops::read(function, books)).flatten(),
+        };
+        let loops = loops.map(|loops| Loops::resume(loops, &self.observer)).unwrap_or_default();
+        let mut watched = Watched { loops, ..Watched::default() };
+        watched.claims.check(function, &held, &suspect, books);
         self.watched.push(Some(watched));
-        let facts = || counted_facts(&self.observer, body, function, &self.labels);
-        if misses_facts(focus) {
-            self.census.adjust(function, -1, &facts(), &self.labels);
-        } else {
-            self.census.reconcile(function, facts, &self.labels, &mut self.ledger);
-        }
-        if !habits.has(DELETES_FUNCTIONS.and(SPARSE)) {
-            self.census.forget(function);
-        }
         Some(body)
     }
 
-    /// Watches a function that the running pass has made.
+    /// Watches a function that had no facts, and all of whose code may come from the running pass.
     pub fn enter_new(&mut self, function: Function<'static>) -> u32 {
-        self.watched.push(Some(Watched::default()));
-        self.observer.enter_new(function)
+        self.inventory.take(function, books!(self, ""));
+        self.watched.push(Some(Watched { may_have_gained: true, ..Watched::default() }));
+        self.observer.enter_new(function, Focus::All)
     }
 
-    /// Call when a pass may have put facts on a function that had none.
-    pub fn look_again(&mut self) {
-        self.unlabelled = FxHashMap::default();
+    /// Whether the inliner has copied labels into a function, or with `or_loops` also code of loops with facts.
+    pub fn has_gained(&mut self, function: Function<'static>, or_loops: bool) -> bool {
+        let (labels, marks) = (self.inventory.has_labels, or_loops && self.marks.are_in_use());
+        let is_copy = |inst: Inst<'static>| {
+            (labels && !self.labels.on(*inst).is_empty()) || (marks && self.marks.is_on(inst))
+        };
+        (labels || marks) && self.inventory.with_metadata(function).any(is_copy)
     }
 
     fn claims_of(&self, body: u32, function: Function<'static>) -> Vec<Held> {
-        if !self.labels.has_claims() {
+        if !self.labels.may_have_claims() {
             return Vec::new();
         }
         let own = self
@@ -181,7 +202,11 @@ impl Session {
             .map(|(kind, node)| (function.into(), kind, node));
         let all = facts_of(&self.observer, body)
             .map(|(id, kind, node)| (self.observer.values.get(id), kind, node));
-        own.chain(all).filter(|held| self.labels.kind(held.1).is_claim()).collect()
+        own.chain(all).filter(|held| self.labels.has_claims(held.1, held.2)).collect()
+    }
+
+    pub fn has_loop_facts(&self, body: u32) -> bool {
+        self.watched[body as usize].as_ref().is_some_and(|watched| watched.loops.has_facts())
     }
 
     /// Whether a pass can be observed together with the next. It cannot if it has deleted or replaced a
@@ -193,31 +218,26 @@ impl Session {
         })
     }
 
-    pub fn prepare(&mut self, body: u32, habits: Habits) {
-        if !habits.has(FAITHFUL) {
+    pub fn prepare(&mut self, body: u32, pass: &Pass) {
+        if pass.is_unknown() {
             self.show(body);
         }
-        self.observer.prepare(body, habits, &self.labels);
-        if let Some(watched) =
-            self.watched[body as usize].as_mut().filter(|watched| !watched.loops.is_idle())
+        self.observer.prepare(body, pass, &self.labels);
+        if let Some(watched) = self.watched[body as usize].as_mut().filter(|it| !it.loops.is_idle())
             && let Some(function) = self.observer.function(body)
         {
-            watched.loops.prepare(function, habits, &self.observer, &mut self.marks);
+            watched.loops.prepare(function, pass, &self.observer, &mut self.marks);
         }
     }
 
-    pub fn prepare_callees(&mut self, callers: &[u32]) {
-        let Observer { diff, values, .. } = &self.observer;
-        let insts = callers.iter().flat_map(|&body| &diff.layouts[body as usize].after);
-        let callees = insts.filter_map(|&id| diff.callee(id)).filter(|&id| diff[id].is_alive);
-        self.entries =
-            callees.filter_map(|id| Some((id, values.get(id).as_function()?.entry()?))).collect();
-        self.callees.prepare(
-            self.module,
-            &mut self.observer,
-            &mut self.marks,
-            reporter!(self, &self.last_stranger),
-        );
+    /// Call before a pass that may delete functions without running on them.
+    pub fn complete_inventory(&mut self) {
+        let is_watched = |function: Function<'static>| self.observer.number_of(function).is_some();
+        self.inventory.complete(self.module, is_watched, books!(self, ""));
+    }
+
+    pub fn prepare_callees(&mut self) {
+        self.callees.prepare(self.module, &mut self.inventory, &mut self.marks, books!(self, ""));
     }
 
     /// Call after the inliner has run on a function, and before it is observed.
@@ -241,32 +261,46 @@ impl Session {
         if let (Some(watched), Some(function)) =
             (&mut self.watched[body as usize], self.observer.function(body))
         {
-            watched.loops.follow_idiom(function, header, &self.observer, reporter!(self, pass));
+            watched.loops.follow_idiom(function, header, books!(self, pass));
+        }
+    }
+
+    /// Follows the facts of functions, arguments and globals. `inlined` has the old entry block of each
+    /// function that has been inlined.
+    pub fn settle_symbols(
+        &mut self,
+        symbols: Symbols,
+        inlined: &FxHashMap<Block<'static>, u32>,
+        pass: &Pass,
+    ) {
+        let changes = symbols.changes(self.module, pass.reach() != Some(Reach::Symbols));
+        let layouts = &self.observer.diff.layouts;
+        let was_inlined = |entry: Block<'static>| {
+            inlined.get(&entry).is_some_and(|&it| layouts[it as usize].was_inlined)
+        };
+        resolve::follow_symbols(&changes, pass.profile, was_inlined, books!(self, &pass.name));
+        if pass.hides(Hide::CodeFacts) {
+            self.observer.note_merged(&changes, inlined);
         }
     }
 
     /// Observes what a pass did, asks the rules, and resolves what they propose.
     pub fn settle(&mut self, bodies: Vec<u32>, pass: &Pass) {
-        self.observer.observe(bodies, pass.habits, &mut self.labels);
+        self.observer.observe(bodies, pass.profile, &mut self.labels);
         let diff = &self.observer.diff;
-        let plan = resolve::plan(diff, rules::propose(diff));
-        resolve::apply(&plan, &mut self.observer, &self.labels, &mut self.ledger, &pass.name);
-        if pass.has(INLINES) {
-            self.note_inlined();
+        if diff.layouts().any(|it| it.focus != Focus::Control)
+            || !diff.changes.deleted_functions.is_empty()
+        {
+            let plan = resolve::plan(diff, rules::propose(diff));
+            resolve::apply(&plan, &mut self.observer, books!(self, &pass.name));
         }
-        let bodies = std::mem::take(&mut self.observer.diff.changes.functions);
-        for &body in &bodies {
-            let Some(function) = self.observer.function(body) else { continue };
-            self.observer.diff.changes.functions = vec![body];
-            let held = self.claims_of(body, function);
-            let Some(watched) = &mut self.watched[body as usize] else { continue };
-            watched.loops.follow(
-                function,
-                &self.observer,
-                &self.marks,
-                reporter!(self, &pass.name),
-            );
-            watched.claims.check(function, &held, &pass.name, &self.told, &self.labels);
+        self.settle_deleted_functions(pass);
+        let (bodies, mut copied) =
+            (std::mem::take(&mut self.observer.diff.changes.functions), Copied::default());
+        for &body in bodies.iter().rev() {
+            self.observer.diff.changes.functions.clear();
+            self.observer.diff.changes.functions.push(body);
+            self.follow_loops_and_claims(body, pass, &mut copied);
         }
         // One function's marks may have been copied into another.
         for &body in bodies.iter().filter(|_| self.marks.are_in_use()).collect::<Vec<&u32>>() {
@@ -275,115 +309,153 @@ impl Session {
             else {
                 continue;
             };
-            if pass.has(COPIES_LOOPS) && !pass.has(TRACEABLE) {
+            watched.loops.unmark(function, &mut self.marks);
+            if pass.profile.hints(COPIES_LOOPS) && !pass.profile.promises(IGNORES_LOCATIONS) {
                 self.marks.remove(function);
             }
-            watched.loops.unmark(function, &mut self.marks);
         }
         self.observer.finish();
     }
 
-    fn note_inlined(&mut self) {
-        let diff = &self.observer.diff;
-        let inlined = diff.deleted().filter_map(|call| self.entries.get(&diff.callee(call)?));
-        inlined.for_each(|&entry| self.census.note_inlined(entry));
+    fn follow_loops_and_claims(&mut self, body: u32, pass: &Pass, copied: &mut Copied) {
+        let (Some(watched), Some(function)) =
+            (&self.watched[body as usize], self.observer.function(body))
+        else {
+            return;
+        };
+        let may_bring_claims =
+            pass.is_unknown() || pass.profile.hints(INLINES) || watched.may_have_gained;
+        let held =
+            (watched.claims.are_open || may_bring_claims).then(|| self.claims_of(body, function));
+        let (Some(watched), books) = (&mut self.watched[body as usize], books!(self, &pass.name))
+        else {
+            return;
+        };
+        watched.may_have_gained |= pass.is_unknown();
+        watched.loops.follow(function, &pass.name, &self.observer, &self.marks, copied, books);
+        held.iter().for_each(|held| watched.claims.check(function, held, &pass.name, books));
+    }
+
+    fn settle_deleted_functions(&mut self, pass: &Pass) {
+        for (gone, survivor) in self.observer.diff.changes.merged_functions.clone() {
+            let Some(function) = self.observer.function(survivor) else { continue };
+            for held in self.claims_of(survivor, function) {
+                let stale = claims::made_stale(held, function, books!(self, &pass.name));
+                match self.observer.id_of(held.0).filter(|_| held.0.as_inst().is_some()) {
+                    Some(id) => self.observer.write(id, held.1, stale, &self.labels),
+                    None => attach(held.0, held.1, stale),
+                }
+            }
+            if let (Some(gone), Some(survivor)) =
+                (self.watched[gone as usize].take(), &mut self.watched[survivor as usize])
+            {
+                survivor.loops.absorb(gone.loops, function, books!(self, &pass.name));
+            }
+        }
+        for &body in &self.observer.diff.changes.deleted_functions {
+            let ending = endings::symbol(
+                pass.profile,
+                self.observer.diff.layouts[body as usize].was_inlined,
+            );
+            if let Some(watched) = self.watched[body as usize].take() {
+                watched.loops.close(ending, &mut self.marks, books!(self, &pass.name));
+            }
+        }
     }
 
     /// Makes a watched function look as it would without the keeper, but with all of its facts.
-    pub fn show(&mut self, body: u32) {
+    fn show(&mut self, body: u32) {
         self.observer.show(body, &self.labels);
-        if let Some(watched) =
-            self.watched[body as usize].as_mut().filter(|watched| !watched.loops.is_idle())
+        if let Some(watched) = self.watched[body as usize].as_mut().filter(|it| !it.loops.is_idle())
             && let Some(function) = self.observer.function(body)
         {
             watched.loops.unmark(function, &mut self.marks);
-            watched.loops.write(function, &self.observer, reporter!(self, ""));
+            watched.loops.write(function, books!(self, ""));
         }
     }
 
     pub fn show_all(&mut self) {
         (0..self.watched.len() as u32).for_each(|body| self.show(body));
+        self.write_loops();
     }
 
-    /// Tells the user what has turned stale, and notes what would go with the function.
+    /// Writes the loop facts of the functions that are not watched.
+    pub fn write_loops(&mut self) {
+        self.inventory.write_loops(books!(self, ""));
+    }
+
+    /// Call when a function that is watched for its loops has come to have labels.
+    pub fn note_gain(&mut self, body: u32) {
+        self.watched[body as usize].iter_mut().for_each(|watched| watched.may_have_gained = true);
+        self.leave(body);
+    }
+
+    /// Tells the user what has turned stale, and records what the function has.
     fn close(&mut self, body: u32) {
-        self.show(body);
+        self.observer.show(body, &self.labels);
         let (Some(watched), Some(function)) =
             (self.watched[body as usize].take(), self.observer.function(body))
         else {
             return;
         };
         self.callees.release(function, &mut self.marks);
-        watched.claims.tell(
-            function,
-            &self.claims_of(body, function),
-            &mut self.told,
-            &self.labels,
-            &mut self.ledger,
-        );
-        let facts = counted_facts(&self.observer, body, function, &self.labels);
-        if misses_facts(self.observer.focus(body)) {
-            self.census.adjust(function, 1, &facts, &self.labels);
+        if !watched.claims.is_empty() {
+            let held = self.claims_of(body, function);
+            watched.claims.tell(function, &held, books!(self, ""));
+        }
+        let mut loops = watched.loops.rest(function, &mut self.marks);
+        let books: &mut Books<'_> = books!(self, "");
+        let layout = &self.observer.diff.layouts[body as usize];
+        let record = if watched.may_have_gained {
+            loops.iter_mut().for_each(|loops| loops.write(function, books));
+            let found = self.inventory.survey(function, books);
+            Record { loops: loops.or(found.loops), ..found }
         } else {
-            self.census.record(
-                function,
-                facts,
-                watched.loops.kinds(),
-                &self.labels,
-                &mut self.ledger,
-            );
-        }
-    }
-
-    /// Hands a function over to a pass that sees to its facts itself.
-    pub fn leave(&mut self, function: Function<'static>) {
-        if let Some(body) = self.observer.number_of(function) {
-            self.close(body);
-            self.observer.leave(body);
-        }
-        self.callees.release(function, &mut self.marks);
-        self.census.reconcile(
-            function,
-            || census::facts_of(function, &self.labels),
-            &self.labels,
-            &mut self.ledger,
-        );
-        self.census.forget(function);
-        self.unlabelled.remove(&function);
-    }
-
-    /// Finds the claims that such a pass has made stale.
-    pub fn check_claims(&mut self, function: Function<'static>) {
-        // Only looking endangers no fact of a later format.
-        let problem = self.labels.problem.take();
-        if self.labels.has_claims() && self.enter(function, SPARSE).is_some() {
-            self.leave(function);
-        }
-        self.labels.problem.replace(problem);
-    }
-
-    /// Call before a pass that may delete functions without running on them.
-    pub fn take_census(&mut self) {
-        for function in self.module.definitions() {
-            if self.census.has(function) {
-                continue;
+            let Observer { diff, values, .. } = &self.observer;
+            let items: Vec<Held> =
+                facts_of(&self.observer, body).map(|it| (values.get(it.0), it.1, it.2)).collect();
+            let has_labels = !items.is_empty()
+                || layout.focus == Focus::Carriers
+                || layout.after.iter().any(|&id| diff[id].facts != 0);
+            Record {
+                own: books.labels.on(function.into()),
+                items,
+                has_labels,
+                loops,
+                was_inlined: false,
             }
-            let facts = census::facts_of(function, &self.labels);
-            let has_loop_facts = self.observer.finds_loop_facts(function, &self.labels);
-            let on_loops = has_loop_facts
-                .then(|| loops::check(function, reporter!(self, &self.last_stranger)));
-            self.census.record(
-                function,
-                facts,
-                on_loops.unwrap_or_default(),
-                &self.labels,
-                &mut self.ledger,
-            );
-        }
+        };
+        self.inventory.put(function, Record { was_inlined: layout.was_inlined, ..record });
     }
 
-    pub fn settle_census(&mut self) {
-        self.census.settle(self.module, &self.labels, &mut self.ledger);
+    fn leave(&mut self, body: u32) {
+        self.close(body);
+        self.observer.leave(body);
+    }
+
+    /// Hands functions over to a Rust pass, whose edits report themselves.
+    pub fn hand_over(&mut self, functions: &[Function<'static>]) {
+        for &function in functions {
+            self.observer.number_of(function).into_iter().for_each(|body| self.leave(body));
+            self.callees.release(function, &mut self.marks);
+        }
+        self.write_loops();
+        functions.iter().for_each(|&function| self.inventory.forget(function, books!(self, "")));
+    }
+
+    /// Finds the claims that a Rust pass has made stale.
+    pub fn take_back(&mut self, functions: &[Function<'static>], pass: &str) {
+        for &function in
+            functions.iter().filter(|it| it.entry().is_some() && self.labels.may_have_claims())
+        {
+            let books = books!(self, pass);
+            let record = self.inventory.survey(function, books);
+            claims::tell_stale(function, &record.claims(function, books.labels), books);
+            // The next pass must meet such a fact, and refuse it.
+            if self.labels.problem.take().is_none() {
+                self.inventory.put(function, record);
+            }
+        }
     }
 
     pub fn end(&mut self) {
@@ -391,9 +463,6 @@ impl Session {
             (0..self.watched.len() as u32).for_each(|body| self.close(body));
             self.watched.clear();
             self.observer.clear();
-        }
-        if !self.unlabelled.is_empty() {
-            self.look_again();
         }
     }
 }

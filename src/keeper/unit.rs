@@ -16,6 +16,10 @@ impl Unit {
         (!ir.is_null()).then_some(Self { size, ir })
     }
 
+    pub fn of(module: Module<'static>) -> Self {
+        Self { size: PW_UNIT_MODULE, ir: module.raw().cast() }
+    }
+
     pub fn is_module(self) -> bool {
         self.size == PW_UNIT_MODULE
     }

@@ -22,6 +22,7 @@ use crate::{
     },
     ffi::*,
     ir::{Function, Module},
+    keeper::Request,
 };
 
 pub(crate) enum Body {
@@ -99,7 +100,11 @@ impl Instance {
             let run = unsafe {
                 Run::new(&host.shared, *host.managers(), Target::Module(module), instance.name())
             };
-            match finish_module(&run, instance.finalize(&run)) {
+            run.tell_keeper(Request::Begin);
+            let outcome = finish_module(&run, instance.finalize(&run));
+            let changed = run.changes.borrow().total >= Level::Facts && outcome.is_ok();
+            run.tell_keeper(Request::End { changed });
+            match outcome {
                 Ok(()) => run.sync_module(),
                 Err(error) => {
                     let message = format!("pass `{}` failed: {}", instance.name(), describe(error));
@@ -197,6 +202,7 @@ impl Instance {
             next_step = cx.next_step;
             if next_step == NextStep::Delete {
                 outcome = outcome.and_then(|()| Ok(cx.check_deletable()?));
+                let _harmless = scope.harmless();
                 cx.note(Level::Cfg);
             }
             outcome.and(self.derive_preserved(source, preserved))
@@ -211,7 +217,11 @@ impl Instance {
             match next_step {
                 NextStep::Continue => {}
                 NextStep::Revisit => pw_loop_revisit(raw),
-                NextStep::Delete => pw_loop_delete(raw),
+                NextStep::Delete => {
+                    let function =
+                        Target::Loop(raw.ir.cast()).resolve().0.expect("a loop is in a function");
+                    run.delete_loop(function, || pw_loop_delete(raw))
+                }
             }
         }
         Ok(())

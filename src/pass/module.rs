@@ -162,10 +162,16 @@ impl<'m> ModuleCx<'m> {
         let symbol = self.invalidate_users(symbol)?;
         // SAFETY: no handle or borrowed result exists outside a scope, and the shim checks for uses.
         let erased = unsafe {
-            if Value::from_raw(symbol).as_function().is_some() {
+            let handle = Symbol::from_raw(symbol);
+            // Another module may use it, and so may the code that this pass has put in its place.
+            let is_unused = !self.run.has_replaced_symbol.get() && !handle.is_exported();
+            self.run.record([handle.into()]);
+            if handle.as_function().is_some() {
                 self.run.release(symbol);
             }
-            pw_symbol_erase(symbol)
+            let erased = pw_symbol_erase(symbol);
+            self.run.verify_records(is_unused);
+            erased
         };
         if erased {
             Ok(())
@@ -213,6 +219,7 @@ impl<'m> ModuleCx<'m> {
     pub(super) fn replace_symbol(&mut self, old: LLVMValueRef, new: LLVMValueRef) -> Result<()> {
         self.invalidate_users(Some(old))?;
         self.note_replaced_symbols();
+        self.run.has_replaced_symbol.set(true);
         // SAFETY: they differ and have one type, and no handle exists outside a scope.
         unsafe { LLVMReplaceAllUsesWith(old, new) };
         Ok(())

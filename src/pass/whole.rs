@@ -86,6 +86,13 @@ impl ModuleCx<'_> {
         let (only_needed, internal) =
             (linking != Linking::All, linking == Linking::NeededAsInternal);
         let mut linked = false;
+        // The other module's definition may take the place of a weak one.
+        let functions = module.definitions().into_iter().map(Symbol::from);
+        let symbols = functions.chain(module.globals().into_iter().map(Symbol::from));
+        let is_weak = |it: &Symbol<'_>| {
+            !it.is_declaration() && !it.linkage().is_local() && it.linkage() != Linkage::External
+        };
+        run.record(symbols.filter(is_weak).map(Value::from));
         // SAFETY: both modules are valid, and no handle or borrowed result exists outside a scope.
         let problem = ffi::text(|out| unsafe {
             module.functions().into_iter().for_each(|function| run.release(function.raw()));
@@ -94,6 +101,7 @@ impl ModuleCx<'_> {
         if !linked {
             return Err(run.break_with(Error::edit(format!("cannot link: {}", problem.trim_end()))));
         }
+        run.verify_records(false);
         for (name, kind, node) in facts {
             if let Some(symbol) = module.symbol(name).filter(|symbol| symbol.is_object()) {
                 add_missing_facts(symbol, kind, node);

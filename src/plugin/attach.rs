@@ -177,7 +177,10 @@ impl Attached {
         }
         // Annotations must go before any pass sees them, also where the plugin first meets them in a link.
         if self.progress.reach(point) && self.is(Part::Owner) {
-            let lower = Body::Module(Box::new(source::lower));
+            let lower = Body::Module(Box::new(|m: &mut ModuleCx<'_>| {
+                m.run.shared.keeper.keeper.borrow_mut().expect_whole_pipeline();
+                source::lower(m)
+            }));
             Instance::add(&self.host, into, source::PASS, source::PASS, lower);
         }
         self.host.is_in_thin_link.set(self.progress.is_thin_link());

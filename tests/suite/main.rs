@@ -2,6 +2,7 @@
 
 mod addresses;
 mod analyses;
+mod books;
 mod boundary;
 mod cloning;
 mod commands;

@@ -35,12 +35,11 @@ pub(super) fn check(f: &mut FunctionCx<'_>) -> Result<()> {
     if checked.is_empty() {
         return Ok(());
     }
+    f.only_instruments();
     checked.iter().try_for_each(|each| instrument(f, each))?;
     let function = f.function();
-    NO_LONGER_TRUE
-        .iter()
-        .try_for_each(|name| f.remove_attribute(function, AttributePlace::Function, name))?;
-    Ok(checked.iter().try_for_each(|each| f.set_fact(each.of, each.bound))?)
+    let remove = |name: &&str| f.remove_attribute(function, AttributePlace::Function, name);
+    Ok(NO_LONGER_TRUE.iter().try_for_each(remove)?)
 }
 
 fn place<'ir>(f: &FunctionCx<'ir>, of: Loop<'ir>) -> Result<String> {

@@ -37,7 +37,7 @@ pub(crate) struct Fingerprints<'ir> {
 }
 
 impl<'ir> Fingerprints<'ir> {
-    pub fn new(function: Function<'ir>, _shape: Option<&Shape<'ir>>) -> Self {
+    pub fn new(function: Function<'ir>) -> Self {
         Self { function, format1: OnceCell::new(), format2: OnceCell::new() }
     }
 

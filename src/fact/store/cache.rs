@@ -43,6 +43,11 @@ impl<'ir, F> Slot<'ir, F> {
         Self { carrier, found: None, epoch: 0, defers, waiting: None }
     }
 
+    /// One whose next value may wait. That of a loop may not, since the keeper reads it at any edit.
+    pub fn written(carrier: Carrier<'ir>) -> Self {
+        Self::unread(carrier, !matches!(carrier, Carrier::Loop(_)))
+    }
+
     /// Edits can take away the place of any carrier but an instruction, so only an instruction's
     /// next value may wait merely because it has one.
     #[inline]

@@ -207,7 +207,7 @@ impl<'ir> FactStore<'ir> {
             slot.waiting = Some(status);
         } else {
             cache.write(self, carrier, status, &value)?;
-            slots.insert(Key::of(carrier), Slot::unread(carrier, true));
+            slots.insert(Key::of(carrier), Slot::written(carrier));
         }
         Ok(())
     }
@@ -215,7 +215,7 @@ impl<'ir> FactStore<'ir> {
     pub fn remove<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<()> {
         let Cache { kind, slots, .. } = self.cache::<F>(carrier)?;
         self.write_entry(kind, carrier, None).map_err(|why| error(kind, carrier, why))?;
-        slots.borrow_mut().insert(Key::of(carrier), Slot::unread(carrier, true));
+        slots.borrow_mut().insert(Key::of(carrier), Slot::written(carrier));
         Ok(())
     }
 
@@ -306,7 +306,7 @@ impl<'ir> FactStore<'ir> {
     fn analysed(&self, function: Function<'ir>) -> Rc<Analysed<'ir>> {
         Rc::clone(self.analysed.borrow_mut().entry(function).or_insert_with(|| {
             let shape = Shape::of(function);
-            Rc::new(Analysed { fingerprints: Fingerprints::new(function, shape.as_ref()), shape })
+            Rc::new(Analysed { fingerprints: Fingerprints::new(function), shape })
         }))
     }
 

@@ -6,91 +6,115 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     nest::Nest,
+    pace::{Code, Pace, Relation},
     proof::{Evidence, Origin, Traces},
     table::{Fact, Facts, Present, Table},
     traces::{Gathered, key},
     vectorized,
 };
 use crate::{
-    fact::{
-        LoopChange,
-        record::{Source, Status},
-    },
+    fact::{LoopChange, record::Source},
     ir::*,
     keeper::{
         diff::{Diff, Id},
-        fate::Fate,
         profile::*,
-        report::Reporter,
-        resolve::bypassed,
+        resolve::{Books, bypassed},
+        rules::endings::{self, Ending},
     },
 };
+
+/// The loops that have a copy in a function that the pass has made, each with the key of its table.
+pub(in crate::keeper) type Copied = FxHashSet<(usize, u32)>;
 
 /// A function after a pass that has changed its control flow, beside its table from before.
 pub(super) struct After<'a> {
     pub old: &'a Rc<Table>,
     pub old_blocks: &'a [Id],
     pub present: &'a Present,
-    pub nest: &'a Nest,
+    pub nest: &'a Rc<Nest>,
     pub blocks: &'a [Id],
     pub gathered: &'a Gathered,
     pub diff: &'a Diff,
 }
 
 impl After<'_> {
-    pub fn facts(&self, reporter: &mut Reporter<'_>) -> Vec<Facts> {
+    pub fn table(&self, copied: &mut Copied, books: &mut Books<'_>) -> Table {
         let (function, loops) = (self.present.function, 0..self.nest.loops.len() as u32);
         let is_new = self.new_blocks();
-        let origins: Vec<Option<(&Rc<Table>, Origin)>> =
+        let mut origins: Vec<Option<(&Rc<Table>, Origin)>> =
             loops.map(|of| self.origin(of, &is_new)).collect();
+        let mut table = Table { nest: self.nest.clone(), ..Table::default() };
+        for (origin, of) in origins.iter_mut().zip(0..) {
+            let (mut facts, mut pace) = (Facts::new(), None);
+            if let Some((old, origin)) = origin {
+                facts.clone_from(&old.facts[origin.source as usize]);
+                // After any other pass, a claim is judged by its fingerprint.
+                if self.diff.profile.promises(KEEPS_EFFECTS) {
+                    pace = self.check_pace(of, old, origin, books);
+                    update_all(&mut facts, old, origin, function, books);
+                }
+                if !Rc::ptr_eq(old, self.old) && !self.diff.profile.hints(INLINES) {
+                    copied.insert((key(old), origin.source));
+                }
+            }
+            table.facts.push(facts);
+            table.paces.push(pace);
+        }
+        let all = &mut table.facts;
         let own = || {
             origins.iter().enumerate().filter_map(|(of, origin)| {
                 origin.as_ref().filter(|it| Rc::ptr_eq(it.0, self.old)).map(|it| (of, &it.1))
             })
         };
-        let mut all: Vec<Facts> = (origins.iter())
-            .map(|origin| {
-                origin.as_ref().map(|(table, origin)| {
-                    inherited(table, origin, function, self.diff.habits, reporter)
-                })
-            })
-            .map(Option::unwrap_or_default)
-            .collect();
         let sources: FxHashSet<u32> = own().map(|each| each.1.source).collect();
         let joined: FxHashMap<u32, usize> = own()
             .flat_map(|(of, origin)| origin.joined.iter().map(move |&outer| (outer, of)))
             .collect();
-        let strangers: Vec<u32> =
+        let unexplained: Vec<u32> =
             (0..).zip(&origins).filter(|each| each.1.is_none()).map(|each| each.0).collect();
-        let doubts = std::cell::LazyCell::new(|| self.doubts(&strangers));
+        let doubts = std::cell::LazyCell::new(|| self.doubts(&unexplained));
         for (facts, old) in self.old.facts.iter().zip(0..).filter(|each| !each.0.is_empty()) {
             match joined.get(&old) {
                 _ if sources.contains(&old) => {}
-                Some(&of) => join(facts, &mut all[of], function, reporter),
+                Some(&of) => join(facts, &mut all[of], function, books),
                 None => {
                     let is_doubted = doubts.as_ref().is_none_or(|blocks| {
                         self.old.nest.own_blocks(old).any(|block| blocks.contains(&block))
                     });
-                    for fact in facts.iter().filter(|fact| !fact.is_counted) {
-                        if fact.entry.status == Status::STALE {
-                            reporter.ledger.count(fact.kind, Fate::Lost, 1);
-                        } else {
-                            reporter.note(
-                                fact.kind,
-                                if is_doubted { Fate::Lost } else { Fate::Gone },
-                                || fact.site(function),
-                            );
-                        }
-                    }
+                    let ending = endings::cycle(copied.contains(&(key(self.old), old)), is_doubted);
+                    facts.iter().for_each(|fact| fact.close(ending, Some(function), books));
                 }
             }
         }
-        let bypassed = self.bypassed(&strangers);
+        let bypassed = self.bypassed(&unexplained);
         let header = |old: u32| self.old_blocks[self.old.nest.get(old).header as usize];
         for (of, _) in own().filter(|each| bypassed.contains(&header(each.1.source))) {
-            all[of].iter_mut().for_each(|fact| count_as_lost(fact, function, reporter));
+            all[of].iter_mut().for_each(|fact| fact.count_as_lost(function, books));
         }
-        all
+        table
+    }
+
+    /// Returns the loop's pace if it needs one, and leaves the origin without steps if that has changed.
+    fn check_pace(
+        &self,
+        of: u32,
+        old: &Table,
+        origin: &mut Origin,
+        books: &Books<'_>,
+    ) -> Option<Rc<Pace>> {
+        let pace = old.paces[origin.source as usize].as_ref()?;
+        let code = Code { nest: self.nest, blocks: &self.present.blocks, of };
+        let is_copy = self.traces(of).all(|traces| traces.same.is_none());
+        // These steps give the loop other counters, and have proofs of their own.
+        let is_proved =
+            |step: &LoopChange<u32>| !matches!(step, LoopChange::Rewritten | LoopChange::Rotated);
+        if origin.steps.as_ref()?.iter().any(is_proved) {
+            return Some(Pace::of(code));
+        }
+        let relation = if is_copy { Relation::Copy } else { Relation::SameLoop };
+        let (now, is_kept) = pace.follow(code, relation, !books.is_editing);
+        origin.steps.take_if(|_| !is_kept);
+        Some(now)
     }
 
     fn new_blocks(&self) -> FxHashSet<Block<'static>> {
@@ -99,7 +123,7 @@ impl After<'_> {
             .blocks
             .iter()
             .zip(&self.gathered.traces)
-            .filter(|_| self.diff.habits.has(VECTORIZES));
+            .filter(|_| self.diff.profile.hints(VECTORIZES));
         blocks.filter(|each| each.1.same.is_none()).map(|each| *each.0).collect()
     }
 
@@ -112,13 +136,12 @@ impl After<'_> {
         of: u32,
         new_blocks: &FxHashSet<Block<'static>>,
     ) -> Option<(&Rc<Table>, Origin)> {
-        let (gathered, habits) = (self.gathered, self.diff.habits);
+        let (gathered, profile) = (self.gathered, self.diff.profile);
         let is_copy = self.traces(of).all(|traces| traces.same.is_none());
-        let callee = self
-            .nest
-            .latches(of)
-            .find_map(|latch| gathered.copied_from[latch as usize])
-            .filter(|_| is_copy);
+        // Only the inliner mixes code with marks and code without.
+        let others = self.nest.own_blocks(of).filter(|_| !profile.hints(INLINES));
+        let mut blocks = self.nest.latches(of).chain(others).filter(|_| is_copy);
+        let callee = blocks.find_map(|block| gathered.copied_from[block as usize]);
         let (table, nest) =
             callee.map_or((self.old, key(self.old)), |nest| (&gathered.callees[&nest], nest));
         let survivors = callee.is_none().then_some(&gathered.survivors[..]);
@@ -128,12 +151,14 @@ impl After<'_> {
             new: self.nest,
             traces: &gathered.traces,
             survivors,
-            habits,
+            counters: &gathered.counters,
+            profile,
+            is_batch: self.diff.is_batch,
         };
         let (shape, now) = (&self.present.shape, self.present.loop_at(self.nest, of));
         let is_new = |block: Block<'static>| new_blocks.contains(&block);
         let mut origin = match evidence.origin(of) {
-            None if is_copy && habits.has(VECTORIZES) => {
+            None if is_copy && profile.hints(VECTORIZES) => {
                 self.vector_origin(of, vectorized::factor(shape, now, &is_new))?
             }
             None if is_copy => return self.unproved_copy(of),
@@ -141,16 +166,16 @@ impl After<'_> {
         };
         let limit = if table.facts[origin.source as usize].is_empty() {
             None
-        } else if habits.has(UNROLLS) && is_copy {
+        } else if profile.hints(UNROLLS) && is_copy {
             shape.most_back_edges(now)
         } else {
             // Without a preheader, the new blocks before a loop may be the end of another's.
-            let is_apart = habits.has(VECTORIZES) && self.had_preheader(origin.source);
+            let is_apart = profile.hints(VECTORIZES) && self.had_preheader(origin.source);
             is_apart.then(|| vectorized::remainder(shape, now, &is_new)).flatten()
         };
         if let (Some(steps), Some(back_edges)) = (&mut origin.steps, limit) {
             // The vectorizer's limit counts old iterations, and that of ScalarEvolution new ones.
-            let position = if habits.has(VECTORIZES) { 1 } else { steps.len() };
+            let position = if profile.hints(VECTORIZES) { 1 } else { steps.len() };
             steps.insert(position, LoopChange::Limited { back_edges });
         }
         Some((table, origin))
@@ -199,19 +224,20 @@ impl After<'_> {
     }
 
     /// The old blocks that may now be on a cycle of which nothing is known. `None` stands for all.
-    fn doubts(&self, strangers: &[u32]) -> Option<FxHashSet<u32>> {
-        let habits = self.diff.habits;
+    fn doubts(&self, unexplained: &[u32]) -> Option<FxHashSet<u32>> {
+        let profile = self.diff.profile;
         let is_anonymous = |&of: &u32| self.traces(of).all(|traces| traces.witnesses.is_empty());
         // A copy of a loop with facts would have marks.
-        if !habits.has(FAITHFUL)
-            || (!habits.has(COPIES_LOOPS) && strangers.iter().any(is_anonymous))
+        if !profile.promises(KEEPS_EFFECTS)
+            || (!profile.hints(COPIES_LOOPS) && unexplained.iter().any(is_anonymous))
         {
             return None;
         }
         let irreducible =
             (0..).zip(&self.gathered.traces).filter(|each| self.nest.is_irreducible(each.0));
-        let on_cycles =
-            irreducible.map(|each| each.1).chain(strangers.iter().flat_map(|&of| self.traces(of)));
+        let on_cycles = irreducible
+            .map(|each| each.1)
+            .chain(unexplained.iter().flat_map(|&of| self.traces(of)));
         let witnesses = on_cycles.flat_map(|traces| &traces.witnesses);
         Some(
             witnesses
@@ -222,69 +248,52 @@ impl After<'_> {
     }
 
     /// The old blocks that a new loop of unknown origin goes around.
-    fn bypassed(&self, strangers: &[u32]) -> FxHashSet<Id> {
+    fn bypassed(&self, unexplained: &[u32]) -> FxHashSet<Id> {
         let diff = self.diff;
-        if strangers.is_empty() || (diff.habits.has(FAITHFUL) && !diff.habits.has(VECTORIZES)) {
+        if unexplained.is_empty()
+            || (diff.profile.promises(KEEPS_EFFECTS) && !diff.profile.hints(VECTORIZES))
+        {
             return FxHashSet::default();
         }
         let headers: FxHashSet<Id> =
-            strangers.iter().map(|&of| self.blocks[self.nest.get(of).header as usize]).collect();
+            unexplained.iter().map(|&of| self.blocks[self.nest.get(of).header as usize]).collect();
         let code: Vec<Id> =
             diff.created().filter(|&id| headers.contains(&diff[id].parent)).collect();
         bypassed(diff, &code).into_iter().collect()
     }
 }
 
-/// For a fact whose loop is still there, but no longer does all of its work.
-pub(super) fn count_as_lost(
-    fact: &mut Fact,
-    function: Function<'static>,
-    reporter: &mut Reporter<'_>,
-) {
-    if !std::mem::replace(&mut fact.is_counted, true) {
-        reporter.note(fact.kind, Fate::Lost, || fact.site(function));
-    }
-}
-
 /// Gives a loop the facts of an outer loop that it has become one with.
-fn join(
-    outer: &Facts,
-    joined: &mut Facts,
-    function: Function<'static>,
-    reporter: &mut Reporter<'_>,
-) {
+fn join(outer: &Facts, joined: &mut Facts, function: Function<'static>, books: &mut Books<'_>) {
     for &(mut fact) in outer {
         if let Some(own) = joined.iter_mut().find(|own| own.kind == fact.kind) {
-            own.entry =
-                reporter.labels.merged(fact.kind, own.entry, fact.entry).unwrap_or(own.entry);
-            reporter.ledger.count(fact.kind, Fate::Merged, 1);
+            own.entry = books.labels.merged(fact.kind, own.entry, fact.entry).unwrap_or(own.entry);
+            // The rules have given the inner loop's claim all that this one says.
+            fact.close(Some(Ending::Copied), Some(function), books);
         } else {
-            fact.make_stale(function, reporter);
+            fact.make_stale(function, books);
             joined.push(fact);
         }
     }
 }
 
-/// The facts of a loop that has this origin.
-pub(super) fn inherited(
+/// Takes the facts of a loop through the steps of its origin. Each claim that cannot follow turns stale.
+pub(super) fn update_all(
+    facts: &mut Facts,
     table: &Table,
     origin: &Origin,
     function: Function<'static>,
-    habits: Habits,
-    reporter: &mut Reporter<'_>,
-) -> Facts {
-    let mut facts = table.facts[origin.source as usize].clone();
-    // After any other pass, a claim is judged by its fingerprint.
-    for fact in facts.iter_mut().filter(|_| habits.has(FAITHFUL)) {
-        if fact.follows_rules(reporter.labels) && update(fact, table, origin, reporter).is_none() {
-            fact.make_stale(function, reporter);
+    books: &mut Books<'_>,
+) {
+    for fact in facts {
+        if fact.follows_rules(books.labels) && update(fact, table, origin, books).is_none() {
+            fact.make_stale(function, books);
         }
     }
-    facts
 }
 
-fn update(fact: &mut Fact, table: &Table, origin: &Origin, reporter: &Reporter<'_>) -> Option<()> {
-    let (labels, kind) = (reporter.labels, fact.kind);
+fn update(fact: &mut Fact, table: &Table, origin: &Origin, books: &Books<'_>) -> Option<()> {
+    let (labels, kind) = (books.labels, fact.kind);
     let (ty, types) = (labels.kind(kind).ty?, labels.writer.types);
     let of_outer = |outer: u32| {
         let mut theirs = table.facts[outer as usize].iter();

@@ -79,6 +79,10 @@ impl Marks {
         self.all[mark as usize].1.as_ref().map(|(table, block)| (mark, table, *block))
     }
 
+    pub fn is_on(&self, inst: Inst<'static>) -> bool {
+        self.read(*inst).is_some()
+    }
+
     /// Takes all marks off a function, those that were copied into it too.
     pub fn remove(&self, function: Function<'static>) {
         if let Some(kind) = self.kind {

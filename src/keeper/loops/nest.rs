@@ -90,6 +90,11 @@ impl Nest {
         edges.into_iter().for_each(|edge| self.blocks[edge.0 as usize].is_irreducible = true);
     }
 
+    pub fn is_like(&self, other: &Self) -> bool {
+        self.blocks.iter().map(|it| &it.successors).eq(other.blocks.iter().map(|it| &it.successors))
+            && self.loops.iter().map(|it| it.header).eq(other.loops.iter().map(|it| it.header))
+    }
+
     pub fn is_irreducible(&self, block: u32) -> bool {
         self.blocks[block as usize].is_irreducible
     }

@@ -23,14 +23,6 @@ pub(super) struct Witness {
     pub is_end: bool,
 }
 
-/// What a pass would have to copy to send an edge past a block.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Obstacles {
-    pub effect: bool,
-    /// A phi whose value changes in each iteration.
-    pub counter: bool,
-}
-
 /// What is known of a block after the pass.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Traces {
@@ -38,8 +30,10 @@ pub(super) struct Traces {
     pub same: Option<u32>,
     /// In the order of its code.
     pub witnesses: SmallVec<[Witness; 2]>,
-    pub old: Obstacles,
-    pub new: Obstacles,
+    /// To send an edge past a block with an effect or a counter, a pass has to copy that.
+    pub has_old_effect: bool,
+    pub has_new_effect: bool,
+    pub has_new_counter: bool,
     /// The old block of each of its calls, if that is known.
     pub calls: SmallVec<[Option<u32>; 2]>,
 }
@@ -56,6 +50,13 @@ pub(super) struct Origin {
     pub may_be_abandoned: bool,
 }
 
+impl Origin {
+    /// That of a loop that one step has made of `source`.
+    pub fn with(source: u32, step: LoopChange<u32>) -> Self {
+        Self { source, joined: Vec::new(), steps: Some(vec![step]), may_be_abandoned: true }
+    }
+}
+
 pub(super) struct Evidence<'a> {
     pub old: &'a Nest,
     /// What [`Witness::nest`] is for `old`.
@@ -64,7 +65,11 @@ pub(super) struct Evidence<'a> {
     pub traces: &'a [Traces],
     /// Each old block's new number, if it is still there. `None` if `old` is another function's.
     pub survivors: Option<&'a [Option<u32>]>,
-    pub habits: Habits,
+    /// The old headers that have a counter, each with the new block of its phi.
+    pub counters: &'a FxHashMap<u32, u32>,
+    pub profile: Profile,
+    /// Whether several passes may have deleted code.
+    pub is_batch: bool,
 }
 
 impl Evidence<'_> {
@@ -131,22 +136,27 @@ impl Evidence<'_> {
     fn loop_around_all_cycles(&self, of: u32, source: u32) -> Option<u32> {
         let old = self.old;
         let witnesses = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
-        let may_skip = !self.habits.has(KEEPS_PATHS)
+        let may_skip = !self.profile.promises(KEEPS_PATHS)
             && self.new.blocks_of(of).any(|block| self.has_other_edges(block));
         let has_new_effect =
-            self.new.blocks_of(of).any(|block| self.traces[block as usize].new.effect);
-        let has_new_counter = self.traces[self.new.get(of).header as usize].new.counter;
+            self.new.blocks_of(of).any(|block| self.traces[block as usize].has_new_effect);
+        let has_new_counter = self.traces[self.new.get(of).header as usize].has_new_counter;
+        // Each iteration of a loop with a counter changes its phi, which this loop cannot do from outside.
+        let counts_outside = |block: u32| {
+            self.counters.get(&block).is_some_and(|&now| !self.new.contains(of, now))
+                && old.outwards(Some(source)).any(|around| old.get(around).header == block)
+                && !has_new_counter
+        };
         // A cycle leaves no witness of a block that was deleted, or that an edge now goes past.
         let leaves_no_witness = |block: u32| match self.survivors.map(|all| all[block as usize]) {
-            Some(None) => true,
+            Some(_) if counts_outside(block) => false,
             Some(Some(now)) => {
-                let Obstacles { effect, counter } = self.traces[now as usize].old;
-                may_skip && (!effect || has_new_effect) && (!counter || has_new_counter)
+                may_skip && (!self.traces[now as usize].has_old_effect || has_new_effect)
             }
-            None => true,
+            Some(None) | None => true,
         };
-        let is_copy = self.habits.has(COPIES_LOOPS)
-            && !self.habits.has(UNROLLS)
+        let is_copy = self.profile.hints(COPIES_LOOPS)
+            && !self.profile.hints(UNROLLS)
             && self.new.blocks_of(of).all(|block| self.traces[block as usize].same.is_none());
         old.outwards(Some(source)).find(|&around| {
             let exits = old.blocks_of(around).flat_map(|block| old.exits_from(around, block));
@@ -188,7 +198,7 @@ impl Evidence<'_> {
         let seen: FxHashSet<u32> = all().map(|it| it.block).collect();
         let with_end: FxHashSet<u32> = all().filter(|it| it.is_end).map(|it| it.block).collect();
         let is_hidden = |block: u32| old.contains(around, block) && !seen.contains(&block);
-        let is_batch = self.habits.has(SEVERAL);
+        let is_batch = self.is_batch;
         let entries = frontier(old, [header].into_iter(), is_hidden);
         let is_entry = |block: u32| is_batch || entries.contains(&block);
         let may_leave = |from: u32| {

@@ -5,7 +5,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::nest::Nest;
+use super::{
+    nest::Nest,
+    pace::{Code, Pace},
+};
 use crate::{
     fact::{
         fingerprint::Fingerprints,
@@ -14,7 +17,12 @@ use crate::{
         shape::Shape,
     },
     ir::*,
-    keeper::{claims::is_sealed, labels::Labels, ledger::Site, report::Reporter},
+    keeper::{
+        claims::is_sealed,
+        labels::Labels,
+        resolve::{Books, Site},
+        rules::endings::Ending,
+    },
 };
 
 #[derive(Clone, Copy)]
@@ -23,6 +31,8 @@ pub(super) struct Fact {
     pub entry: Entry<'static>,
     /// It has been counted as lost already, so its end is not counted again.
     pub is_counted: bool,
+    /// An edit has changed its loop in a way that no rule covers, so only its fingerprint counts.
+    pub is_unproved: bool,
 }
 
 pub(super) type Facts = SmallVec<[Fact; 2]>;
@@ -31,18 +41,44 @@ impl Fact {
     /// Whether it is a current claim that rules carry from loop to loop, whatever its fingerprint.
     pub fn follows_rules(&self, labels: &Labels) -> bool {
         is_sealed(self.entry.status)
+            && !self.is_unproved
             && labels.kind(self.kind).ty.is_some_and(|ty| ty.follows_loops())
     }
 
-    pub fn site(&self, function: Function<'static>) -> Site {
-        Site::new("a loop", Some(function), self.entry.source)
-    }
-
-    pub fn make_stale(&mut self, function: Function<'static>, reporter: &mut Reporter<'_>) {
-        if is_sealed(self.entry.status) {
-            reporter.stale((self.kind, self.entry), self.site(function));
+    pub fn make_stale(&mut self, function: Function<'static>, books: &mut Books<'_>) {
+        if books.is_editing {
+            self.is_unproved = true;
+        } else if is_sealed(self.entry.status) {
+            // The user has heard of one that was counted as lost.
+            if !self.is_counted {
+                books.note_stale(
+                    self.kind,
+                    self.entry,
+                    Site::new("a loop", Some(function), self.entry.source),
+                );
+            }
             self.entry.status = Status::STALE;
         }
+    }
+
+    /// Enters it, since its loop has gone.
+    pub fn close(
+        &self,
+        ending: Option<Ending>,
+        function: Option<Function<'static>>,
+        books: &mut Books<'_>,
+    ) {
+        if !self.is_counted {
+            books.close(self.kind, self.entry.status, ending, || {
+                Site::new("a loop", function, self.entry.source)
+            });
+        }
+    }
+
+    /// For a fact whose loop is still there, but no longer does all of its work.
+    pub fn count_as_lost(&mut self, function: Function<'static>, books: &mut Books<'_>) {
+        self.close(None, Some(function), books);
+        self.is_counted = true;
     }
 }
 
@@ -52,6 +88,8 @@ pub(super) struct Table {
     /// Its address tells which moment of which function a mark is about.
     pub nest: Rc<Nest>,
     pub facts: Vec<Facts>,
+    /// That of each loop with a claim that follows rules.
+    pub paces: Vec<Option<Rc<Pace>>>,
 }
 
 /// A function as it is now.
@@ -95,6 +133,7 @@ impl Present {
                 kind,
                 entry: Entry { place: Place::Whole, ..entry },
                 is_counted: false,
+                is_unproved: false,
             }));
         }
         facts
@@ -102,26 +141,48 @@ impl Present {
 }
 
 impl Table {
-    pub fn read(present: &Present, nest: Nest, reporter: &mut Reporter<'_>) -> Self {
+    pub fn read(present: &Present, nest: Nest, books: &mut Books<'_>) -> Self {
         let loops = 0..nest.loops.len() as u32;
         let facts =
-            loops.map(|of| present.stored(present.loop_at(&nest, of), reporter.labels)).collect();
-        let mut table = Self { nest: nest.into(), facts };
-        table.judge(present, false, reporter);
+            loops.map(|of| present.stored(present.loop_at(&nest, of), books.labels)).collect();
+        let mut table = Self { nest: nest.into(), facts, paces: Vec::new() };
+        table.judge(present, false, books);
+        table.read_paces(present, books.labels);
         table
     }
 
+    fn read_paces(&mut self, present: &Present, labels: &Labels) {
+        let pace = |(facts, of): (&Facts, u32)| {
+            let code = Code { nest: &self.nest, blocks: &present.blocks, of };
+            facts.iter().any(|fact| fact.follows_rules(labels)).then(|| Pace::of(code))
+        };
+        self.paces = self.facts.iter().zip(0..).map(pace).collect();
+    }
+
     /// After a pass of which nothing is known: takes what it has stored, and judges all by fingerprints.
-    pub fn adopt(&mut self, present: &Present, reporter: &mut Reporter<'_>) {
+    pub fn adopt(&mut self, present: &Present, books: &mut Books<'_>) {
         for (facts, of) in self.facts.iter_mut().zip(0..) {
-            for stored in present.stored(present.loop_at(&self.nest, of), reporter.labels) {
+            for stored in present.stored(present.loop_at(&self.nest, of), books.labels) {
                 match facts.iter_mut().find(|fact| fact.kind == stored.kind) {
                     Some(fact) => fact.entry = stored.entry,
                     None => facts.push(stored),
                 }
             }
         }
-        self.judge(present, false, reporter);
+        self.judge(present, false, books);
+        self.read_paces(present, books.labels);
+    }
+
+    pub fn has_claims_without_rules(&self, labels: &Labels) -> bool {
+        let mut all = self.facts.iter().flatten();
+        all.any(|fact| is_sealed(fact.entry.status) && !fact.follows_rules(labels))
+    }
+
+    /// This finds the pass that makes such a claim stale.
+    pub fn judge_those_without_rules(&mut self, present: &Present, books: &mut Books<'_>) {
+        if self.has_claims_without_rules(books.labels) {
+            self.judge(present, true, books);
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -130,16 +191,16 @@ impl Table {
 
     /// Makes each claim stale whose fingerprint is not that of its loop. With `trusts_rules`, a claim
     /// that rules have carried here gets that fingerprint instead.
-    pub fn judge(&mut self, present: &Present, trusts_rules: bool, reporter: &mut Reporter<'_>) {
+    pub fn judge(&mut self, present: &Present, trusts_rules: bool, books: &mut Books<'_>) {
         let shape = Some(&present.shape);
-        let fingerprints = Fingerprints::new(present.function, shape);
+        let fingerprints = Fingerprints::new(present.function);
         for (facts, of) in self.facts.iter_mut().zip(0..) {
             let of = present.loop_at(&self.nest, of).into();
             for fact in facts.iter_mut().filter(|fact| is_sealed(fact.entry.status)) {
-                if trusts_rules && fact.follows_rules(reporter.labels) {
+                if trusts_rules && fact.follows_rules(books.labels) {
                     fact.entry.status = fingerprints.claim(of, shape);
                 } else if !fingerprints.holds(of, shape, fact.entry.status) {
-                    fact.make_stale(present.function, reporter);
+                    fact.make_stale(present.function, books);
                 }
             }
         }
@@ -160,16 +221,19 @@ impl Table {
                 );
             }
         }
-        let ends: Vec<Inst<'static>> =
-            present.function.blocks().into_iter().filter_map(Block::terminator).collect();
-        let mut outdated: FxHashMap<&str, Vec<Inst<'static>>> = FxHashMap::default();
-        for &end in &ends {
-            let readable = loop_facts(end).filter(|fact| record::parse(fact.1).is_ok());
-            readable.for_each(|(name, _)| outdated.entry(name).or_default().push(end));
-        }
-        outdated.into_iter().for_each(|(name, latches)| set_loop_fact(&latches, name, None));
+        Self::clear(present.function);
         for ((latch, kind), entries) in wanted {
             set_loop_fact(&[latch], &labels.kind(kind).kind.name, labels.writer.node(&entries));
         }
+    }
+
+    /// Takes off all loop facts that the keeper can read.
+    pub fn clear(function: Function<'static>) {
+        let mut found: FxHashMap<&str, Vec<Inst<'static>>> = FxHashMap::default();
+        for end in function.blocks().into_iter().filter_map(Block::terminator) {
+            let readable = loop_facts(end).filter(|fact| record::parse(fact.1).is_ok());
+            readable.for_each(|(name, _)| found.entry(name).or_default().push(end));
+        }
+        found.into_iter().for_each(|(name, latches)| set_loop_fact(&latches, name, None));
     }
 }

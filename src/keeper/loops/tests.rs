@@ -5,7 +5,7 @@
 
 use super::{
     nest::{Nest, NestBlock, NestLoop},
-    proof::{Evidence, Obstacles, Origin, Traces, Witness},
+    proof::{Evidence, Origin, Traces, Witness},
 };
 use crate::{
     fact::LoopChange::{self, *},
@@ -62,7 +62,7 @@ fn nest(text: &str) -> (Nest, Vec<char>) {
 
 /// The origin of the loop at `header`. `copies` has new blocks, each with the old block that it copies.
 fn origin(
-    habits: Habits,
+    profile: Profile,
     before: &str,
     after: &str,
     copies: &[(char, char)],
@@ -77,12 +77,12 @@ fn origin(
         let witness = |block: u32| Witness {
             nest: 0,
             block,
-            inst: habits.has(UNROLLS).then_some(block),
+            inst: profile.hints(UNROLLS).then_some(block),
             is_end: true,
         };
         let witnesses = find(&old_names, copied).map(witness).into_iter().collect();
-        let old = Obstacles { effect: name.is_uppercase(), counter: false };
-        Traces { same: find(&old_names, name), witnesses, old, ..Traces::default() }
+        let has_old_effect = name.is_uppercase();
+        Traces { same: find(&old_names, name), witnesses, has_old_effect, ..Traces::default() }
     };
     let traces: Vec<Traces> = new_names.iter().map(traces).collect();
     let survivors: Vec<Option<u32>> =
@@ -93,19 +93,21 @@ fn origin(
         new: &new,
         traces: &traces,
         survivors: Some(&survivors),
-        habits,
+        counters: &Default::default(),
+        profile,
+        is_batch: false,
     };
     evidence.origin(new.innermost(find(&new_names, header).unwrap()).unwrap())
 }
 
 fn steps(
-    habits: Habits,
+    profile: Profile,
     before: &str,
     after: &str,
     copies: &[(char, char)],
     header: char,
 ) -> Vec<LoopChange<u32>> {
-    origin(habits, before, after, copies, header).unwrap().steps.unwrap()
+    origin(profile, before, after, copies, header).unwrap().steps.unwrap()
 }
 
 #[test]
@@ -116,12 +118,12 @@ fn rotation_needs_the_only_exit() {
 
 #[test]
 fn unrolling_counts_only_the_copies_that_every_cycle_passes() {
-    let (habits, copies) = (PLAIN.and(UNROLLS), [('1', 'h'), ('2', 'h')]);
+    let (profile, copies) = (PLAIN.hint(UNROLLS), [('1', 'h'), ('2', 'h')]);
     let unrolled = [Rewritten, Unrolled { factor: 3 }];
-    assert_eq!(steps(habits, "e>h h>hx x", "e>h h>1x 1>2x 2>hx x", &copies, 'h'), unrolled);
+    assert_eq!(steps(profile, "e>h h>hx x", "e>h h>1x 1>2x 2>hx x", &copies, 'h'), unrolled);
     // A retry loop, split into a nest whose inner loop was unrolled in full.
     assert_eq!(
-        steps(habits, "e>h h>hl l>hx x", "e>h h>1l 1>2l 2>l l>hx x", &copies, 'h'),
+        steps(profile, "e>h h>hl l>hx x", "e>h h>1l 1>2l 2>l l>hx x", &copies, 'h'),
         [Rewritten]
     );
 }
@@ -129,15 +131,15 @@ fn unrolling_counts_only_the_copies_that_every_cycle_passes() {
 #[test]
 fn a_cycle_that_may_leave_the_loop_joins_the_outer_one() {
     let (before, joined) = ("e>o o>h h>hl l>ox x", [Rewritten, Merged { outer: 0 }]);
-    assert_eq!(steps(FAITHFUL, before, "e>h h>hl l>hx x", &[], 'h'), joined);
+    assert_eq!(steps(CORRECT, before, "e>h h>hl l>hx x", &[], 'h'), joined);
     assert_eq!(steps(PLAIN, before, "e>h h>hx x", &[], 'h'), joined);
     // The edge out of the inner loop may have been threaded back into it, unless an effect is in the way.
     assert_eq!(
-        steps(FAITHFUL, "e>o o>h h>bl b>hl l>ox x", "e>o o>h h>bl b>h l>ox x", &[], 'h'),
+        steps(CORRECT, "e>o o>h h>bl b>hl l>ox x", "e>o o>h h>bl b>h l>ox x", &[], 'h'),
         joined
     );
     assert_eq!(
-        steps(FAITHFUL, "e>O O>h h>bl b>hl l>Ox x", "e>O O>h h>bl b>h l>Ox x", &[], 'h'),
+        steps(CORRECT, "e>O O>h h>bl b>hl l>Ox x", "e>O O>h h>bl b>h l>Ox x", &[], 'h'),
         [Rewritten]
     );
 }
@@ -145,17 +147,14 @@ fn a_cycle_that_may_leave_the_loop_joins_the_outer_one() {
 #[test]
 fn a_cycle_with_two_ways_in_was_never_bounded() {
     let before = "e>o o>ab a>b b>al l>ox x";
-    assert_eq!(origin(FAITHFUL, before, "e>o o>a a>b b>al l>ox x", &[], 'a'), None);
-    assert_eq!(steps(FAITHFUL, before, "e>o o>a a>b b>al l>ox x", &[], 'o'), [Rewritten]);
-    assert_eq!(
-        origin(FAITHFUL, "e>ah a>h h>ha", "e>h h>h", &[], 'h').and_then(|it| it.steps),
-        None
-    );
+    assert_eq!(origin(CORRECT, before, "e>o o>a a>b b>al l>ox x", &[], 'a'), None);
+    assert_eq!(steps(CORRECT, before, "e>o o>a a>b b>al l>ox x", &[], 'o'), [Rewritten]);
+    assert_eq!(origin(CORRECT, "e>ah a>h h>ha", "e>h h>h", &[], 'h').and_then(|it| it.steps), None);
 }
 
 #[test]
 fn a_copy_that_goes_around_the_outer_loop_is_joined_with_it() {
-    let (before, cloner) = ("e>o o>h h>xb b>oc c>hx x", PLAIN.and(COPIES_LOOPS));
+    let (before, cloner) = ("e>o o>h h>xb b>oc c>hx x", PLAIN.hint(COPIES_LOOPS));
     let after = |copy: &str| format!("e>o1 o>h h>xb b>oc c>hx {copy} x");
     let copies = [('1', 'h'), ('2', 'b'), ('3', 'c')];
     // The copy of `c` has been folded to an exit, and that of `o` has been merged away.

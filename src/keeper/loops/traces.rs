@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{
     marks::Marks,
@@ -10,9 +11,9 @@ use super::{
     table::Table,
 };
 use crate::{
-    ir::Opcode,
+    ir::*,
     keeper::{
-        diff::{Class, Diff, Id},
+        diff::{Class, Id},
         observe::Observer,
         profile::*,
         rules::direct::matching_positions,
@@ -23,6 +24,8 @@ pub(super) struct Gathered {
     pub traces: Vec<Traces>,
     /// Each old block's new number, if it is still there.
     pub survivors: Vec<Option<u32>>,
+    /// The old headers of outer loops that have a counter, each with the new block of its phi.
+    pub counters: FxHashMap<u32, u32>,
     /// The tables of the other functions that code was copied from, by [`key`].
     pub callees: FxHashMap<usize, Rc<Table>>,
     /// For each new block, the table that its terminator was copied from.
@@ -37,12 +40,38 @@ pub(super) fn key(table: &Rc<Table>) -> usize {
 }
 
 /// Whether a phi takes a value that is computed from it on its one back edge.
-fn is_counter(diff: &Diff, phi: Id) -> bool {
-    let steps = |&next: &Id| {
-        diff[next].opcode != Opcode::Phi
-            && diff.uses(next, phi, |node| node.opcode != Opcode::Phi && node.class.is_inst())
-    };
-    matches!(diff.operands(phi), ways @ [_, _] if ways.iter().any(steps))
+fn is_counter(phi: Inst<'static>) -> bool {
+    /// How many values may lie between the two.
+    const REACH: usize = 16;
+    let as_step = |value: Value<'static>| value.as_inst().filter(|it| it.opcode() != Opcode::Phi);
+    let mut found: SmallVec<[Inst<'static>; REACH]> = phi.operands().filter_map(as_step).collect();
+    for position in 0..if phi.operands().count() == 2 { REACH } else { 0 } {
+        let Some(&step) = found.get(position) else { break };
+        if step.operands().any(|operand| operand == *phi) {
+            return true;
+        }
+        found.extend(step.operands().filter_map(as_step));
+    }
+    false
+}
+
+/// Whether a phi may depend on itself through arithmetic, and does not only join values.
+fn may_count(phi: Inst<'static>) -> bool {
+    /// Beyond this many values, it may.
+    const REACH: usize = 64;
+    let mut found: Vec<(Inst<'static>, bool)> = vec![(phi, false)];
+    for position in 0..REACH {
+        let Some(&(inst, has_step)) = found.get(position) else { return false };
+        let has_step = has_step || inst.opcode() != Opcode::Phi;
+        for operand in inst.operands().filter_map(Value::as_inst) {
+            if operand == phi && has_step {
+                return true;
+            } else if !found.contains(&(operand, has_step)) {
+                found.push((operand, has_step));
+            }
+        }
+    }
+    true
 }
 
 pub(super) fn gather(
@@ -57,7 +86,7 @@ pub(super) fn gather(
     let moved: FxHashMap<Id, Id> = diff.changes.moved.iter().copied().collect();
     let old_block = |inst: Id| numbers.get(moved.get(&inst).unwrap_or(&diff[inst].parent)).copied();
     let mut locations: FxHashMap<Id, Id> = FxHashMap::default();
-    if diff.habits.has(VECTORIZES) {
+    if diff.profile.hints(VECTORIZES) {
         locations.extend(
             matching_positions(diff).into_iter().chain(diff.changes.located.iter().copied()),
         );
@@ -65,11 +94,17 @@ pub(super) fn gather(
     let mut found = Gathered {
         traces: Vec::with_capacity(new_blocks.len()),
         survivors: vec![None; old_blocks.len()],
+        counters: FxHashMap::default(),
         callees: FxHashMap::default(),
         copied_from: vec![None; new_blocks.len()],
         located: vec![Vec::new(); new_blocks.len()],
     };
-    let (insts, has_marks) = (diff.blocks(), marks.are_in_use() && diff.habits.has(COPIES_LOOPS));
+    let (insts, has_marks) =
+        (diff.blocks(), marks.are_in_use() && diff.profile.hints(COPIES_LOOPS));
+    // Counters matter only where one loop may have been joined with another.
+    let outer_headers: FxHashSet<u32> =
+        old.nest.loops.iter().filter_map(|it| Some(old.nest.get(it.parent?).header)).collect();
+    let inst = |id: Id| observer.values.get(id).as_inst();
     for (&block, number) in new_blocks.iter().zip(0..) {
         let mut traces = Traces { same: numbers.get(&block).copied(), ..Traces::default() };
         let own = |block: u32| Witness { nest: key(old), block, inst: None, is_end: false };
@@ -80,11 +115,16 @@ pub(super) fn gather(
             let from = if node.is_new { None } else { old_block(id) };
             let is_in_place = from.is_some() && from == traces.same;
             let is_phi = node.opcode == Opcode::Phi;
-            traces.new.effect |= node.is_new && node.has_effect;
-            traces.new.counter |= node.is_new && is_phi;
-            traces.old.effect |= is_in_place && node.has_effect;
-            traces.old.counter |=
-                is_in_place && is_phi && !diff.habits.has(KEEPS_PATHS) && is_counter(diff, id);
+            traces.has_new_effect |= node.is_new && node.has_effect;
+            traces.has_old_effect |= is_in_place && node.has_effect;
+            if is_phi && !outer_headers.is_empty() {
+                traces.has_new_counter =
+                    traces.has_new_counter || (node.is_new && inst(id).is_some_and(may_count));
+                let header = from.filter(|from| {
+                    outer_headers.contains(from) && inst(id).is_some_and(is_counter)
+                });
+                found.counters.extend(header.map(|header| (header, number)));
+            }
             traces.calls.extend((node.class == Class::Call).then_some(from));
             if node.opcode.is_terminator() && !is_in_place {
                 traces.witnesses.extend(from.map(|from| Witness { is_end: true, ..own(from) }));
@@ -93,15 +133,15 @@ pub(super) fn gather(
                 .extend(locations.get(&id).and_then(|&source| old_block(source)));
             // Other passes may have moved an old instruction, but unrolling counts it among its copies.
             if has_marks
-                && (node.is_new || diff.habits.has(UNROLLS))
+                && (node.is_new || diff.profile.hints(UNROLLS))
                 && let Some((mark, table, block)) = marks.read(observer.values.get(id))
             {
                 // What a function has inlined of itself is another function's code for its own loops.
-                let nest = key(table) + usize::from(diff.habits.has(INLINES));
+                let nest = key(table) + usize::from(diff.profile.hints(INLINES));
                 traces.witnesses.push(Witness {
                     nest,
                     block,
-                    inst: diff.habits.has(UNROLLS).then_some(mark),
+                    inst: diff.profile.hints(UNROLLS).then_some(mark),
                     is_end: node.opcode.is_terminator(),
                 });
                 if nest != key(old) {

@@ -1,11 +1,13 @@
 //! Gathers a diff from the value handles' events and from scans.
 
-use super::{Locations, Observer, Sighting};
+use rustc_hash::FxHashSet;
+
+use super::{LastSeen, Locations, Observer};
 use crate::{
     ffi::*,
     ir::*,
     keeper::{
-        diff::{CONSTANT, Changes, Class, Id, Node, UNKNOWN},
+        diff::{CONSTANT, Changes, Class, Focus, Id, Node, UNKNOWN},
         labels::Labels,
         profile::*,
     },
@@ -93,32 +95,9 @@ impl Observer {
     pub(super) fn push(&mut self, node: Node, raw: LLVMValueRef) -> Id {
         self.diff.nodes.push(node);
         self.values.push(raw);
-        self.sightings.push(Sighting::default());
+        self.last_seen.push(LastSeen::default());
         self.locations.push(Locations::NONE);
         self.diff.nodes.len() as Id - 1
-    }
-
-    /// Whether a block ends in the test that it had at the last scan.
-    pub fn branches_as_before(&self, block: Id) -> bool {
-        let operands_of = |inst: Inst<'static>| {
-            let before = self.diff.operands(self.id_of(*inst)?).iter();
-            Some(before.map(|&operand| self.values.raw[operand as usize]))
-        };
-        let test = || {
-            let end = self.diff[block]
-                .is_alive
-                .then(|| self.values.get(block))?
-                .as_block()?
-                .terminator()?;
-            end.operand(0)
-                .filter(|now| operands_of(end).and_then(|mut all| all.next()) == Some(now.raw()))
-        };
-        test().is_some_and(|test| {
-            let is_same = |inst: Inst<'static>| {
-                operands_of(inst).is_some_and(|all| all.eq(inst.operands().map(Value::raw)))
-            };
-            test.as_inst().is_none_or(is_same)
-        })
     }
 
     /// Follows each body that a pass has moved into a new function.
@@ -136,13 +115,13 @@ impl Observer {
         }
     }
 
-    /// Starts to watch a function that the running pass has made.
-    pub fn enter_new(&mut self, function: Function<'static>) -> u32 {
-        self.add_body(function, PW_FOCUS_ALL)
+    /// Starts to watch a function, all of whose code the running pass has made.
+    pub fn enter_new(&mut self, function: Function<'static>, focus: Focus) -> u32 {
+        self.add_body(function, focus)
     }
 
     /// Completes the diff, with these functions and all in which a handle has seen something.
-    pub fn observe(&mut self, mut bodies: Vec<u32>, habits: Habits, labels: &mut Labels) {
+    pub fn observe(&mut self, mut bodies: Vec<u32>, profile: Profile, labels: &mut Labels) {
         let changes = &self.diff.changes;
         if bodies.len() < self.bodies.len() {
             let disturbed = changes.deleted.iter().chain(&changes.replaced);
@@ -151,24 +130,31 @@ impl Observer {
             bodies.sort_unstable();
             bodies.dedup();
         }
-        let count = bodies.len();
-        bodies.retain(|&body| {
-            let Some(function) = self.function(body) else { return false };
-            self.scan(body, function, true, labels);
-            self.bodies[body as usize].may_lack_labels = true;
-            true
-        });
-        if bodies.len() < count {
-            // The facts of a function that is deleted whole are counted apart.
+        let gone: Vec<u32> =
+            bodies.extract_if(.., |&mut body| self.function(body).is_none()).collect();
+        for &body in &bodies {
+            self.scan(body, self.function(body).expect("it has a body"), true, labels);
+            self.bodies[body as usize].may_lack_labels = self.focus(body) != Focus::Control;
+        }
+        if !gone.is_empty() {
+            // No rule may take the code of a deleted function for that of another.
             let mut deleted = std::mem::take(&mut self.diff.changes.deleted);
-            deleted.retain(|&id| bodies.binary_search(&self.body_of(id)).is_ok());
-            self.diff.changes.deleted = deleted;
+            let mut dropped: FxHashSet<u32> = gone.iter().copied().collect();
+            self.diff.changes.merged_functions.iter().for_each(|pair| _ = dropped.remove(&pair.0));
+            let is_dropped = |id: &mut Id| dropped.contains(&self.body_of(*id));
+            self.diff.changes.dropped = deleted.extract_if(.., is_dropped).collect();
+            (self.diff.changes.deleted, self.diff.changes.deleted_functions) = (deleted, gone);
         }
         self.notice_reused_addresses();
-        if !habits.has(FAITHFUL) {
-            bodies.iter().for_each(|&body| self.adopt_labels(body, labels));
+        if !profile.promises(KEEPS_EFFECTS) {
+            for &body in
+                bodies.iter().filter(|&&it| self.focus(it) == Focus::All).collect::<Vec<&u32>>()
+            {
+                self.notice_unlinked(body);
+                self.adopt_labels(body, labels);
+            }
         }
-        (self.diff.habits, self.diff.changes.functions) = (habits, bodies);
+        (self.diff.profile, self.diff.changes.functions) = (profile, bodies);
         self.complete_notes();
     }
 
@@ -190,6 +176,16 @@ impl Observer {
         }
     }
 
+    /// A pass that is not LLVM's may take an instruction out of its block, and never free it.
+    fn notice_unlinked(&mut self, body: u32) {
+        for id in self.diff.layouts[body as usize].before.clone() {
+            if self.diff[id].is_alive && self.values.get(id).is_erased() {
+                self.diff.changes.deleted.extend(self.diff[id].class.is_inst().then_some(id));
+                self.forget(id);
+            }
+        }
+    }
+
     /// A pass that is not LLVM's may set labels too.
     fn adopt_labels(&mut self, body: u32, labels: &Labels) {
         self.each_inst(body, |this, id| {
@@ -207,9 +203,10 @@ impl Observer {
         let changes = std::mem::take(&mut self.diff.changes);
         for &id in changes.created.iter().chain(&std::mem::take(&mut self.relocated)) {
             let number = self.body_of(id);
-            let body = &mut self.bodies[number as usize];
-            match (body.is_traced && body.focus == PW_FOCUS_ALL, body.is_bare) {
-                (true, is_bare) => self.put_tracer(id, is_bare),
+            let body = &self.bodies[number as usize];
+            match self.focus(number) {
+                Focus::Control => {}
+                Focus::All if body.is_traced => self.put_tracer(id, body.is_bare),
                 _ => self.set_location(id, self.real_location(id)),
             }
             self.diff[id].is_new = false;
@@ -230,6 +227,8 @@ impl Changes {
         [
             &mut self.created,
             &mut self.deleted,
+            &mut self.dropped,
+            &mut self.deleted_functions,
             &mut self.replaced,
             &mut self.copied,
             &mut self.hoisted,
@@ -238,6 +237,7 @@ impl Changes {
         .for_each(Vec::clear);
         [&mut self.moved, &mut self.located].into_iter().for_each(Vec::clear);
         self.rewired.clear();
+        self.merged_functions.clear();
         (self.has_new_cfg, self.functions, self.positions, self.arguments) = Default::default();
     }
 }

@@ -8,6 +8,7 @@
 mod events;
 mod locations;
 mod notes;
+mod report;
 mod scan;
 pub(super) mod symbols;
 pub(super) mod tags;
@@ -19,20 +20,14 @@ use std::ptr::null_mut;
 use inkwell::llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
 use rustc_hash::FxHashMap;
 
-pub(super) use self::{
-    events::Heard, locations::RawLocation, values::Values, watch::class_of_unwatched,
-};
-use self::{locations::Tracers, watch::Watch};
+use self::locations::Tracers;
+pub(super) use self::{events::Heard, locations::RawLocation, values::Values, watch::Watch};
 use super::{
-    diff::{Class, Diff, Id, Layout},
+    diff::{Class, Diff, Focus, Id, Layout},
     labels::{Labels, Node, may_be_access},
     profile::*,
 };
-use crate::{
-    fact::holder::{attach, loop_facts},
-    ffi::*,
-    ir::*,
-};
+use crate::{fact::holder::attach, ffi::*, ir::*};
 
 /// LLVM's fixed number for `!dbg`.
 const DEBUG_INFO: u32 = 0;
@@ -40,8 +35,6 @@ const DEBUG_INFO: u32 = 0;
 /// A watched function. Its number is its place here and in [`Diff::layouts`].
 struct Body {
     function: FunctionId,
-    /// Which of its instructions are watched.
-    focus: PwFocus,
     /// It has no debug info, so tracers need a scope of ours.
     is_bare: bool,
     /// Whether all of its instructions have their tracers, and whether any has.
@@ -55,7 +48,7 @@ struct Body {
 
 /// What an instruction was like at the last scan, which reads one of these for each.
 #[derive(Clone, Copy, Default)]
-struct Sighting {
+struct LastSeen {
     digest: u64,
     /// What came next in the function, which saves most look-ups.
     next: Id,
@@ -80,7 +73,7 @@ pub(super) struct Observer {
     tracers: Tracers,
     pub diff: Diff,
     pub values: Values,
-    sightings: Vec<Sighting>,
+    last_seen: Vec<LastSeen>,
     locations: Vec<Locations>,
     ids: FxHashMap<LLVMValueRef, Id>,
     bodies: Vec<Body>,
@@ -101,14 +94,14 @@ pub(super) struct Observer {
 
 impl Observer {
     pub fn new(module: Module<'static>) -> Self {
-        let (sightings, locations, ids, bodies, numbers, hidden, relocated) = Default::default();
+        let (last_seen, locations, ids, bodies, numbers, hidden, relocated) = Default::default();
         let mut this = Self {
             module,
             watch: Watch::new(),
             tracers: Tracers::new(module.types()),
             diff: Diff::new(),
             values: Values::default(),
-            sightings,
+            last_seen,
             locations,
             ids,
             bodies,
@@ -134,8 +127,8 @@ impl Observer {
         diff.layouts.clear();
         (diff.extents, diff.parameters, diff.changes) = Default::default();
         self.values.clear();
-        self.sightings.clear();
-        self.sightings.resize(2, Sighting::default());
+        self.last_seen.clear();
+        self.last_seen.resize(2, LastSeen::default());
         self.locations.clear();
         self.locations.resize(2, Locations::NONE);
         self.freed.clear();
@@ -172,57 +165,27 @@ impl Observer {
         self.ids.get(&value.raw()).copied()
     }
 
-    pub fn is_sparse(&self, body: u32) -> bool {
-        self.focus(body) != PW_FOCUS_ALL
-    }
-
-    pub fn focus(&self, body: u32) -> PwFocus {
-        self.bodies[body as usize].focus
+    pub fn focus(&self, body: u32) -> Focus {
+        self.diff.layouts[body as usize].focus
     }
 
     pub fn real_location(&self, id: Id) -> RawLocation {
         self.locations[id as usize].real
     }
 
-    /// The instructions of any function that have metadata, until the next scan.
-    fn with_metadata(
-        &mut self,
-        function: Function<'static>,
-    ) -> impl Iterator<Item = Inst<'static>> {
-        // SAFETY: the borrow rules out another scan, and a block has no metadata.
-        let seen = unsafe { self.watch.scan(function, PW_FOCUS_METADATA) };
-        // SAFETY: the scan has just found it.
-        seen.iter()
-            .filter(|seen| seen.is(PW_DIGEST_HAS_METADATA))
-            .map(|seen| unsafe { Inst::from_raw(seen.value) })
-    }
-
-    pub fn finds_loop_facts(&mut self, function: Function<'static>, labels: &Labels) -> bool {
-        let on_loop = |inst: Inst<'static>| {
-            inst.opcode().is_terminator() && loop_facts(inst).next().is_some()
-        };
-        labels.has_loop_facts && self.with_metadata(function).any(on_loop)
-    }
-
     /// Starts to watch a function, and returns its number.
-    pub fn enter(
-        &mut self,
-        function: Function<'static>,
-        focus: PwFocus,
-        labels: &mut Labels,
-    ) -> u32 {
+    pub fn enter(&mut self, function: Function<'static>, focus: Focus, labels: &mut Labels) -> u32 {
         let body = self.add_body(function, focus);
         self.scan(body, function, false, labels);
         body
     }
 
-    fn add_body(&mut self, function: Function<'static>, focus: PwFocus) -> u32 {
+    fn add_body(&mut self, function: Function<'static>, focus: Focus) -> u32 {
         let body = self.bodies.len() as u32;
         self.numbers.insert(function, body);
-        self.diff.layouts.push(Layout::default());
+        self.diff.layouts.push(Layout { focus, ..Layout::default() });
         self.bodies.push(Body {
             function: function.id(),
-            focus,
             is_bare: Metadata::attached(function.into(), DEBUG_INFO).is_none(),
             is_traced: false,
             has_tracers: false,
@@ -250,31 +213,37 @@ impl Observer {
     }
 
     /// Whether [`prepare`](Self::prepare) has nothing to do, and so may follow unobserved changes.
-    pub fn is_prepared(&self, body: u32, habits: Habits) -> bool {
-        let body = &self.bodies[body as usize];
-        let minds_debug_info =
-            habits.has(COMPARES_LOCATIONS.and(COPIES_NO_LOCATION)) && !body.is_bare;
-        habits.has(TRACEABLE)
-            && body.is_traced
-            && !habits.has(COMBINES_ACCESSES)
-            && !minds_debug_info
+    pub fn is_prepared(&self, number: u32, pass: &Pass) -> bool {
+        let body = &self.bodies[number as usize];
+        let is_traced = body.is_traced
+            && !pass.profile.hints(RESIZES_ACCESSES)
+            && (pass.hides(Hide::Nothing) || body.is_bare);
+        pass.profile.promises(IGNORES_LOCATIONS)
+            && (is_traced || self.focus(number) == Focus::Control)
     }
 
-    /// Makes a function ready for a pass with these habits.
-    pub fn prepare(&mut self, body: u32, habits: Habits, labels: &Labels) {
-        if !habits.has(TRACEABLE) {
+    /// Makes a function ready for a pass.
+    pub fn prepare(&mut self, body: u32, pass: &Pass, labels: &Labels) {
+        if self.focus(body) == Focus::Control {
+            return;
+        }
+        if !pass.profile.promises(IGNORES_LOCATIONS) {
             self.show(body, labels);
         } else if !self.bodies[body as usize].is_traced {
             self.follows_computations = labels.kinds.iter().any(|kind| kind.suits_computations);
             self.trace(body);
         }
-        if habits.has(COMBINES_ACCESSES.and(INLINES)) {
-            self.take_notes(body, habits, labels);
+        if pass.profile.hints(RESIZES_ACCESSES.and(INLINES)) {
+            self.take_notes(body, pass.profile, labels);
         }
-        if habits.has(COMPARES_LOCATIONS.and(COPIES_NO_LOCATION))
-            && !self.bodies[body as usize].is_bare
-        {
-            self.keep_debug_info(body, habits);
+        match pass.schedule {
+            Schedule::Watch(_, Hide::CodeFacts) => self.hide_labels(body, |_, _| true),
+            _ if self.bodies[body as usize].is_bare => {}
+            Schedule::Watch(_, Hide::FoldableTracers) => self.hide_foldable_tracers(body),
+            Schedule::Watch(_, Hide::UnlocatedLabels) => {
+                self.hide_labels(body, |this, id| this.real_location(id).is_null())
+            }
+            _ => {}
         }
     }
 
@@ -282,7 +251,7 @@ impl Observer {
         let body = &mut self.bodies[number as usize];
         (body.is_traced, body.has_tracers) = (true, true);
         let is_bare = body.is_bare;
-        if body.focus != PW_FOCUS_ALL {
+        if self.diff.layouts[number as usize].focus != Focus::All {
             return std::mem::take(&mut body.rebuildable)
                 .into_iter()
                 .for_each(|id| self.put_tracer(id, is_bare));
@@ -300,19 +269,22 @@ impl Observer {
         self.diff.layouts[body as usize].after = order;
     }
 
-    /// Two passes would make other debug info if they saw what the keeper has put on the IR.
-    fn keep_debug_info(&mut self, body: u32, habits: Habits) {
-        self.bodies[body as usize].is_traced &= !habits.has(COMPARES_LOCATIONS);
+    fn hide_foldable_tracers(&mut self, body: u32) {
+        self.bodies[body as usize].is_traced = false;
         self.each_inst(body, |this, id| {
             let node = &this.diff[id];
-            let is_foldable = !matches!(node.class, Class::Store | Class::Call | Class::Bulk)
-                && node.opcode != Opcode::Switch;
-            if habits.has(COMPARES_LOCATIONS) && is_foldable {
-                this.set_location(id, this.real_location(id));
-            } else if habits.has(COPIES_NO_LOCATION)
-                && node.facts != 0
-                && this.real_location(id).is_null()
+            if !matches!(node.class, Class::Store | Class::Call | Class::Bulk)
+                && node.opcode != Opcode::Switch
             {
+                this.set_location(id, this.real_location(id));
+            }
+        });
+    }
+
+    /// They go back on when the observer next listens.
+    fn hide_labels(&mut self, body: u32, is_chosen: impl Fn(&Self, Id) -> bool) {
+        self.each_inst(body, |this, id| {
+            if this.diff[id].facts != 0 && is_chosen(this, id) {
                 let inst = this.values.get(id);
                 this.values.facts(id).iter().for_each(|fact| attach(inst, fact.0, None));
                 this.hidden.push(id);
@@ -350,7 +322,7 @@ impl Observer {
                 (known.real, known.tracer) = (self.tracers.read(now).0, null_mut());
             }
             let location = if now == known.now { location } else { known.real };
-            self.sightings[id as usize].digest ^= (known.now.addr() ^ location.addr()) as u64;
+            self.last_seen[id as usize].digest ^= (known.now.addr() ^ location.addr()) as u64;
             known.now = location;
             if now != location {
                 LLVMInstructionSetDebugLoc(inst, location);
@@ -390,7 +362,7 @@ impl Observer {
         };
         node.facts = facts.iter().fold(0, mix) | u32::from(!facts.is_empty());
         node.is_derived = !may_be_access(node.opcode) && labels.are_derived(facts);
-        self.sightings[id as usize].digest |=
+        self.last_seen[id as usize].digest |=
             u64::from(!facts.is_empty()) * u64::from(PW_DIGEST_HAS_METADATA);
     }
 

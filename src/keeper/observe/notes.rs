@@ -3,28 +3,31 @@
 use std::{hash::BuildHasher, ptr::null_mut};
 
 use inkwell::llvm_sys::debuginfo::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::Observer;
+use super::{
+    Observer,
+    symbols::{Change, OldSymbol},
+};
 use crate::{
-    fact::record::{Entry, Place},
+    fact::record::Place,
     ffi::*,
     ir::*,
     keeper::{
-        diff::{Class, Extent, Id, Node},
-        labels::{Attachments, Labels},
+        diff::{Class, Extent, Focus, Id, Node},
+        labels::Labels,
         profile::*,
     },
 };
 
 impl Observer {
     /// Notes what the pass may take away.
-    pub(super) fn take_notes(&mut self, body: u32, habits: Habits, labels: &Labels) {
+    pub(super) fn take_notes(&mut self, body: u32, profile: Profile, labels: &Labels) {
         self.each_inst(body, |this, id| {
             let node = &this.diff[id];
-            if habits.has(COMBINES_ACCESSES) && node.facts != 0 {
+            if profile.hints(RESIZES_ACCESSES) && node.facts != 0 {
                 this.note_extent(id);
-            } else if habits.has(INLINES)
+            } else if profile.hints(INLINES)
                 && let Some(callee) = this.diff.callee(id)
             {
                 this.note_callee(callee, labels);
@@ -62,21 +65,13 @@ impl Observer {
             return;
         }
         let Some(function) = self.values.get(callee).as_function() else { return };
-        let (mut own, mut parameters) = (Attachments::new(), Vec::<(u32, Id)>::new());
-        for (kind, node) in labels.on(function.into()) {
-            for entry in labels.entries(kind, node) {
-                let alone = labels.writer.node(&[Entry { place: Place::Whole, ..entry }]);
-                let facts = alone.map(|node| (kind, node));
-                match entry.place {
-                    Place::Argument(index) => {
-                        let id = self.push(Node::new(Opcode::Other, Class::Argument), null_mut());
-                        self.values.facts_mut(id).extend(facts);
-                        self.summarize(id, labels);
-                        parameters.push((index, id));
-                    }
-                    _ => own.extend(facts),
-                }
-            }
+        let (own, mut parameters) = (labels.at(function, Place::Whole), Vec::<(u32, Id)>::new());
+        let has_parts = labels.on(function.into()).iter().any(|it| labels.has_parts(it.0, it.1));
+        for index in 0..if has_parts { function.arguments().len() as u32 } else { 0 } {
+            let id = self.push(Node::new(Opcode::Other, Class::Argument), null_mut());
+            *self.values.facts_mut(id) = labels.at(function, Place::Argument(index));
+            self.summarize(id, labels);
+            parameters.push((index, id));
         }
         *self.values.facts_mut(callee) = own;
         self.summarize(callee, labels);
@@ -86,6 +81,9 @@ impl Observer {
     /// Puts an instruction between each two adjacent calls that may be inlined and differ in their
     /// facts, so that the diff shows where one body ends and the next starts.
     pub fn separate_calls(&mut self, body: u32, labels: &mut Labels) {
+        if self.focus(body) != Focus::All {
+            return;
+        }
         let (diff, count) = (&self.diff, self.separators.len());
         let facts_of = |call: Id| {
             let callee = diff.callee(call)?;
@@ -123,14 +121,28 @@ impl Observer {
         self.listen(labels);
     }
 
+    /// Notes which watched function each deleted one was merged into. `entries` has their numbers.
+    pub fn note_merged(
+        &mut self,
+        changes: &[(OldSymbol, Change)],
+        entries: &FxHashMap<Block<'static>, u32>,
+    ) {
+        for (old, change) in changes {
+            let Change::Deleted(heirs) = change else { continue };
+            let survivor = heirs.iter().find_map(|heir| self.number_of(heir.as_function()?));
+            let gone = old.entry.and_then(|entry| entries.get(&entry).copied());
+            self.diff.changes.merged_functions.extend(gone.zip(survivor));
+        }
+    }
+
     /// Notes the same of what the pass has made.
     pub(super) fn complete_notes(&mut self) {
-        let habits = self.diff.habits;
-        if habits.has(COMBINES_ACCESSES) && !self.diff.changes.deleted.is_empty() {
+        let profile = self.diff.profile;
+        if profile.hints(RESIZES_ACCESSES) && !self.diff.changes.deleted.is_empty() {
             let changed: Vec<Id> = self.diff.created_or_rewired().collect();
             changed.into_iter().for_each(|id| self.note_extent(id));
         }
-        if habits.has(PROMOTES_ARGUMENTS) {
+        if profile.hints(PROMOTES_ARGUMENTS) {
             for old in self.diff.changes.replaced.clone() {
                 let new = self.diff.current(old);
                 if self.diff[new].is_alive
@@ -143,7 +155,7 @@ impl Observer {
             }
         }
         let changes = &self.diff.changes;
-        if habits.has(VECTORIZES) && changes.located.len() < changes.created.len() {
+        if profile.hints(VECTORIZES) && changes.located.len() < changes.created.len() {
             let deleted = changes.deleted.iter().copied();
             let all = self.diff.layouts().flat_map(|layout| &layout.after).copied().chain(deleted);
             self.diff.changes.positions =

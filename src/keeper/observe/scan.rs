@@ -9,7 +9,7 @@ use crate::{
     ffi::*,
     ir::*,
     keeper::{
-        diff::{Class, Id, UNKNOWN},
+        diff::{Class, Focus, Id, UNKNOWN},
         labels::{Labels, may_be_access},
     },
 };
@@ -22,8 +22,8 @@ impl Observer {
         is_after: bool,
         labels: &mut Labels,
     ) {
-        let focus = self.bodies[body as usize].focus;
-        let is_sparse = focus != PW_FOCUS_ALL;
+        let focus = self.focus(body);
+        let is_sparse = focus == Focus::Carriers;
         // SAFETY: the scan is used only here.
         let all = unsafe { self.watch.scan(function, focus) };
         let layout = &mut self.diff.layouts[body as usize];
@@ -35,24 +35,25 @@ impl Observer {
         let (mut changed, mut unread) = std::mem::take(&mut self.scratch);
         let (mut previous, mut block) = (UNKNOWN, UNKNOWN);
         for seen in all {
-            let mut id = self.sightings[previous as usize].next;
+            let mut id = self.last_seen[previous as usize].next;
             if self.values.raw[id as usize] != seen.value {
                 let Some(found) = self.look_up(seen, is_sparse, is_after, labels) else { continue };
-                (id, self.sightings[previous as usize].next) = (found, found);
+                (id, self.last_seen[previous as usize].next) = (found, found);
             }
             previous = id;
-            let (sighting, is_block) =
-                (&mut self.sightings[id as usize], seen.is(PW_DIGEST_IS_BLOCK));
-            if !is_sparse || sighting.block == UNKNOWN {
+            let (last, is_block) = (&mut self.last_seen[id as usize], seen.is(PW_DIGEST_IS_BLOCK));
+            if !is_sparse || last.block == UNKNOWN {
                 order.push(id);
             }
             if is_block {
-                (block, sighting.block, self.diff[id].parent) = (id, id, body);
-            } else if (sighting.digest, sighting.block) != (seen.digest, block) {
-                let digest = std::mem::replace(&mut sighting.digest, seen.digest);
-                if std::mem::replace(&mut sighting.block, block) == UNKNOWN {
-                    self.first_sight(id, seen, block, is_after);
+                (block, last.block, self.diff[id].parent) = (id, id, body);
+            } else if (last.digest, last.block) != (seen.digest, block) {
+                let digest = std::mem::replace(&mut last.digest, seen.digest);
+                if std::mem::replace(&mut last.block, block) == UNKNOWN {
+                    self.see_first(id, seen, block, is_after);
                     unread.extend(seen.is(PW_DIGEST_HAS_METADATA).then_some(id));
+                } else if focus == Focus::Control {
+                    self.revise_control(id, block);
                 } else {
                     self.revise(
                         id,
@@ -67,7 +68,10 @@ impl Observer {
         self.diff.layouts[body as usize].after = order;
         self.read_facts(&unread, labels);
         // Operands wait for the end, when each instruction has its number.
-        changed.drain(..).filter(|_| !is_sparse).for_each(|id| self.read_operands(id, is_after));
+        changed
+            .drain(..)
+            .filter(|_| focus == Focus::All)
+            .for_each(|id| self.read_operands(id, is_after));
         unread.clear();
         self.scratch = (changed, unread);
     }
@@ -98,7 +102,7 @@ impl Observer {
         })
     }
 
-    fn first_sight(&mut self, id: Id, seen: &PwSeen, block: Id, is_new: bool) {
+    fn see_first(&mut self, id: Id, seen: &PwSeen, block: Id, is_new: bool) {
         let now = location_of(seen);
         let (real, source) = self.tracers.read(now);
         let node = &mut self.diff.nodes[id as usize];
@@ -137,6 +141,13 @@ impl Observer {
                 labels.allow_on_computations(self.values.facts(id));
             }
         }
+    }
+
+    /// Only a terminator's successors are in its digest.
+    fn revise_control(&mut self, id: Id, block: Id) {
+        let old_block = std::mem::replace(&mut self.diff[id].parent, block);
+        self.diff.changes.has_new_cfg |= self.diff[id].opcode.is_terminator();
+        self.diff.changes.moved.extend((old_block != block).then_some((id, old_block)));
     }
 
     fn revise(&mut self, id: Id, block: Id, has_other_metadata: bool, labels: &Labels) {

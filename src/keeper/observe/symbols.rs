@@ -1,193 +1,180 @@
-//! Facts on functions, arguments and globals, across a pass that may rebuild or delete those.
+//! What a pass over a module or an SCC did to functions, arguments and globals.
 
 use rustc_hash::FxHashMap;
 
 use crate::{
-    fact::{
-        fingerprint::holds_on_global,
-        holder::attach,
-        record::{self, Entries, Entry, Place, Status},
-    },
+    fact::holder::attach,
     ir::*,
-    keeper::{
-        claims::is_sealed,
-        fate::Fate,
-        labels::{Attachments, Grant, Labels},
-        ledger::{Ledger, Site},
-        profile::*,
-    },
+    keeper::labels::{Attachments, Labels},
 };
 
-struct OldFunction {
-    id: FunctionId,
-    entry: WeakValue,
-    facts: Attachments,
-    /// Each follows its replacement, and says whether it was used.
-    arguments: Vec<(WeakValue, bool)>,
+/// A function or global as it was before the pass.
+pub(in crate::keeper) struct OldSymbol {
+    name: String,
+    is_function: bool,
+    pub facts: Attachments,
+    /// Only for comparing, since it may have been freed.
+    pub entry: Option<Block<'static>>,
+    pub was_used: bool,
 }
 
-struct OldGlobal {
-    id: GlobalId,
-    name: String,
-    facts: Attachments,
-    current_claims: Vec<(u32, Entry<'static>)>,
+pub(in crate::keeper) struct OldArgument {
+    pub was_used: bool,
+    /// Its number in the rebuilt function.
+    pub now: Option<u32>,
+}
+
+pub(in crate::keeper) enum Change {
+    Kept(Value<'static>),
+    /// Its body has moved to this function.
+    Rebuilt(Function<'static>, Vec<OldArgument>),
+    /// It has gone, or lost its body. These symbols have taken its place, and the last does its work.
+    Deleted(Vec<Value<'static>>),
+}
+
+struct Handles {
+    own: WeakValue,
+    /// These follow their replacements.
+    heir: WeakValue,
+    entry: Option<WeakValue>,
+    arguments: Vec<(WeakValue, bool)>,
+    calls: Vec<WeakValue>,
 }
 
 #[derive(Default)]
-pub(in crate::keeper) struct Symbols {
-    functions: Vec<OldFunction>,
-    globals: Vec<OldGlobal>,
+pub(in crate::keeper) struct Symbols(Vec<(OldSymbol, Handles)>);
+
+impl OldSymbol {
+    pub fn title(&self) -> String {
+        format!("{} `{}`", if self.is_function { "function" } else { "global" }, self.name)
+    }
 }
 
 impl Symbols {
-    pub fn note_functions(&mut self, functions: &[Function<'static>], labels: &Labels) {
-        for &function in functions {
-            let facts = labels.on(function.into());
-            if let Some(entry) = function.entry().filter(|_| !facts.is_empty()) {
-                let follow = |argument: Argument<'static>| {
-                    (WeakValue::new(argument), !argument.users().is_empty())
-                };
-                let arguments = function.arguments().into_iter().map(follow).collect();
-                self.functions.push(OldFunction {
-                    id: function.id(),
-                    entry: WeakValue::new(entry),
-                    facts,
-                    arguments,
-                });
-            }
-        }
-    }
-
-    pub fn note_globals(&mut self, module: Module<'static>, labels: &Labels) {
-        for global in module.globals() {
-            let facts = labels.on(global.into());
+    /// Notes the symbols that have facts.
+    pub fn note(&mut self, symbols: impl IntoIterator<Item = Value<'static>>, labels: &Labels) {
+        for symbol in symbols {
+            let facts = labels.on(symbol);
             if !facts.is_empty() {
-                let entries = facts
-                    .iter()
-                    .filter_map(|&(kind, node)| Some((kind, labels.whole(kind, node)?)));
-                let is_current =
-                    |status: Status| is_sealed(status) && holds_on_global(global, status);
-                let current_claims = entries.filter(|claim| is_current(claim.1.status)).collect();
-                self.globals.push(OldGlobal {
-                    id: global.id(),
-                    name: global.name(),
-                    facts,
-                    current_claims,
-                });
+                self.add(symbol, facts, Vec::new());
             }
         }
     }
 
-    pub fn settle(
-        self,
-        module: Module<'static>,
-        pass: &Pass,
-        labels: &Labels,
-        ledger: &mut Ledger,
-    ) {
-        for old in &self.functions {
-            if let Some(new) = old.entry.get(module).and_then(Value::parent_function)
-                && old.id.get(module) != Some(new)
-            {
-                old.move_to(new, pass, labels, ledger);
+    /// Notes symbols that the pass may merge, and takes off the facts that would make them differ.
+    pub fn hide(&mut self, symbols: impl IntoIterator<Item = Value<'static>>, labels: &Labels) {
+        for symbol in symbols {
+            let facts = labels.on(symbol);
+            facts.iter().for_each(|fact| attach(symbol, fact.0, None));
+            if let Some(function) = symbol.as_function() {
+                let calls = symbol.each_user().filter_map(|user| user.as_inst()?.as_call());
+                let calls = calls.filter(|call| call.called_function() == Some(function));
+                self.add(symbol, facts, calls.map(WeakValue::new).collect());
+            } else if !facts.is_empty() {
+                self.add(symbol, facts, Vec::new());
             }
         }
-        let mut deleted: Vec<&OldGlobal> = Vec::new();
-        for old in &self.globals {
-            let Some(global) = old.id.get(module) else {
-                deleted.push(old);
-                continue;
+    }
+
+    fn add(&mut self, symbol: Value<'static>, facts: Attachments, calls: Vec<WeakValue>) {
+        let is_used = |value: Value<'static>| value.each_user().next().is_some();
+        let function = symbol.as_function();
+        let entry = function.and_then(Function::entry);
+        let arguments =
+            function.filter(|_| !facts.is_empty()).into_iter().flat_map(Function::arguments);
+        let handles = Handles {
+            own: WeakValue::fixed(symbol),
+            heir: WeakValue::new(symbol),
+            entry: entry.map(WeakValue::new),
+            arguments: arguments.map(|it| (WeakValue::new(it), is_used(it.into()))).collect(),
+            calls,
+        };
+        let is_function = function.is_some();
+        let was_used = is_used(symbol) || symbol.as_symbol().is_some_and(Symbol::is_exported);
+        self.0.push((
+            OldSymbol { name: symbol.name(), is_function, facts, entry, was_used },
+            handles,
+        ));
+    }
+
+    /// `may_split` says whether the pass may have made new globals of old ones.
+    pub fn changes(self, module: Module<'static>, may_split: bool) -> Vec<(OldSymbol, Change)> {
+        let change = |(old, handles): (OldSymbol, Handles)| (old, handles.change(module));
+        let mut changes: Vec<(OldSymbol, Change)> = self.0.into_iter().map(change).collect();
+        if may_split {
+            find_pieces(&mut changes, module);
+        }
+        changes
+    }
+}
+
+impl Handles {
+    fn change(&self, module: Module<'static>) -> Change {
+        let own = self.own.get(module);
+        let body = self.entry.as_ref().and_then(|entry| entry.get(module)?.parent_function());
+        if let Some(new) = body.filter(|&new| Some(new.into()) != own) {
+            let argument = |(argument, was_used): &(WeakValue, bool)| {
+                let now = argument.get(module).and_then(Value::as_argument);
+                let now = now.filter(|it| it.function() == new).map(Argument::index);
+                OldArgument { was_used: *was_used, now }
             };
-            for &(kind, claim) in
-                old.current_claims.iter().filter(|it| !holds_on_global(global, it.1.status))
-            {
-                ledger.note_stale(labels.kind(kind), &pass.name, old.site(claim));
-            }
+            return Change::Rebuilt(new, self.arguments.iter().map(argument).collect());
         }
-        if !deleted.is_empty() {
-            split_globals(&deleted, module, pass, labels, ledger);
+        let has_body = |own: &Value<'static>| own.as_function().and_then(Function::entry).is_some();
+        if let Some(own) = own.filter(|own| self.entry.is_none() || has_body(own)) {
+            return Change::Kept(own);
         }
+        let called = |call: &WeakValue| Some(call.get(module)?.as_inst()?.as_call()?.callee());
+        let heir = self.heir.get(module).or_else(|| self.calls.iter().find_map(called));
+        let first = heir.filter(|&heir| Some(heir) != own).and_then(object);
+        let mut heirs: Vec<Value<'static>> = first.into_iter().collect();
+        // Merging leaves a thunk under a name that must stay.
+        while let Some(next) = heirs.last().and_then(|&last| thunk_target(last))
+            && !heirs.contains(&next)
+        {
+            heirs.push(next);
+        }
+        Change::Deleted(heirs)
     }
 }
 
-impl OldFunction {
-    /// Rule `argument`: a rebuilt function has the old body, but other arguments.
-    fn move_to(&self, new: Function<'static>, pass: &Pass, labels: &Labels, ledger: &mut Ledger) {
-        for &(kind, node) in self.facts.iter().filter(|fact| !labels.kind(fact.0).is_foreign) {
-            let mut kept = Entries::new();
-            for entry in labels.entries(kind, node) {
-                let Place::Argument(index) = entry.place else {
-                    record::replace(&mut kept, entry.place, Some(entry));
-                    continue;
-                };
-                let Some((argument, was_used)) = self.arguments.get(index as usize) else {
-                    continue;
-                };
-                match argument
-                    .get(new.module())
-                    .and_then(Value::as_argument)
-                    .filter(|it| it.function() == new)
-                {
-                    Some(argument) => {
-                        record::replace(&mut kept, Place::Argument(argument.index()), Some(entry))
-                    }
-                    None => {
-                        let fate =
-                            if !was_used || pass.has(TIDIES) { Fate::Gone } else { Fate::Lost };
-                        ledger.note(labels.kind(kind), fate, &pass.name, || {
-                            Site::new("an argument", Some(new), entry.source)
-                        });
-                    }
-                }
-            }
-            attach(
-                new.into(),
-                kind,
-                labels.writer.node(&kept).or(labels.entries(kind, node).is_empty().then_some(node)),
-            );
+/// The function or variable that a symbol stands for.
+fn object(symbol: Value<'static>) -> Option<Value<'static>> {
+    match symbol.kind() {
+        ValueKind::Alias(alias) => object(*alias.aliasee()),
+        ValueKind::Function(_) | ValueKind::Global(_) => Some(symbol),
+        _ => None,
+    }
+}
+
+/// The function that this one only passes its arguments on to.
+fn thunk_target(symbol: Value<'static>) -> Option<Value<'static>> {
+    let thunk = symbol.as_function()?;
+    let mut work = thunk.insts().filter(|inst| !inst.opcode().is_cast());
+    let (call, end) = (work.next()?.as_call()?, work.next()?);
+    let is_forwarded =
+        end.opcode() == Opcode::Ret && call.arguments().len() == thunk.arguments().len();
+    object(call.callee()).filter(|_| is_forwarded && call.has_flag(Flag::Tail))
+}
+
+/// What takes the place of a global has its name, and each piece a number too.
+fn find_pieces(changes: &mut [(OldSymbol, Change)], module: Module<'static>) {
+    let mut by_name: FxHashMap<&str, &mut Vec<Value<'static>>> = FxHashMap::default();
+    for (old, change) in changes.iter_mut().filter(|it| !it.0.is_function && !it.0.name.is_empty())
+    {
+        if let Change::Deleted(heirs) = change {
+            by_name.insert(&old.name, heirs);
         }
     }
-}
-
-impl OldGlobal {
-    fn site(&self, entry: Entry<'static>) -> Site {
-        Site::new(&format!("global `{}`", self.name), None, entry.source)
+    if by_name.is_empty() {
+        return;
     }
-}
-
-/// Rule `split global`: what takes the place of a global has its name, and each piece a number too.
-fn split_globals(
-    deleted: &[&OldGlobal],
-    module: Module<'static>,
-    pass: &Pass,
-    labels: &Labels,
-    ledger: &mut Ledger,
-) {
-    let by_name: FxHashMap<&str, usize> =
-        deleted.iter().map(|old| old.name.as_str()).zip(0..).collect();
-    let mut has_pieces: Vec<bool> = vec![false; deleted.len()];
-    for global in module.globals().into_iter().filter(|_| pass.role == Role::Transform) {
+    for global in module.globals() {
         let name = global.name();
         let numbered = name.rsplit_once('.').filter(|parts| parts.1.parse::<u32>().is_ok());
-        let mut stems = [name.as_str()].into_iter().chain(numbered.map(|parts| parts.0));
-        if let Some(&index) = stems.find_map(|stem| by_name.get(stem)).filter(|_| !name.is_empty())
-        {
-            labels.grant_unwatched(global.into(), &deleted[index].facts, Grant::Direct);
-            has_pieces[index] = true;
-        }
-    }
-    let was_dead = pass.role == Role::Idle || pass.has(TIDIES);
-    for (old, has_pieces) in deleted.iter().zip(has_pieces) {
-        for (kind, entry) in
-            old.facts.iter().filter_map(|&(kind, node)| Some((kind, labels.whole(kind, node)?)))
-        {
-            let fate = match entry.status {
-                Status::Claim { .. } if has_pieces => Fate::Lost,
-                _ if has_pieces => continue,
-                _ if was_dead => Fate::Gone,
-                _ => Fate::Lost,
-            };
-            ledger.note(labels.kind(kind), fate, &pass.name, || old.site(entry));
+        let stem = numbered.filter(|_| !by_name.contains_key(&*name)).map_or(&*name, |it| it.0);
+        if let Some(heirs) = by_name.get_mut(stem).filter(|it| !it.contains(&global.into())) {
+            heirs.push(global.into());
         }
     }
 }

@@ -3,10 +3,10 @@
 use crate::{
     ffi::*,
     ir::*,
-    keeper::diff::{Class, Id, Node},
+    keeper::diff::{Class, Focus, Id, Node},
 };
 
-pub(super) struct Watch(*mut PwWatch);
+pub(in crate::keeper) struct Watch(*mut PwWatch);
 
 /// # Safety
 /// `first` must point to `count` items that last for `'a`, unless `count` is 0.
@@ -16,7 +16,7 @@ unsafe fn slice<'a, T>(first: *const T, count: usize) -> &'a [T] {
 }
 
 impl PwSeen {
-    pub(super) fn is(&self, bit: PwDigestBit) -> bool {
+    pub(in crate::keeper) fn is(&self, bit: PwDigestBit) -> bool {
         self.digest & u64::from(bit) != 0
     }
 }
@@ -55,7 +55,12 @@ impl Watch {
 
     /// # Safety
     /// The result must not be used after the next call.
-    pub unsafe fn scan<'a>(&mut self, function: Function<'static>, focus: PwFocus) -> &'a [PwSeen] {
+    pub unsafe fn scan<'a>(&mut self, function: Function<'static>, focus: Focus) -> &'a [PwSeen] {
+        let focus: PwFocus = match focus {
+            Focus::All => PW_FOCUS_ALL,
+            Focus::Carriers => PW_FOCUS_METADATA,
+            Focus::Control => PW_FOCUS_CONTROL,
+        };
         let mut count: usize = 0;
         // SAFETY: callers pass only live functions, and the shim returns `count` entries.
         unsafe { slice(pw_watch_scan(self.0, function.raw(), focus, &mut count), count) }
@@ -95,9 +100,4 @@ fn class_of(inst: Inst<'_>, traits: u32) -> Class {
         Opcode::LandingPad | Opcode::CleanupPad | Opcode::CatchPad => Class::Special,
         _ => Class::Pure,
     }
-}
-
-/// The class of an instruction that nothing watches.
-pub(in crate::keeper) fn class_of_unwatched(inst: Inst<'static>) -> Class {
-    Watch::new().add(*inst, 0).class
 }

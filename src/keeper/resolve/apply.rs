@@ -2,26 +2,23 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Plan;
+use super::{books::Books, ledger::Site, plan::Plan};
 use crate::{
-    fact::record::{Entry, Place, Status},
+    fact::record::{Entry, Place, Source, Status},
     keeper::{
         diff::{Class, Id},
-        fate::Fate,
-        labels::{Attachments, Grant, Labels, Node},
-        ledger::{Ledger, Site},
+        labels::{Attachments, Grant, Granted, Labels, Node},
         observe::Observer,
-        rules::{Proposal, Tie, parts},
+        rules::{Proposal, Tie, endings::Ending, parts},
     },
 };
 
-struct Writer<'a> {
+struct Writer<'a, 'b> {
     observer: &'a mut Observer,
-    labels: &'a Labels,
-    ledger: &'a mut Ledger,
-    pass: &'a str,
-    /// The labels that have found a new carrier, and those that could not be merged into one.
-    outcomes: FxHashMap<(Id, u32), Option<Fate>>,
+    labels: &'b Labels,
+    books: &'a mut Books<'b>,
+    /// The best that has become of each label that was passed on.
+    outcomes: FxHashMap<(Id, u32), Granted>,
 }
 
 /// A fact on an operand or block that must move, or end.
@@ -29,17 +26,12 @@ struct Move {
     from: Id,
     kind: u32,
     entry: Entry<'static>,
-    to: Result<(Id, Place), Fate>,
+    to: Result<(Id, Place), Option<Ending>>,
 }
 
-pub(in crate::keeper) fn apply(
-    plan: &Plan,
-    observer: &mut Observer,
-    labels: &Labels,
-    ledger: &mut Ledger,
-    pass: &str,
-) {
-    let mut writer = Writer { observer, labels, ledger, pass, outcomes: FxHashMap::default() };
+pub(in crate::keeper) fn apply(plan: &Plan, observer: &mut Observer, books: &mut Books<'_>) {
+    let mut writer =
+        Writer { observer, labels: books.labels, books, outcomes: FxHashMap::default() };
     let moves = writer.moves(plan);
     // Each grant passes on what its source had before the pass, whatever other grants give it.
     let facts: Vec<Attachments> = plan
@@ -52,11 +44,17 @@ pub(in crate::keeper) fn apply(
     }
     writer.serve(&plan.services);
     writer.carry_out(plan, &moves);
-    plan.fates.iter().for_each(|&(id, fate)| writer.account(id, fate));
-    plan.bypassed.iter().for_each(|&id| writer.account(id, Fate::Lost));
+    plan.endings.iter().for_each(|&(id, ending)| writer.account(id, ending));
+    writer.outcomes.clear();
+    plan.bypassed.iter().for_each(|&id| writer.account(id, None));
 }
 
-impl Writer<'_> {
+impl Writer<'_, '_> {
+    fn note(&mut self, from: Id, kind: u32, outcome: Granted) {
+        let best = self.outcomes.entry((from, kind)).or_insert(outcome);
+        *best = outcome.min(*best);
+    }
+
     fn write(&mut self, id: Id, kind: u32, node: Option<Node>) {
         self.observer.write(id, kind, node, self.labels);
     }
@@ -69,7 +67,10 @@ impl Writer<'_> {
                 continue;
             }
             if target.class == Class::Argument {
-                self.labels.grant_unwatched(self.observer.values.get(to), &[(kind, node)], grant);
+                let argument = self.observer.values.get(to);
+                if self.labels.grant_unwatched(argument, kind, node, grant) == Granted::Refused {
+                    self.note(from, kind, Granted::Refused);
+                }
                 continue;
             }
             if !std::mem::replace(&mut is_checked, true) {
@@ -77,16 +78,15 @@ impl Writer<'_> {
                 self.observer.restore(to, self.labels);
             }
             let own = self.observer.values.fact(to, kind);
-            match self.labels.granted(kind, own, node, grant) {
-                Ok(new) => {
-                    if own != Some(new) {
-                        self.write(to, kind, Some(new));
-                    }
-                    if own.is_none() || (own == Some(node) && target.is_new) {
-                        self.outcomes.insert((from, kind), None);
-                    }
-                }
-                Err(fate) => _ = self.outcomes.entry((from, kind)).or_insert(Some(fate)),
+            let Some(new) = self.labels.granted(kind, own, node, grant) else {
+                self.note(from, kind, Granted::Refused);
+                continue;
+            };
+            if own != Some(new) {
+                self.write(to, kind, Some(new));
+            }
+            if own.is_none() || (own == Some(node) && target.is_new) {
+                self.note(from, kind, Granted::Taken);
             }
         }
     }
@@ -123,10 +123,10 @@ impl Writer<'_> {
                     || self.labels.status(kind, node) == Some(Status::Value));
             if !is_unfit
                 && self.labels.passes(kind, node, Grant::Derived)
-                && let Ok(new) = self.labels.granted(kind, None, node, Grant::Derived)
+                && let Some(new) = self.labels.granted(kind, None, node, Grant::Derived)
             {
                 self.write(to, kind, Some(new));
-                self.outcomes.entry((from, kind)).or_insert(Some(Fate::Merged));
+                self.outcomes.entry((from, kind)).or_insert(Granted::Merged);
                 has_gained = true;
             }
         }
@@ -139,22 +139,25 @@ impl Writer<'_> {
             let direct = plan.grants.iter().rev().filter(|it| it.2 == Grant::Direct);
             direct.map(|it| (it.0, it.1)).collect::<FxHashMap<Id, Id>>()
         });
-        let deleted =
-            plan.fates.iter().map(|&(id, fate)| ((id, diff.operands(id), diff[id].parent), fate));
+        let split = plan.bypassed.iter().filter(|&&id| !diff[id].is_alive).map(|&id| (id, None));
+        let deleted = (plan.endings.iter().copied().chain(split))
+            .map(|(id, ending)| ((id, diff.operands(id), diff[id].parent), ending));
+        let is_end = |id: &Id| diff[*id].opcode.is_terminator();
+        let next_end =
+            |from: Id| plan.grants.iter().filter(|it| it.0 == from).map(|it| it.1).find(is_end);
         let blocks = parts::Blocks::new(diff);
         let mut moves: Vec<Move> = Vec::new();
-        for ((from, before, block), fate) in
-            parts::disturbed(diff).into_iter().map(|it| (it, Fate::Lost)).chain(deleted)
+        for ((from, before, block), ending) in
+            parts::disturbed(diff).into_iter().map(|it| (it, None)).chain(deleted)
         {
             for &(kind, node) in
-                values.facts(from).iter().filter(|fact| self.labels.may_have_parts(fact.0, fact.1))
+                values.facts(from).iter().filter(|fact| self.labels.has_parts(fact.0, fact.1))
             {
                 for entry in self.labels.entries(kind, node) {
                     let to = match entry.place {
-                        Place::Block => match blocks.holder(block) {
+                        Place::Block => match blocks.holder(block).or_else(|| next_end(from)) {
                             Some(holder) => Ok((holder, Place::Block)),
-                            None if diff[block].is_alive || fate == Fate::Lost => Err(Fate::Lost),
-                            None => Err(Fate::Gone),
+                            None => Err(ending.filter(|_| !diff[block].is_alive)),
                         },
                         Place::Operand(index) => {
                             let user = if diff[from].is_alive {
@@ -163,12 +166,9 @@ impl Writer<'_> {
                                 successors.get(&from).copied()
                             };
                             let place = |user: Id| {
-                                Ok((
-                                    user,
-                                    parts::operand(diff, before, index, user).ok_or(Fate::Lost)?,
-                                ))
+                                Ok((user, parts::operand(diff, before, index, user).ok_or(None)?))
                             };
-                            user.ok_or(fate).and_then(place)
+                            user.ok_or(ending).and_then(place)
                         }
                         _ => continue,
                     };
@@ -216,37 +216,40 @@ impl Writer<'_> {
                 let is_taken = own.is_some_and(|own| {
                     self.labels.entries(kind, own).iter().any(|it| it.place == place)
                 });
-                self.write(id, kind, Some(self.labels.with_entry(kind, own, place, entry)?));
-                if is_taken { Err(Fate::Merged) } else { Ok(()) }
+                let new = self.labels.with_entry(kind, own, place, entry).ok_or(None)?;
+                self.write(id, kind, Some(new));
+                if is_taken { Err(Some(Ending::Absorbed)) } else { Ok(()) }
             });
-            if let Err(fate) = outcome {
-                let site = || site(self.observer, from, entry, "an operand or block".into());
-                self.ledger.note(self.labels.kind(kind), fate, self.pass, site);
+            if let Err(ending) = outcome {
+                let site = || site(self.observer, from, entry.source, "an operand or block".into());
+                self.books.close(kind, entry.status, ending, site);
             }
         }
     }
 
     /// Enters the facts of a deleted instruction.
-    fn account(&mut self, id: Id, default: Fate) {
-        let observer = &*self.observer;
+    fn account(&mut self, id: Id, ending: Option<Ending>) {
+        let (observer, labels) = (&*self.observer, self.labels);
         for &(kind, node) in observer.values.facts(id) {
-            let fate = match (self.labels.status(kind, node), self.outcomes.get(&(id, kind))) {
-                (None | Some(Status::Derived), _) | (_, Some(None)) => continue,
-                // A claim never moves, so it is lost if its instruction's work goes on.
-                (Some(Status::Claim { .. }), _) if default != Fate::Gone => Fate::Lost,
-                (_, Some(&Some(fate))) if default != Fate::Lost => fate,
-                _ => default,
+            let Some(status) = labels.status(kind, node) else { continue };
+            let ending = match self.outcomes.get(&(id, kind)) {
+                Some(Granted::Taken) => continue,
+                Some(Granted::Merged) => ending.and(Some(Ending::Absorbed)),
+                Some(Granted::Refused) => None,
+                None => ending,
             };
-            self.ledger.note(self.labels.kind(kind), fate, self.pass, || {
-                let entry =
-                    self.labels.whole(kind, node).unwrap_or(Entry::new(Status::Label, None));
-                site(observer, id, entry, format!("a `{}`", observer.diff[id].opcode))
+            self.books.close(kind, status, ending, || {
+                let carrier = match &observer.diff[id] {
+                    it if it.class == Class::Argument => "an argument".into(),
+                    it => format!("a `{}`", it.opcode),
+                };
+                site(observer, id, labels.whole(kind, node).and_then(|it| it.source), carrier)
             });
         }
     }
 }
 
-fn site(observer: &Observer, id: Id, entry: Entry<'static>, carrier: String) -> Site {
+fn site(observer: &Observer, id: Id, source: Option<Source<'static>>, carrier: String) -> Site {
     let function = observer.function(observer.body_of(id));
-    Site { function, location: observer.real_location(id), source: entry.source, carrier }
+    Site { function, location: observer.real_location(id), source, carrier }
 }

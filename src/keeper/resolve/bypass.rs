@@ -5,10 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::keeper::diff::{Class, Diff, Id};
 
-/// The old blocks and instructions between a new branch that can lead to one of `strangers` and the
+/// The old blocks and instructions between a new branch that can lead to one of `unexplained` and the
 /// place where that way comes back to old code.
-pub(in crate::keeper) fn bypassed(diff: &Diff, strangers: &[Id]) -> Vec<Id> {
-    if strangers.is_empty() {
+pub(in crate::keeper) fn bypassed(diff: &Diff, unexplained: &[Id]) -> Vec<Id> {
+    if unexplained.is_empty() {
         return Vec::new();
     }
     let blocks = diff.blocks();
@@ -21,7 +21,8 @@ pub(in crate::keeper) fn bypassed(diff: &Diff, strangers: &[Id]) -> Vec<Id> {
     for &block in blocks.keys() {
         successors(block).for_each(|to| predecessors.entry(to).or_default().push(block));
     }
-    let starts = || strangers.iter().map(|&id| diff[id].parent).filter(|block| new.contains(block));
+    let starts =
+        || unexplained.iter().map(|&id| diff[id].parent).filter(|block| new.contains(block));
     let after =
         closure(starts(), |block| successors(block).filter(|_| new.contains(&block)).collect());
     let before = closure(starts(), |block| {

@@ -4,15 +4,17 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::bypassed;
+use super::bypass::bypassed;
 use crate::{
     ir::Opcode,
     keeper::{
         diff::{Class, Diff, Id, UNKNOWN},
-        fate::Fate,
         labels::Grant,
         profile::*,
-        rules::{Proposal, Proposals, Rank, Tie},
+        rules::{
+            Proposal, Proposals, Rank, Tie,
+            endings::{self, Ending, NewWork},
+        },
     },
 };
 
@@ -22,9 +24,9 @@ pub(in crate::keeper) struct Plan {
     pub grants: Vec<(Id, Id, Grant)>,
     /// The new instructions that get derived labels where they have none, the best evidence first.
     pub services: Vec<Proposal>,
-    /// Each deleted instruction with facts, and the fate of those that no grant passes on.
-    pub fates: Vec<(Id, Fate)>,
-    /// Labelled instructions that are still there, but whose work other code now does without their labels.
+    /// Each deleted instruction with facts, and why those may end that no grant passes on.
+    pub endings: Vec<(Id, Option<Ending>)>,
+    /// Labelled instructions whose work, or a part of it, other code now does without their labels.
     pub bypassed: Vec<Id>,
 }
 
@@ -39,19 +41,20 @@ struct Standing {
     /// It does what an instruction of its very shape did, and so nothing besides.
     is_plain_copy: bool,
     has_successor: bool,
-    has_ended: bool,
+    is_expanded: bool,
+    ending: Option<Ending>,
 }
 
 type Standings = FxHashMap<Id, Standing>;
 
-/// The live values that a deleted one's work ends up in.
-type Landings = FxHashMap<Id, SmallVec<[(Id, Tie); 2]>>;
+/// Where a deleted value's work ends up: in live values, in unknown code, or nowhere.
+type Destinations = FxHashMap<Id, SmallVec<[(Id, Tie); 2]>>;
 
 pub(in crate::keeper) fn plan(diff: &Diff, Proposals(mut proposals): Proposals) -> Plan {
     let mut standings = rank(diff, &proposals);
     proposals.retain(|proposal| is_accepted(diff, proposal, &standings));
     // The order of the rules must not matter.
-    proposals.sort_unstable_by_key(|it| (std::cmp::Reverse(it.rank), it.to, it.from, it.tie as u8));
+    proposals.sort_unstable_by_key(|it| (std::cmp::Reverse(it.rank), it.to, it.from, it.tie));
     proposals.dedup();
     let services =
         proposals.extract_if(.., |it| matches!(it.tie, Tie::Serves | Tie::Expands)).collect();
@@ -59,37 +62,50 @@ pub(in crate::keeper) fn plan(diff: &Diff, Proposals(mut proposals): Proposals) 
     for proposal in proposals.iter().chain(plan.services.iter().filter(|it| it.tie == Tie::Expands))
     {
         let standing = standings.entry(proposal.from).or_default();
-        standing.has_ended |= proposal.tie == Tie::Ends;
-        standing.has_successor |= !matches!(proposal.tie, Tie::Ends | Tie::Folds);
-    }
-    proposals.retain(|proposal| proposal.tie != Tie::Ends);
-
-    let standing = |id: Id| standings.get(&id).copied().unwrap_or_default();
-    let unexplained = |id: &Id| diff[*id].class.is_work() && !standing(*id).is_plain_copy;
-    let suspects: Vec<Id> = diff.created().filter(unexplained).collect();
-    let strangers: Vec<Id> =
-        suspects.iter().copied().filter(|&id| standing(id).as_target == Rank::None).collect();
-    let doubt = Doubt::new(diff, &suspects, &strangers);
-    for id in diff.deleted().filter(|&id| doubt.covers(id)) {
-        if !standing(id).has_ended && !standing(id).has_successor {
-            proposals.push(Proposal { from: id, to: UNKNOWN, tie: Tie::Does, rank: Rank::None });
+        match proposal.tie {
+            Tie::Ends(ending) => standing.ending = standing.ending.max(Some(ending)),
+            Tie::Folds => {}
+            tie => (standing.has_successor, standing.is_expanded) = (true, tie == Tie::Expands),
         }
     }
+    proposals.retain(|proposal| !matches!(proposal.tie, Tie::Ends(_)));
 
-    let landings = landings(diff, &proposals);
-    plan.grants = grants(diff, &proposals, &landings);
-    for id in diff.deleted().filter(|&id| diff[id].facts != 0 && !diff[id].is_derived) {
-        let landings = landings.get(&id).map_or(&[][..], |landings| landings);
-        plan.fates.push((id, fate(diff, id, standing(id), landings, &doubt)));
+    let standing = |id: Id| standings.get(&id).copied().unwrap_or_default();
+    let is_altered = |id: &Id| diff[*id].class.is_work() && !standing(*id).is_plain_copy;
+    let altered: Vec<Id> = diff.created().filter(is_altered).collect();
+    let unexplained: Vec<Id> =
+        altered.iter().copied().filter(|&id| standing(id).as_target == Rank::None).collect();
+    let new_work = NewWork::new(diff, &altered, &unexplained);
+    // Each deleted instruction gets a place where its work ends, if only an unknown one.
+    let end = |id: Id| match standing(id) {
+        Standing { is_expanded: true, .. } => Some(Tie::Ends(Ending::Absorbed)),
+        Standing { ending: Some(ending), .. } => Some(Tie::Ends(ending)),
+        Standing { has_successor: true, .. } => None,
+        _ => Some(new_work.ending(id).map_or(Tie::Does, Tie::Ends)),
+    };
+    let destinations = destinations(diff, &proposals, end);
+    plan.grants = grants(diff, &proposals, &destinations);
+    let is_counted = |id: &Id| diff[*id].facts != 0 && !diff[*id].is_derived;
+    for id in diff.deleted().filter(is_counted) {
+        if standing(id).has_successor && new_work.may_hold_piece_of(id) {
+            plan.bypassed.push(id);
+        } else {
+            let places = destinations.get(&id).map_or(&[][..], |places| places);
+            plan.endings.push((id, ending(diff, id, places, &new_work)));
+        }
     }
-    if !diff.habits.has(FAITHFUL) || diff.habits.has(VECTORIZES.and(FINDS_IDIOMS)) {
+    let with_function =
+        |&id: &Id| (id, endings::symbol(diff.profile, diff.layout_at(id).was_inlined));
+    plan.endings.extend(diff.changes.dropped.iter().filter(|id| is_counted(id)).map(with_function));
+    if !diff.profile.promises(KEEPS_EFFECTS) || diff.profile.hints(VECTORIZES.and(FINDS_IDIOMS)) {
         let is_left_out = |&id: &Id| {
             diff[id].facts != 0 && diff[id].class.is_work() && !standing(id).has_successor
         };
-        plan.bypassed = bypassed(diff, &strangers).into_iter().filter(is_left_out).collect();
+        plan.bypassed.extend(bypassed(diff, &unexplained).into_iter().filter(is_left_out));
     }
     let untraced = proposals.iter().filter(|it| it.to == UNKNOWN && it.tie == Tie::Does);
     plan.bypassed.extend(untraced.map(|it| it.from).filter(|&id| diff[id].is_alive));
+    plan.bypassed.sort_unstable();
     plan.bypassed.dedup();
     plan
 }
@@ -127,7 +143,7 @@ fn rank(diff: &Diff, proposals: &[Proposal]) -> Standings {
 fn is_accepted(diff: &Diff, proposal: &Proposal, standings: &Standings) -> bool {
     let of = |id: Id| standings.get(&id).copied().unwrap_or_default();
     match proposal.tie {
-        Tie::Holds | Tie::Ends | Tie::Expands => true,
+        Tie::Holds | Tie::Ends(_) | Tie::Expands => true,
         Tie::Serves => !of(proposal.to).is_explained,
         _ if proposal.rank == Rank::Certain || diff[proposal.from].is_alive => true,
         Tie::Does if proposal.rank < of(proposal.to).as_target && is_mere_twin(diff, proposal) => {
@@ -150,55 +166,23 @@ fn is_mere_twin(diff: &Diff, &Proposal { from, to, rank, .. }: &Proposal) -> boo
     rank == Rank::Place
         && diff[from].class == diff[to].class
         && diff[to].class.is_work()
-        && (diff.habits.has(COPIES_LOOPS)
+        && (diff.profile.hints(COPIES_LOOPS)
             || !diff.operands(from).iter().zip(diff.operands(to)).all(is_joined))
 }
 
-/// Which deleted instructions may live on in code that no proposal accounts for.
-///
-/// A faithful pass keeps every effect. If it has made nothing that could have the effect of a deleted
-/// instruction, then that had none, or never ran.
-struct Doubt<'a> {
-    diff: &'a Diff,
-    has_reader: bool,
-    /// One that no rule says anything of.
-    has_unknown_reader: bool,
-    has_writer: bool,
-}
-
-impl<'a> Doubt<'a> {
-    fn new(diff: &'a Diff, suspects: &[Id], strangers: &[Id]) -> Self {
-        // What the inliner makes is a copy of a callee. A sparse scan cannot see all that is new.
-        let (suspects, strangers) =
-            if diff.habits.has(INLINES) { (&[][..], &[][..]) } else { (suspects, strangers) };
-        let is_blind =
-            !diff.habits.has(FAITHFUL) || (diff.habits.has(SPARSE) && !diff.habits.has(TIDIES));
-        let has_reader = is_blind || suspects.iter().any(|&id| diff[id].class != Class::Store);
-        let has_writer = is_blind || suspects.iter().any(|&id| diff[id].has_effect);
-        let has_unknown_reader = strangers.iter().any(|&id| diff[id].class != Class::Store);
-        Self { diff, has_reader, has_unknown_reader, has_writer }
-    }
-
-    fn covers(&self, id: Id) -> bool {
-        let (node, habits) = (&self.diff[id], self.diff.habits);
-        match node.class {
-            _ if habits.has(SPARSE) && !habits.has(TIDIES) => true,
-            Class::Branch => !habits.has(FAITHFUL),
-            _ if node.has_effect => self.has_writer,
-            class => class.is_work() && self.has_unknown_reader,
-        }
-    }
-}
-
-/// The tie from a value to a landing of the deleted value that it is tied to.
+/// The tie from a value to a destination of the deleted value that it is tied to.
 fn chain(first: Tie, rest: Tie) -> Tie {
     match (first, rest) {
-        (Tie::Does, rest) => rest,
+        (Tie::Does, rest) | (_, rest @ Tie::Ends(_)) => rest,
         (first, _) => first,
     }
 }
 
-fn landings(diff: &Diff, proposals: &[Proposal]) -> Landings {
+fn destinations(
+    diff: &Diff,
+    proposals: &[Proposal],
+    end: impl Fn(Id) -> Option<Tie>,
+) -> Destinations {
     let mut into_deleted: FxHashMap<Id, SmallVec<[(Id, Tie); 2]>> = FxHashMap::default();
     let mut work: Vec<(Id, Id, Tie)> = Vec::new();
     for &Proposal { from, to, tie, .. } in proposals.iter().rev() {
@@ -207,23 +191,31 @@ fn landings(diff: &Diff, proposals: &[Proposal]) -> Landings {
             false => into_deleted.entry(to).or_default().push((from, tie)),
         }
     }
-    let (mut landings, mut seen) = (Landings::default(), FxHashSet::<(Id, Id, Tie)>::default());
+    let matters = |id: &Id| diff[*id].facts != 0 || into_deleted.contains_key(id);
+    let ends = diff.deleted().filter(matters).filter_map(|id| Some((id, UNKNOWN, end(id)?)));
+    work.splice(..0, ends);
+    let (mut destinations, mut seen) =
+        (Destinations::default(), FxHashSet::<(Id, Id, Tie)>::default());
     while let Some(found @ (from, to, tie)) = work.pop() {
         let earlier = into_deleted.get(&from);
         if earlier.is_some() && !seen.insert(found) {
             continue;
         }
         if diff[from].facts != 0 {
-            landings.entry(from).or_default().push((to, tie));
+            destinations.entry(from).or_default().push((to, tie));
         }
         work.extend(
             earlier.into_iter().flatten().map(|&(source, first)| (source, to, chain(first, tie))),
         );
     }
-    landings
+    destinations
 }
 
-fn grants(diff: &Diff, proposals: &[Proposal], landings: &Landings) -> Vec<(Id, Id, Grant)> {
+fn grants(
+    diff: &Diff,
+    proposals: &[Proposal],
+    destinations: &Destinations,
+) -> Vec<(Id, Id, Grant)> {
     let direct = proposals.iter().filter(|it| diff[it.from].facts != 0 && diff[it.to].is_alive);
     let mut indirect: Vec<Id> = proposals
         .iter()
@@ -233,7 +225,7 @@ fn grants(diff: &Diff, proposals: &[Proposal], landings: &Landings) -> Vec<(Id, 
     indirect.sort_unstable();
     indirect.dedup();
     let indirect = indirect.into_iter().flat_map(|from| {
-        landings.get(&from).into_iter().flatten().map(move |&(to, tie)| (from, to, tie))
+        destinations.get(&from).into_iter().flatten().map(move |&(to, tie)| (from, to, tie))
     });
     // A merge need not be idempotent, so no label reaches a value twice.
     let mut seen: FxHashSet<(Id, Id, Grant)> = FxHashSet::default();
@@ -259,22 +251,15 @@ fn grant(diff: &Diff, from: Id, to: Id, tie: Tie) -> Option<Grant> {
     })
 }
 
-fn fate(
-    diff: &Diff,
-    id: Id,
-    standing: Standing,
-    landings: &[(Id, Tie)],
-    doubt: &Doubt<'_>,
-) -> Fate {
-    let is_only_folded = |&(to, tie): &(Id, Tie)| tie == Tie::Folds && !diff[to].class.is_work();
-    if landings.iter().any(|landing| landing.0 == UNKNOWN) {
-        Fate::Lost
-    } else if landings.is_empty() {
-        let is_expanded = standing.has_successor && diff.habits.has(INLINES);
-        if is_expanded { Fate::Merged } else { Fate::Gone }
-    } else if diff[id].class.is_work() && doubt.has_reader && landings.iter().all(is_only_folded) {
-        Fate::Lost
-    } else {
-        Fate::Merged
-    }
+/// Why the facts of a deleted instruction may end, given all the places where its work does.
+fn ending(diff: &Diff, id: Id, places: &[(Id, Tie)], new_work: &NewWork<'_>) -> Option<Ending> {
+    let reason = |&(to, tie): &(Id, Tie)| match tie {
+        Tie::Ends(ending) => Some(ending),
+        _ => (to != UNKNOWN).then_some(Ending::Absorbed),
+    };
+    let mut live = places.iter().filter(|place| place.0 != UNKNOWN).peekable();
+    let is_only_folded = live.peek().is_some()
+        && live.all(|&(to, tie)| tie == Tie::Folds && !diff[to].class.is_work());
+    let reasons: Option<SmallVec<[Ending; 4]>> = places.iter().map(reason).collect();
+    reasons?.into_iter().max().filter(|_| !(is_only_folded && new_work.may_reread(id)))
 }

@@ -13,7 +13,8 @@ use crate::{
 };
 
 fn new_branches(diff: &Diff) -> impl Iterator<Item = Id> {
-    diff.created().filter(|&id| diff[id].class == Class::Branch && diff.habits.has(TRACEABLE))
+    diff.created()
+        .filter(|&id| diff[id].class == Class::Branch && diff.profile.promises(IGNORES_LOCATIONS))
 }
 
 /// A new branch serves the computation that it tests.
@@ -31,7 +32,7 @@ pub(super) fn condition(diff: &Diff, out: &mut Proposals) {
 
 /// The branches that unrolling and vectorizing put around a loop serve its exit test.
 pub(super) fn loop_guard(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(UNROLLS.and(VECTORIZES)) {
+    if !diff.profile.hints(UNROLLS.and(VECTORIZES)) {
         return;
     }
     let blocks = diff.blocks();
@@ -74,7 +75,7 @@ fn next_latch(diff: &Diff, start: Id, terminator: impl Fn(Id) -> Option<Id>) -> 
 
 /// A new computation serves the instructions that use it.
 pub(super) fn serving_operand(diff: &Diff, out: &mut Proposals) {
-    for user in diff.created_or_rewired().filter(|_| diff.habits.has(TRACEABLE)) {
+    for user in diff.created_or_rewired().filter(|_| diff.profile.promises(IGNORES_LOCATIONS)) {
         for &operand in diff.operands(user).iter().filter(|&&id| diff.is_new(id, Class::Pure)) {
             out.add(user, Tie::Serves, operand, Rank::None);
         }

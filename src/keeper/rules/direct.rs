@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use super::{Proposals, Rank, Tie};
+use super::{Proposals, Rank, Tie, endings::Ending};
 use crate::{
     ir::Opcode,
     keeper::{
@@ -19,13 +19,13 @@ pub(super) fn replacement(diff: &Diff, out: &mut Proposals) {
         let Some(new) = diff[old].replacement else { continue };
         // A phi that joins a variable's values is no part of the load that read the variable, and
         // what an inlined function returns is no part of the call.
-        let only_has_value = diff.habits.has(INLINES)
-            || (diff.habits.has(PROMOTES_VARIABLES) && diff[new].opcode == Opcode::Phi);
+        let only_has_value = diff.profile.hints(INLINES)
+            || (diff.profile.hints(PROMOTES_VARIABLES) && diff[new].opcode == Opcode::Phi);
         let fits = diff[old].class.can_become(diff[new].class)
-            && !(diff.habits.has(INLINES) && diff[old].class == Class::Call);
+            && !(diff.profile.hints(INLINES) && diff[old].class == Class::Call);
         match new {
             CONSTANT if diff[old].has_effect => {}
-            CONSTANT => out.add(old, Tie::Ends, UNKNOWN, Rank::Certain),
+            CONSTANT => out.add(old, Tie::Ends(Ending::Constant), UNKNOWN, Rank::Certain),
             _ if fits || (diff[new].is_new && !only_has_value) => {
                 out.add(old, Tie::Does, new, Rank::Certain)
             }
@@ -53,11 +53,12 @@ fn located(diff: &Diff, old: Id, new: Id, out: &mut Proposals) {
         }
         return;
     }
-    let is_guard = target.class == Class::Branch && diff.habits.has(UNROLLS);
+    let is_guard = target.class == Class::Branch && diff.profile.hints(UNROLLS);
     let is_step = !is_alike && source.replacement.is_some_and(|replacement| replacement != new);
     let is_vector_form = is_alike
         && ((target.is_vector && !source.is_vector)
-            || (diff.habits.has(VECTORIZES) && diff.successors(new).any(|to| to == target.parent)));
+            || (diff.profile.hints(VECTORIZES)
+                && diff.successors(new).any(|to| to == target.parent)));
     if is_vector_form || (fits && is_obsolete && !is_guard && !is_step) {
         out.add(old, Tie::Does, new, Rank::Location);
     } else if is_alike {
@@ -134,7 +135,7 @@ pub(super) fn promoted_argument(diff: &Diff, out: &mut Proposals) {
 pub(super) fn expanded_access(diff: &Diff, out: &mut Proposals) {
     /// Many loads may have one large replacement.
     const MOST: usize = 64;
-    if diff.habits.has(INLINES) || !diff.created().any(|id| diff[id].class.is_work()) {
+    if diff.profile.hints(INLINES) || !diff.created().any(|id| diff[id].class.is_work()) {
         return;
     }
     for &old in diff.changes.replaced.iter().filter(|&&old| diff[old].class.is_work()) {

@@ -36,7 +36,7 @@ fn inputs(diff: &Diff, access: Id) -> SmallVec<[Id; 8]> {
 /// The vectorizer makes one wide access of a group with interleaved addresses, and gives it the
 /// location of one member only, its leader.
 pub(super) fn interleaved(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(VECTORIZES) {
+    if !diff.profile.hints(VECTORIZES) {
         return;
     }
     let is_shuffle = |id: Id| diff[id].opcode == Opcode::ShuffleVector;
@@ -75,7 +75,7 @@ pub(super) fn interleaved(diff: &Diff, out: &mut Proposals) {
 /// A call that is made of a loop does the work of the writes that the loop has lost, and of the loads
 /// whose values they stored. One that only reads, such as `strlen`, does the work of the loop's loads.
 pub(super) fn idiom(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(FINDS_IDIOMS) {
+    if !diff.profile.hints(FINDS_IDIOMS) {
         return;
     }
     // Later passes of a batch may have deleted the loop, so this looks at the code from before.

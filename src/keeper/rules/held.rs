@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Proposals, Rank, Tie};
+use super::{Proposals, Rank, Tie, endings::Ending};
 use crate::{
     ir::Opcode,
     keeper::{
@@ -31,7 +31,7 @@ pub(super) fn variable(diff: &Diff, out: &mut Proposals) {
             _ => None,
         };
         if diff[access].has_effect {
-            out.add(access, Tie::Ends, UNKNOWN, Rank::None);
+            out.add(access, Tie::Ends(Ending::NoEffect), UNKNOWN, Rank::None);
         }
         if let Some(value) =
             value.filter(|&id| diff[variable].facts != 0 && diff[id].class != Class::Constant)
@@ -49,7 +49,7 @@ pub(super) fn variable(diff: &Diff, out: &mut Proposals) {
 }
 
 fn is_inlined(diff: &Diff, id: Id) -> bool {
-    diff.habits.has(INLINES) && !diff[id].is_alive && diff[id].class == Class::Call
+    diff.profile.hints(INLINES) && !diff[id].is_alive && diff[id].class == Class::Call
 }
 
 /// An argument's label goes to what an inlined call passed for it.
@@ -71,7 +71,7 @@ pub(super) fn inlined_argument(diff: &Diff, out: &mut Proposals) {
 /// The inliner must see real locations. But it lays a body out exactly where the call was, so the body
 /// is what is new between the call's old neighbours.
 pub(super) fn inlined_body(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(INLINES) {
+    if !diff.profile.hints(INLINES) {
         return;
     }
     let is_neighbour = |&id: &Id| diff[id].is_alive && !diff[id].is_new && diff[id].class.is_inst();
@@ -110,7 +110,9 @@ fn expand(diff: &Diff, sources: &[Id], calls: &[Id], gap: &[Id], out: &mut Propo
         return;
     };
     if body.peek().is_none() {
-        sources.iter().for_each(|&source| out.add(source, Tie::Ends, UNKNOWN, Rank::None));
+        sources
+            .iter()
+            .for_each(|&source| out.add(source, Tie::Ends(Ending::NoEffect), UNKNOWN, Rank::None));
     } else if sources.iter().any(|&source| diff[source].facts != diff[first].facts) {
         // Nothing shows where one body ends and the next starts.
         sources.iter().for_each(|&source| out.add(source, Tie::Does, UNKNOWN, Rank::None));

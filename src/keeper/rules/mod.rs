@@ -3,6 +3,7 @@
 
 mod derived;
 pub(super) mod direct;
+pub(super) mod endings;
 mod folded;
 mod groups;
 mod held;
@@ -10,11 +11,13 @@ pub(super) mod parts;
 mod place;
 #[cfg(test)]
 mod tests;
+mod twins;
 
+use self::endings::Ending;
 use super::diff::{Diff, Id};
 
 /// How one value is related to another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) enum Tie {
     /// The target does the source's work.
     Does,
@@ -28,8 +31,8 @@ pub(super) enum Tie {
     Serves,
     /// The target is the inlined body of the source, or a part of it.
     Expands,
-    /// The source had no effect that anything could see. There is no target.
-    Ends,
+    /// The source needs no successor. There is no target.
+    Ends(Ending),
 }
 
 /// How good the evidence for a proposal is.
@@ -79,6 +82,7 @@ const RULES: &[Rule] = &[
     folded::merged_branch,
     place::same_place,
     place::covering_access,
+    place::split_access,
     place::merged_store,
     place::forwarded_copy,
     groups::interleaved,
@@ -86,6 +90,7 @@ const RULES: &[Rule] = &[
     held::variable,
     held::inlined_argument,
     held::inlined_body,
+    twins::merged_function,
     derived::condition,
     derived::loop_guard,
     derived::serving_operand,

@@ -22,7 +22,7 @@ pub(super) fn same_place(diff: &Diff, out: &mut Proposals) {
     /// Each label costs a merge, so each of many new accesses must not take all of many old ones.
     const MOST: usize = 16;
     let mut targets = diff.created().chain(diff.changes.hoisted.iter().copied()).peekable();
-    if targets.peek().is_none() || diff.habits.has(INLINES) {
+    if targets.peek().is_none() || diff.profile.hints(INLINES) {
         return;
     }
     let mut deleted: FxHashMap<Place, (SmallVec<[Id; 2]>, bool)> = FxHashMap::default();
@@ -85,30 +85,48 @@ fn new_places(diff: &Diff, id: Id) -> SmallVec<[Place; 2]> {
     places
 }
 
-/// A new access, or a store with a new value, takes the labels of the deleted accesses of its block
-/// whose bytes it covers.
-pub(super) fn covering_access(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(COMBINES_ACCESSES) {
-        return;
-    }
+/// Calls `pair` with each of `wide` and each of `narrow` in its block whose bytes it covers.
+fn each_covered(
+    diff: &Diff,
+    wide: impl Iterator<Item = Id>,
+    narrow: impl Iterator<Item = Id>,
+    mut pair: impl FnMut(Id, Id),
+) {
     let with_extent = |id: Id| Some((id, diff.extents.get(&id)?));
     let key = |id: Id, extent: &Extent| {
         (diff.current(extent.base), diff[id].parent, diff[id].class == Class::Load)
     };
     type Key = (Id, Id, bool);
-    let mut deleted: FxHashMap<Key, Vec<(Id, &Extent)>> = FxHashMap::default();
-    for (old, extent) in diff.deleted().filter_map(with_extent) {
-        deleted.entry(key(old, extent)).or_default().push((old, extent));
+    let mut near: FxHashMap<Key, Vec<(Id, &Extent)>> = FxHashMap::default();
+    for (id, extent) in narrow.filter_map(with_extent) {
+        near.entry(key(id, extent)).or_default().push((id, extent));
     }
-    deleted.values_mut().for_each(|narrow| narrow.sort_by_key(|each| each.1.bytes.start));
-    let targets = diff.created_or_rewired().filter(|&id| diff[id].is_new || diff[id].has_effect);
-    for (new, wide) in targets.filter_map(with_extent) {
-        let Some(narrow) = deleted.get(&key(new, wide)) else { continue };
+    near.values_mut().for_each(|narrow| narrow.sort_by_key(|each| each.1.bytes.start));
+    for (id, wide) in wide.filter(|_| !near.is_empty()).filter_map(with_extent) {
+        let Some(narrow) = near.get(&key(id, wide)) else { continue };
         let from = narrow.partition_point(|each| each.1.bytes.start < wide.bytes.start);
         let within = narrow[from..].iter().take_while(|each| each.1.bytes.start < wide.bytes.end);
-        for &(old, _) in within.filter(|each| each.1.bytes.end <= wide.bytes.end) {
-            out.add(old, Tie::Does, new, Rank::Location);
-        }
+        within.filter(|each| each.1.bytes.end <= wide.bytes.end).for_each(|each| pair(id, each.0));
+    }
+}
+
+/// A new access, or a store with a new value, takes the labels of the deleted accesses of its block
+/// whose bytes it covers.
+pub(super) fn covering_access(diff: &Diff, out: &mut Proposals) {
+    if diff.profile.hints(RESIZES_ACCESSES) {
+        let wide = diff.created_or_rewired().filter(|&id| diff[id].is_new || diff[id].has_effect);
+        each_covered(diff, wide, diff.deleted(), |new, old| {
+            out.add(old, Tie::Does, new, Rank::Location)
+        });
+    }
+}
+
+/// Without tracers, the pieces of a deleted access are the new ones of its block within its bytes.
+pub(super) fn split_access(diff: &Diff, out: &mut Proposals) {
+    if diff.profile.hints(RESIZES_ACCESSES) && !diff.profile.promises(IGNORES_LOCATIONS) {
+        each_covered(diff, diff.deleted(), diff.created(), |old, new| {
+            out.add(old, Tie::Does, new, Rank::Location)
+        });
     }
 }
 
@@ -142,7 +160,7 @@ pub(super) fn merged_store(diff: &Diff, out: &mut Proposals) {
 /// A copy or fill lives on in what now does without the memory that it wrote or read: a later copy or a
 /// call that goes past a temporary, or an allocation that clears its own memory.
 pub(super) fn forwarded_copy(diff: &Diff, out: &mut Proposals) {
-    if !diff.habits.has(COMBINES_ACCESSES) {
+    if !diff.profile.hints(RESIZES_ACCESSES) {
         return;
     }
     let object = |id: Id| diff.current(diff.strip_offsets(id));

@@ -7,12 +7,11 @@
 
 use rustc_hash::FxHashMap;
 
-use super::*;
+use super::{endings::Ending, *};
 use crate::{
     ir::Opcode,
     keeper::{
         diff::{CONSTANT, Class, Extent, Layout, Node, UNKNOWN},
-        fate::Fate,
         labels::Grant,
         profile::*,
         resolve::{Plan, plan},
@@ -100,7 +99,7 @@ impl Pair {
         }
     }
 
-    fn new(habits: Habits, before: &str, after: &str) -> Self {
+    fn new(profile: Profile, before: &str, after: &str) -> Self {
         let mut pair = Self { diff: Diff::new(), ids: FxHashMap::default() };
         let (before, after) = (pair.read(before, false), pair.read(after, true));
         for &id in before.iter().filter(|id| !after.contains(id)) {
@@ -108,8 +107,8 @@ impl Pair {
             let is_inst = pair.diff[id].class.is_inst();
             pair.diff.changes.deleted.extend(is_inst.then_some(id));
         }
-        pair.diff.layouts.push(Layout { before, after });
-        (pair.diff.habits, pair.diff.changes.functions) = (habits, vec![0]);
+        pair.diff.layouts.push(Layout { before, after, ..Layout::default() });
+        (pair.diff.profile, pair.diff.changes.functions) = (profile, vec![0]);
         pair
     }
 
@@ -134,8 +133,8 @@ impl Pair {
         let [one, other] =
             [propose(&self.diff), reversed].map(|proposals| plan(&self.diff, proposals));
         assert_eq!(
-            (&one.grants, &one.services, &one.fates),
-            (&other.grants, &other.services, &other.fates)
+            (&one.grants, &one.services, &one.endings),
+            (&other.grants, &other.services, &other.endings)
         );
         one
     }
@@ -148,8 +147,8 @@ impl Pair {
             .collect()
     }
 
-    fn fate(&self, name: &str) -> Fate {
-        self.plan().fates.into_iter().find(|each| each.0 == self.ids[name]).unwrap().1
+    fn ending(&self, name: &str) -> Option<Ending> {
+        self.plan().endings.into_iter().find(|each| each.0 == self.ids[name]).unwrap().1
     }
 }
 
@@ -173,7 +172,7 @@ fn location() {
 #[test]
 fn source_position() {
     let mut pair = Pair::new(
-        PLAIN.and(VECTORIZES),
+        PLAIN.hint(VECTORIZES),
         "A = load p; B = load q",
         "w = vload q; A = load p; B = load q",
     );
@@ -219,11 +218,11 @@ fn a_folded_value_lives_on_in_its_user() {
 #[test]
 fn a_value_that_was_not_needed_is_gone() {
     let pair = Pair::new(PLAIN, "a = add x 1; B = add y 1; s = select 1 a B", "a = add x 1 =s");
-    assert_eq!((pair.grants(), pair.fate("B")), (vec![], Fate::Gone));
+    assert_eq!((pair.grants(), pair.ending("B")), (vec![], Some(Ending::Unused)));
     let mut pair = Pair::new(PLAIN, "B = add y 1; s = and B 0", "");
     let user = pair.ids["s"];
     pair.diff[user].replacement = Some(CONSTANT);
-    assert_eq!(pair.fate("B"), Fate::Gone);
+    assert_eq!(pair.ending("B"), Some(Ending::Unused));
 }
 
 #[test]
@@ -237,14 +236,14 @@ fn merged_branch() {
 fn same_place() {
     let pair = Pair::new(PLAIN, "A = store x p; B = store y p; C = store y q", "s = store z p");
     assert_eq!(pair.proposed(place::same_place), ["A Does s", "B Does s"]);
-    let pair = Pair::new(FAITHFUL, "M = memcpy p q n intrinsic", "c = call p q n hook");
+    let pair = Pair::new(CORRECT, "M = memcpy p q n intrinsic", "c = call p q n hook");
     assert_eq!(pair.proposed(place::same_place), ["M Does c"]);
 }
 
 #[test]
 fn covering_access() {
     let mut pair =
-        Pair::new(PLAIN.and(COMBINES_ACCESSES), "A = store 0 a; B = store 0 b", "m = memset p");
+        Pair::new(PLAIN.hint(RESIZES_ACCESSES), "A = store 0 a; B = store 0 b", "m = memset p");
     for (name, bytes) in [("A", 4..8), ("B", 8..12), ("m", 0..8)] {
         pair.diff.extents.insert(pair.ids[name], Extent { base: pair.ids["p"], bytes });
     }
@@ -265,7 +264,7 @@ fn merged_store() {
 fn interleaved() {
     let scalar = "a = gep p 0; b = gep p 1; l = load a; M = load b; N = load q";
     let pair = Pair::new(
-        PLAIN.and(VECTORIZES),
+        PLAIN.hint(VECTORIZES),
         scalar,
         &format!("{scalar}; v: w = vload a @l; s = vshuffle w"),
     );
@@ -275,7 +274,7 @@ fn interleaved() {
 #[test]
 fn idiom() {
     let pair = Pair::new(
-        PLAIN.and(FINDS_IDIOMS),
+        PLAIN.hint(FINDS_IDIOMS),
         "j = jump h; h: L = load p; b = br L h x",
         "c = call p strlen",
     );
@@ -289,27 +288,30 @@ fn variable() {
         "V = alloca; a = add x 1; S = store a V; l = load V",
         "a = add x 1 =l; u = store 0 p",
     );
-    assert_eq!((pair.grants(), pair.fate("S")), (vec![("V", Grant::Held, "a")], Fate::Gone));
+    assert_eq!(
+        (pair.grants(), pair.ending("S")),
+        (vec![("V", Grant::Held, "a")], Some(Ending::NoEffect))
+    );
 }
 
 #[test]
 fn inlined_argument() {
-    let mut pair = Pair::new(FAITHFUL.and(INLINES), "P = add x 0; c = call x y f", "P = add x 0");
+    let mut pair = Pair::new(CORRECT.hint(INLINES), "P = add x 0; c = call x y f", "P = add x 0");
     pair.diff.parameters.insert(pair.ids["f"], vec![(1, pair.ids["P"])]);
     assert_eq!(pair.proposed(held::inlined_argument), ["P Holds y"]);
 }
 
 #[test]
 fn inlined_body() {
-    let habits = FAITHFUL.and(INLINES);
+    let profile = CORRECT.hint(INLINES);
     let pair = Pair::new(
-        habits,
+        profile,
         "A = call f; n = load p; b = call f",
         "s = store 0 p; n = load p; t = store 0 p",
     );
     assert_eq!(pair.proposed(held::inlined_body), ["A Expands s"]);
-    let pair = Pair::new(habits, "A = call f; b = call f", "s = store 0 p; t = store 0 p");
-    assert_eq!((pair.plan().services, pair.fate("A")), (vec![], Fate::Lost));
+    let pair = Pair::new(profile, "A = call f; b = call f", "s = store 0 p; t = store 0 p");
+    assert_eq!((pair.plan().services, pair.ending("A")), (vec![], None));
 }
 
 #[test]
@@ -327,7 +329,7 @@ fn condition_and_serving_operand() {
 fn loop_guard() {
     let rest = "h: L = br c h x; x: r = jump";
     let pair = Pair::new(
-        PLAIN.and(UNROLLS),
+        PLAIN.hint(UNROLLS),
         &format!("j = jump h; {rest}"),
         &format!("g = br d h x; {rest}"),
     );
@@ -338,13 +340,13 @@ fn loop_guard() {
 fn an_effect_is_gone_only_if_nothing_new_could_have_it() {
     let before = "a = add x 1; V = add a 1; S = store V p";
     assert_eq!(
-        ["V", "S"].map(|name| Pair::new(PLAIN, before, "a = add x 1").fate(name)),
-        [Fate::Gone; 2]
+        ["V", "S"].map(|name| Pair::new(PLAIN, before, "a = add x 1").ending(name)),
+        [Some(Ending::NoEffect); 2]
     );
-    for (habits, after) in [(PLAIN, "a = add x 1; c = call a f"), (Habits::NONE, "a = add x 1")] {
+    for (profile, after) in [(PLAIN, "a = add x 1; c = call a f"), (UNKNOWN_PASS, "a = add x 1")] {
         assert_eq!(
-            ["V", "S"].map(|name| Pair::new(habits, before, after).fate(name)),
-            [Fate::Lost; 2]
+            ["V", "S"].map(|name| Pair::new(profile, before, after).ending(name)),
+            [None; 2]
         );
     }
 }
@@ -353,7 +355,7 @@ fn an_effect_is_gone_only_if_nothing_new_could_have_it() {
 fn code_that_new_code_goes_around_is_reported() {
     let before = "j = jump o; o: S = store x p; k = jump e; e: T = store x q; r = jump";
     let after = "b = br c n o; n: t = store x y; m = jump e; o: S = store x p; k = jump e; e: T = store x q; r = jump";
-    let pair = Pair::new(Habits::NONE, before, after);
+    let pair = Pair::new(UNKNOWN_PASS, before, after);
     assert_eq!(pair.plan().bypassed, [pair.ids["S"]]);
 }
 

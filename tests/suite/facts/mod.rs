@@ -1,6 +1,7 @@
 //! Facts through the Rust API. The keeper's rules are in `tests/filetests/keeper`.
 
 mod claims;
+mod edits;
 mod format;
 mod labels;
 mod mutations;

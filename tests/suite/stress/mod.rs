@@ -1,8 +1,9 @@
 //! The ready-made passes, the examples and the keeper, on IR from many sources.
 //!
-//! `PW_STRESS`, `PW_CSMITH`, `PW_EDITS` and `PW_CALLS` set how many cases to try, and `PW_SEED` the first seed.
+//! `PW_STRESS`, `PW_CSMITH`, `PW_PASSES`, `PW_EDITS` and `PW_CALLS` set how many cases to try, and `PW_SEED` the first seed.
 
 mod ill_fitting;
+mod passes;
 mod programs;
 mod updaters;
 

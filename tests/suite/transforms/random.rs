@@ -4,26 +4,27 @@ use anyhow::Result;
 use fastrand::Rng;
 use passwright::{Error, prelude::*};
 
-use crate::{harness::*, support::*};
+use crate::{books, harness::*, support::*};
 
-const PROGRAM: &str = r#"extern "C" int printf(const char *, ...);
+const PROGRAM: &str = r#"#include <passwright.h>
+extern "C" int printf(const char *, ...);
 struct Noisy { int n; ~Noisy() { printf("~%d ", n); } };
 static int checked(int n) { if (n % 7 == 6) throw n; return n * 3; }
 static int steps(int n, int limit) {
   int count = 0;
-  for (; n != 1 && count < limit; count++) n = n % 2 ? 3 * n + 1 : n / 2;
+  PW_LOOP(bound, 111) for (; n != 1 && count < limit; count++) n = n % 2 ? 3 * n + 1 : n / 2;
   return count;
 }
 static int guarded(int n) { Noisy noisy{n}; return checked(n) + steps(n + 1, 20); }
 static int pick(int n) {
   int cells[n + 1], a = 1, b = 2;
-  for (int i = 0; i <= n; i++) { int t = a; a = b; b = t; cells[i] = a; }
+  PW_LOOP(bound, 9) for (int i = 0; i <= n; i++) { int t = a; a = b; b = t; cells[i] = a; }
   switch (n) { case 1: case 2: a++; case 5: b += cells[n]; break; default: return a; }
   return a * b;
 }
 int main() {
   int total = 0;
-  for (int i = 0; i < 9; i++)
+  PW_LOOP(bound, 9) for (int i = 0; i < 9; i++)
     try { total += guarded(i) + pick(i); } catch (...) { total = -total; }
   printf("%d %d\n", total, steps(27, 999));
 }"#;
@@ -62,7 +63,8 @@ fn transform<'ir>(m: &mut ModuleEditor<'ir>, rng: &mut Rng) -> Result<u8> {
 
 #[test]
 fn transformations_leave_a_valid_program_that_prints_the_same() {
-    let inputs = [["-xc++", "-g"], ["-xc++", "-g0"]].map(|flags| compile(PROGRAM, &flags));
+    let inputs = ["-g", "-g0"]
+        .map(|debug| compile(PROGRAM, &["-xc++", debug, &format!("-I{ROOT}/include")]));
     let run = |module: &passwright::testing::TestModule| {
         let scratch = Scratch::new();
         let input = scratch.write("in.bc", module.bitcode().unwrap());
@@ -75,23 +77,33 @@ fn transformations_leave_a_valid_program_that_prints_the_same() {
             r.module_pass("random", move || {
                 move |m: &mut ModuleCx<'_>| {
                     let mut rng = Rng::with_seed(seed);
-                    m.edit(|m| {
-                        for _ in 0..60 {
-                            match transform(m, &mut rng) {
-                                Ok(kind) => log(kind),
-                                Err(e) if matches!(e.downcast_ref(), Some(Error::Edit { .. })) => {}
-                                Err(error) => return Err(error),
+                    // Most edits of a pass share a scope, but the books open only between scopes.
+                    for count in [1, 1, 1, 1, 1, 1, 1, 1, 2, 50] {
+                        books::open(m)?;
+                        m.edit(|m| {
+                            for _ in 0..count {
+                                match transform(m, &mut rng) {
+                                    Ok(kind) => log(kind),
+                                    Err(e)
+                                        if matches!(e.downcast_ref(), Some(Error::Edit { .. })) => {
+                                    }
+                                    Err(error) => return Err(error),
+                                }
                             }
-                        }
-                        Ok(())
-                    })
+                            Ok(())
+                        })?;
+                        books::check(m)?;
+                    }
+                    Ok(())
                 }
             });
         });
         eprintln!("seed {seed}");
         let first = if seed % 4 < 2 { "function(sroa)," } else { "" };
         let tracking = if seed % 8 < 4 { "function(declare-to-assign)," } else { "" };
-        module.run(&format!("{tracking}{first}pw-origin,random,verify")).unwrap();
+        module
+            .run(&format!("pw-source,{tracking}{first}pw-origin,random,pw-check-bounds,verify"))
+            .unwrap();
         assert_eq!(run(&module), expected, "seed {seed}");
     }
     let kinds = std::collections::BTreeSet::from_iter(logged());

@@ -13,7 +13,7 @@ use fastrand::Rng;
 use passwright::prelude::*;
 use pool::Pool;
 
-use crate::{harness::*, support::*};
+use crate::{books, harness::*, support::*};
 
 /// Parts of the messages of all panics that the library documents.
 const DOCUMENTED: [&str; 14] = [
@@ -123,6 +123,7 @@ fn ill_fitting_calls_give_only_clean_errors() {
     for seed in seeds().take(number("PW_CALLS", 1500)) {
         let input = if seed % 4 == 0 { &with_debug_info } else { plain };
         let mut module = load(input, move |r| {
+            books::register(r);
             r.function_pass("on-function", move || {
                 let mut rng = Rng::with_seed(seed);
                 move |f: &mut FunctionCx<'_>| on_function(f, &mut rng)
@@ -151,9 +152,15 @@ fn ill_fitting_calls_give_only_clean_errors() {
         // After a crash, this line names the seed.
         eprintln!("seed {seed}");
         // LLVM's `verify` ends the process if a pass that left invalid IR was let through.
-        match module.run(&format!("{},verify", PIPELINES[seed as usize % PIPELINES.len()])) {
+        let passes = format!("{},verify", PIPELINES[seed as usize % PIPELINES.len()]);
+        let passes =
+            if seed % 3 == 0 { format!("open-books,{passes},check-books") } else { passes };
+        match module.run(&passes).map_err(|error| error.to_string()) {
             Ok(_) => valid += 1,
-            Err(error) => assert!(!error.to_string().contains("panicked"), "seed {seed}: {error}"),
+            Err(error) => assert!(
+                !error.contains("panicked") && !error.contains("check-books"),
+                "seed {seed}: {error}"
+            ),
         }
         assert_has(&module, "source_filename");
         for outcome in logged() {

@@ -5,11 +5,37 @@ use std::collections::{BTreeMap, BTreeSet};
 use inkwell::llvm_sys::debuginfo::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{
-    fate::{Fate, Tally},
-    labels::Kind,
+use crate::{
+    fact::{
+        self,
+        record::{Entry, Source},
+    },
+    ffi::*,
+    ir::*,
+    keeper::labels::Kind,
 };
-use crate::{fact::record::Source, ffi::*, ir::*};
+
+/// What can become of a fact whose carrier is deleted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Fate {
+    Merged,
+    Gone,
+    Lost,
+}
+
+/// What became of one fact, over all passes so far, where its carrier was deleted and had no
+/// successor of its own.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+#[non_exhaustive]
+pub struct Tally {
+    /// Another instruction, value or loop does the carrier's work.
+    pub merged: u64,
+    /// The carrier was shown to be unreachable, constant or without effect.
+    pub gone: u64,
+    /// Neither could be shown, or the fact is a claim and may not follow the work.
+    pub lost: u64,
+}
 
 /// A fact that was lost or turned stale in this compilation.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,7 +57,8 @@ impl std::fmt::Display for Loss {
 }
 
 /// Where a fact was.
-pub(super) struct Site {
+#[derive(Clone)]
+pub(in crate::keeper) struct Site {
     pub function: Option<Function<'static>>,
     /// A real location, or null.
     pub location: LLVMMetadataRef,
@@ -47,14 +74,6 @@ impl Site {
         source: Option<Source<'static>>,
     ) -> Self {
         Self { function, location: std::ptr::null_mut(), source, carrier: carrier.into() }
-    }
-
-    /// For an instruction that is not watched, and so has its real location.
-    pub fn of(inst: Inst<'static>, source: Option<Source<'static>>) -> Self {
-        // SAFETY: the instruction is live.
-        let location = unsafe { LLVMInstructionGetDebugLoc(inst.live()) };
-        let carrier = format!("a `{}`", inst.opcode());
-        Self { function: Some(inst.function()), location, source, carrier }
     }
 
     fn place(&self) -> Option<String> {
@@ -89,11 +108,13 @@ const REMARKS: &str = "passwright";
 const WARNINGS: usize = 3;
 
 #[derive(Default)]
-pub(super) struct Ledger {
+pub(in crate::keeper) struct Ledger {
     tallies: FxHashMap<u32, Tally>,
     /// How many facts of each name a macro stated in vain.
     unplaced: BTreeMap<String, u64>,
     losses: BTreeSet<Loss>,
+    /// The stale claims that the user has been told of.
+    pub(super) stale: FxHashSet<(u32, Entry<'static>)>,
     /// The places that each fact has had a warning for.
     warned: FxHashMap<String, FxHashSet<String>>,
     /// Whether it only records, and gives no warning.
@@ -111,48 +132,36 @@ impl Ledger {
         self.losses.iter()
     }
 
-    pub fn count(&mut self, kind: u32, fate: Fate, count: u64) {
+    pub(super) fn count(&mut self, kind: u32, fate: Fate) {
         let tally = self.tallies.entry(kind).or_default();
         *match fate {
             Fate::Merged => &mut tally.merged,
             Fate::Gone => &mut tally.gone,
             Fate::Lost => &mut tally.lost,
-        } += count;
+        } += 1;
     }
 
-    #[inline]
-    pub fn note(&mut self, kind: &Kind, fate: Fate, pass: &str, site: impl FnOnce() -> Site) {
-        self.count(kind.kind.number, fate, 1);
-        if fate == Fate::Lost {
-            let site = site();
-            self.tell(
-                kind,
-                &site,
-                "LostFact",
-                format!("{pass} lost fact `{}` on {site}", kind.title),
-            );
-        }
+    pub(super) fn tell_lost(&mut self, kind: &Kind, what: fact::Kind, pass: &str, site: Site) {
+        let message = format!("{pass} lost fact `{}` on {site}", kind.title);
+        // A pass may label every instruction, and few users want to hear of each.
+        let warns = what == fact::Kind::Claim || site.source.is_some();
+        self.tell(kind, &site, "LostFact", message, warns);
     }
 
-    /// A stale claim is still in the module, and is counted there.
-    pub fn note_stale(&mut self, kind: &Kind, pass: &str, site: Site) {
-        self.tell(
-            kind,
-            &site,
-            "StaleFact",
-            format!("{pass} made fact `{}` on {site} stale", kind.title),
-        );
+    pub(super) fn tell_stale(&mut self, kind: &Kind, pass: &str, site: Site) {
+        let message = format!("{pass} made fact `{}` on {site} stale", kind.title);
+        self.tell(kind, &site, "StaleFact", message, true);
     }
 
     pub fn note_unplaced(&mut self, fact: String, place: String, why: &str) {
         *self.unplaced.entry(fact.clone()).or_default() += 1;
         let message = format!("fact `{fact}` was not set: {why}");
-        self.warn(&fact, &place, &message);
+        self.warn(&fact, Some(&place), &message);
         self.losses.insert(Loss { fact, place: Some(place), message });
     }
 
     #[cold]
-    fn tell(&mut self, kind: &Kind, site: &Site, name: &str, message: String) {
+    fn tell(&mut self, kind: &Kind, site: &Site, name: &str, message: String, warns: bool) {
         if let Some(function) = site.function.filter(|function| !function.is_declaration()) {
             let (pass, name, text) = (PwStr::new(REMARKS), PwStr::new(name), PwStr::new(&message));
             // SAFETY: the function has a body, and the location is a real one of its context, or null.
@@ -163,14 +172,14 @@ impl Ledger {
             }
         }
         let place = site.place();
-        if let Some(place) = place.as_ref().filter(|_| site.source.is_some()) {
-            self.warn(&kind.title, place, &message);
+        if warns {
+            self.warn(&kind.title, place.as_deref(), &message);
         }
         self.losses.insert(Loss { fact: kind.title.clone(), place, message });
     }
 
     /// clang has no warning for plugins that `-Werror` leaves alone, so this goes past the host.
-    fn warn(&mut self, fact: &str, place: &str, message: &str) {
+    fn warn(&mut self, fact: &str, place: Option<&str>, message: &str) {
         if self.is_silent {
             return;
         }
@@ -179,8 +188,9 @@ impl Ledger {
             .and_then(|text| text.parse().ok())
             .unwrap_or(WARNINGS);
         let places = self.warned.entry(fact.to_owned()).or_default();
-        let line = match places.insert(place.to_owned()).then_some(places.len()) {
-            Some(count) if count <= most => format!("{place}: warning: {message}\n"),
+        let start = place.map(|place| format!("{place}: ")).unwrap_or_default();
+        let line = match places.insert(place.unwrap_or(message).into()).then_some(places.len()) {
+            Some(count) if count <= most => format!("{start}warning: {message}\n"),
             Some(count) if count == most + 1 && most > 0 => {
                 format!("note: there are more such warnings; `pw-require<{fact}>` lists them all\n")
             }
