@@ -7,7 +7,7 @@ use object::Object;
 use crate::{
     Error, Input, Module, RecordId, Result, Store, align,
     input::{is_object, members, parse, records_of},
-    map::{CodeMap, Covers, Fact, Function},
+    map::{CodeMap, Covers, DetailedMap, Fact, Function, InnerLoop, LoopDetail},
     modules::{Rivals, lacks_locals},
     symbols::{Place, Symbols},
 };
@@ -38,7 +38,9 @@ pub struct PlacedFunction {
     pub code: Vec<u8>,
     /// The bound of each of its map's loops. It holds for all functions that share this code.
     pub bounds: Vec<Result<u64, String>>,
-    map: Arc<CodeMap>,
+    /// For each of those, what it rests on, or else the inner loop that has a bound.
+    pub details: Vec<LoopDetail>,
+    map: Arc<DetailedMap>,
     index: usize,
     place: Place,
     offsets: Vec<u32>,
@@ -75,7 +77,7 @@ pub struct Unplaced {
 impl PlacedFunction {
     /// Its map.
     pub fn map(&self) -> &Function {
-        &self.map.functions[self.index]
+        &self.map.map.functions[self.index]
     }
 
     /// The addresses of a run of its map's pieces. It panics if the map has no such pieces.
@@ -87,7 +89,7 @@ impl PlacedFunction {
     /// If it is known, the source file and line of a piece.
     pub fn source(&self, piece: u32) -> Option<(&str, u32)> {
         let (file, line) = self.map().pieces.get(piece as usize)?.source?;
-        Some((&self.map.files[file as usize], line))
+        Some((&self.map.map.files[file as usize], line))
     }
 
     /// The addresses that one of its facts covers, as runs without gaps.
@@ -114,12 +116,12 @@ impl Addresses {
         let (mut modules, mut unmapped): (Vec<Module>, Vec<Unplaced>) = Default::default();
         for id in Input::read(path)?.records {
             let record = store.get(id)?;
-            let map = record.code_map()?;
+            let map = record.detailed_map()?;
             if map.is_none() && record.has_facts {
                 let reason = format!("the record of `{}` has no map", record.file);
                 unmapped.push(Unplaced::new(id, "", reason, Vec::new()));
             }
-            modules.push(Module::new(id, record, map)?);
+            modules.push(Module::with_details(id, record, map)?);
         }
         let mut addresses = Self::place(path, &modules)?;
         addresses.unplaced.append(&mut unmapped);
@@ -171,13 +173,13 @@ impl Addresses {
             modules.iter().filter_map(|module| Some((*module, module.map.as_ref()?))),
         );
         let mut namesakes: HashMap<(&str, &str), Vec<&Function>> = HashMap::new();
-        for (_, map) in &maps {
+        for map in maps.iter().map(|(_, detailed)| &detailed.map) {
             for function in map.functions.iter().filter(|function| function.is_local) {
                 namesakes.entry((&map.file_symbol, &function.name)).or_default().push(function);
             }
         }
-        for (module, map) in maps {
-            let record = &module.id;
+        for (module, detailed) in maps {
+            let (record, map) = (&module.id, &detailed.map);
             for (index, function) in map.functions.iter().enumerate() {
                 let file = function.is_local.then_some(&*map.file_symbol);
                 let mut candidates = symbols.candidates(&function.name, file);
@@ -192,7 +194,8 @@ impl Addresses {
                         address: symbol.place.1,
                         code: code.to_vec(),
                         bounds: function.loops.iter().map(|each| each.bound.clone()).collect(),
-                        map: map.clone(),
+                        details: detailed.details[index].clone(),
+                        map: detailed.clone(),
                         index,
                         place: symbol.place,
                     })
@@ -308,7 +311,20 @@ impl Addresses {
             };
             let most_loops = group.iter().map(|it| it.bounds.len()).max().unwrap_or(0);
             let bounds: Vec<Result<u64, String>> = (0..most_loops).map(shared).collect();
-            group.iter_mut().for_each(|it| it.bounds = bounds[..it.bounds.len()].to_vec());
+            let detail = |(index, bound): (usize, &Result<u64, String>)| {
+                let each = group.iter().map(|it| it.details.get(index));
+                let inner = each.clone().map(|detail| detail?.inner.clone());
+                LoopDetail {
+                    basis: each.filter_map(|detail| detail?.basis).max().filter(|_| bound.is_ok()),
+                    inner: inner.reduce(weaker).flatten().filter(|_| others.is_empty()),
+                }
+            };
+            let details: Vec<LoopDetail> = bounds.iter().enumerate().map(detail).collect();
+            for function in group {
+                let count = function.bounds.len();
+                (function.bounds, function.details) =
+                    (bounds[..count].to_vec(), details[..count].to_vec());
+            }
         }
     }
 
@@ -337,6 +353,12 @@ impl Addresses {
         let globals = self.globals.iter().filter(move |global| global.range.contains(&address));
         in_code.chain(globals.flat_map(|global| &global.facts))
     }
+}
+
+/// What holds of an inner loop whose code two functions share.
+fn weaker(a: Option<InnerLoop>, b: Option<InnerLoop>) -> Option<InnerLoop> {
+    let (a, b) = a.zip(b).filter(|(a, b)| (&a.latches, &a.pieces) == (&b.latches, &b.pieces))?;
+    Some(InnerLoop { bound: a.bound.max(b.bound), basis: a.basis.max(b.basis), ..a })
 }
 
 impl Unplaced {

@@ -121,6 +121,47 @@ pub struct Loop {
     pub bound: Result<u64, String>,
 }
 
+/// A [`CodeMap`], with more about the bounds of its loops.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct DetailedMap {
+    /// The map.
+    pub map: CodeMap,
+    /// For each of its functions, the details of each loop.
+    pub details: Vec<Vec<LoopDetail>>,
+}
+
+/// More about the bound of a [`Loop`].
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct LoopDetail {
+    /// What its bound rests on, if it has one.
+    pub basis: Option<Basis>,
+    /// If it has no bound, a loop inside it that shares its header and has one.
+    pub inner: Option<InnerLoop>,
+}
+
+/// What a bound rests on. Of two, the greater is the one that assumes more.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Basis {
+    /// The code alone shows it, so it holds in each run that has no undefined behaviour.
+    Code,
+    /// It holds if the claims about the IR's loops do.
+    Claim,
+}
+
+/// Some of the back edges of a [`Loop`], which make up a loop of their own.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct InnerLoop {
+    /// The pieces that its back edges leave from, in order. There is at least one.
+    pub latches: Vec<u32>,
+    /// Its pieces, with the header.
+    pub pieces: Vec<Range<u32>>,
+    /// The most of these back edges in a row, before the header is reached in any other way.
+    pub bound: u64,
+    /// What that rests on.
+    pub basis: Basis,
+}
+
 /// A fact, and the code that it covers.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fact {
@@ -149,22 +190,51 @@ pub enum Covers {
     Loop(u32),
 }
 
-impl CodeMap {
+impl From<CodeMap> for DetailedMap {
+    /// Each bound is taken to rest on a claim, as it does in a map that was stored without details.
+    fn from(map: CodeMap) -> Self {
+        let detail = |of: &Loop| LoopDetail {
+            basis: of.bound.is_ok().then_some(Basis::Claim),
+            inner: None,
+        };
+        let details = map.functions.iter().map(|it| it.loops.iter().map(detail).collect()).collect();
+        Self { map, details }
+    }
+}
+
+impl DetailedMap {
     /// Whether each number refers to something.
     pub(crate) fn is_consistent(&self) -> bool {
-        self.functions.iter().all(|Function { code, pieces, loops, facts, .. }| {
-            let is_piece = |index: &u32| (*index as usize) < pieces.len();
-            let is_run = |run: &Range<u32>| run.start < run.end && is_piece(&(run.end - 1));
-            let is_file =
-                |piece: &Piece| piece.source.is_none_or(|at| at.0 < self.files.len() as u32);
-            pieces.iter().map(|piece| piece.size as usize).sum::<usize>() == code.len()
-                && pieces.iter().all(is_file)
-                && loops.iter().all(|each| is_piece(&each.header) && each.pieces.iter().all(is_run))
-                && facts.iter().all(|fact| match &fact.covers {
-                    Covers::Symbol => true,
-                    Covers::Pieces(covered) => covered.iter().all(is_piece),
-                    Covers::Loop(index) => (*index as usize) < loops.len(),
-                })
-        })
+        let Self { map, details } = self;
+        map.functions.len() == details.len()
+            && map.functions.iter().zip(details).all(|(function, details)| {
+                function.is_consistent(map.files.len(), details)
+            })
+    }
+}
+
+impl Function {
+    fn is_consistent(&self, files: usize, details: &[LoopDetail]) -> bool {
+        let Self { code, pieces, loops, facts, .. } = self;
+        let is_piece = |index: &u32| (*index as usize) < pieces.len();
+        let is_run = |run: &Range<u32>| run.start < run.end && is_piece(&(run.end - 1));
+        let is_file = |piece: &Piece| piece.source.is_none_or(|at| (at.0 as usize) < files);
+        let is_inner = |InnerLoop { latches, pieces, .. }: &InnerLoop| {
+            !latches.is_empty() && latches.iter().all(is_piece) && pieces.iter().all(is_run)
+        };
+        pieces.iter().map(|piece| piece.size as usize).sum::<usize>() == code.len()
+            && pieces.iter().all(is_file)
+            && loops.len() == details.len()
+            && loops.iter().zip(details).all(|(each, detail)| {
+                is_piece(&each.header)
+                    && each.pieces.iter().all(is_run)
+                    && each.bound.is_ok() == detail.basis.is_some()
+                    && detail.inner.iter().all(is_inner)
+            })
+            && facts.iter().all(|fact| match &fact.covers {
+                Covers::Symbol => true,
+                Covers::Pieces(covered) => covered.iter().all(is_piece),
+                Covers::Loop(index) => (*index as usize) < loops.len(),
+            })
     }
 }

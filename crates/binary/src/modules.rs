@@ -7,7 +7,7 @@ use std::{
 
 use crate::{
     Error, Record, RecordId, Result,
-    map::{CodeMap, Function},
+    map::{CodeMap, DetailedMap, Function},
     symbols::Symbols,
 };
 
@@ -15,7 +15,7 @@ use crate::{
 #[derive(Debug)]
 pub struct Module {
     pub(crate) id: RecordId,
-    pub(crate) map: Option<Arc<CodeMap>>,
+    pub(crate) map: Option<Arc<DetailedMap>>,
     pub(crate) weak: HashSet<String>,
     locals: Vec<String>,
     /// The name that a symbol table gives its source file.
@@ -25,7 +25,14 @@ pub struct Module {
 impl Module {
     /// It fails if the map refers to something that it lacks.
     pub fn new(id: RecordId, record: Record, map: Option<CodeMap>) -> Result<Self> {
-        if !map.iter().all(CodeMap::is_consistent) {
+        // A map that is the record's own has its details there.
+        let own = record.detailed_map().ok().flatten().filter(|own| Some(&own.map) == map.as_ref());
+        Self::with_details(id, record, own.or_else(|| map.map(DetailedMap::from)))
+    }
+
+    /// As [`new`](Self::new), for a map that comes with the details of its loops.
+    pub fn with_details(id: RecordId, record: Record, map: Option<DetailedMap>) -> Result<Self> {
+        if !map.iter().all(DetailedMap::is_consistent) {
             return Err(Error::DamagedMap(record.file));
         }
         let file = record.file.rsplit('/').next().unwrap_or_default().into();

@@ -4,12 +4,12 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, map::CodeMap};
+use crate::{Error, Result, map::{CodeMap, DetailedMap}};
 
 /// What precedes a record's hash in an object's `.comment` section.
 const COMMENT: &str = "passwright-record:";
 
-/// Raise it with any change to [`CodeMap`]. A map in another format is made anew from the bitcode.
+/// Raise it with any change to [`CodeMap`] or its details. A map in another format is made anew from the bitcode.
 const MAP_FORMAT: u32 = 1;
 
 /// The hash of a record's contents, which is also its name.
@@ -73,7 +73,7 @@ pub struct Record {
     pub weak: Vec<String>,
     /// How the compiler was to generate code.
     pub target: Option<Target>,
-    /// A [`CodeMap`], after the number of its format. It is empty if none was made.
+    /// A [`CodeMap`] or a [`DetailedMap`], after the number of its format. It is empty if none was made.
     #[serde(with = "serde_bytes")]
     pub map: Vec<u8>,
     /// The module.
@@ -84,13 +84,25 @@ pub struct Record {
 impl Record {
     /// The map of the module's machine code, if the record has one that this version can read.
     pub fn code_map(&self) -> Result<Option<CodeMap>> {
-        match postcard::take_from_bytes(&self.map) {
-            Ok((MAP_FORMAT, rest)) => {
-                let map = postcard::from_bytes(rest).ok().filter(CodeMap::is_consistent);
-                map.map(Some).ok_or_else(|| Error::DamagedMap(self.file.clone()))
-            }
-            _ => Ok(None),
-        }
+        Ok(self.detailed_map()?.map(|detailed| detailed.map))
+    }
+
+    /// The same, with the details of its loops.
+    pub fn detailed_map(&self) -> Result<Option<DetailedMap>> {
+        let Ok((MAP_FORMAT, rest)) = postcard::take_from_bytes(&self.map) else { return Ok(None) };
+        // The details follow the map, so a reader that knows nothing of them never sees them.
+        let read = postcard::take_from_bytes::<CodeMap>(rest).and_then(|(map, rest)| match rest {
+            [] => Ok(map.into()),
+            _ => Ok(DetailedMap { map, details: postcard::from_bytes(rest)? }),
+        });
+        let map = read.ok().filter(DetailedMap::is_consistent);
+        map.map(Some).ok_or_else(|| Error::DamagedMap(self.file.clone()))
+    }
+
+    /// Stores a map in the record, with the details of its loops.
+    pub fn set_detailed_map(&mut self, DetailedMap { map, details }: &DetailedMap) {
+        self.set_code_map(map);
+        self.map.extend(postcard::to_stdvec(details).expect("a vector takes any amount"));
     }
 
     /// Stores a map in the record.

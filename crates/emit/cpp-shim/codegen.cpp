@@ -1,5 +1,5 @@
 // Runs the code generator on numbered IR, and reports its instructions just before it prints them.
-#include "branches.h"
+#include "origins.h"
 #include "shim.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -53,7 +53,7 @@ namespace {
 
 StringRef text(PwCodeBytes Bytes) { return {Bytes.data, Bytes.size}; }
 PwCodeBytes bytes(StringRef Text) { return {Text.data(), Text.size()}; }
-uint32_t originOf(const DebugLoc &At) { return At ? At.getLine() : 0; }
+uint32_t originOf(const DebugLoc &At) { return pw::Origins::single(At); }
 
 // Gives each instruction a line of its own, and returns how many each function has.
 StringMap<uint32_t> numberInstructions(Module &M) {
@@ -171,6 +171,8 @@ class Reporter {
     Inst.is_indexed = isIndexed(MI);
     Inst.tested = Inst.is_conditional || Inst.is_predicated ? testedBy(MI) : switchOf(MI);
     Sink.inst(Sink.state, Inst);
+    if (ArrayRef<uint32_t> List = Traced.several(MI.getDebugLoc()); !List.empty() && !Inst.is_frame)
+      Sink.merged(Sink.state, List.data(), List.size());
     for (MachineMemOperand *Memory : MI.memoperands()) {
       if (Memory->isLoad())
         reportAccess({Memory->getValue(), false});
@@ -203,6 +205,8 @@ class Reporter {
   }
 
 public:
+  pw::Origins Traced;
+
   Reporter(const PwCodeSink &Sink, StringMap<uint32_t> Sizes)
       : Sink(Sink), Sizes(std::move(Sizes)) {}
 
@@ -230,7 +234,6 @@ public:
 // Puts our passes among those that the target adds.
 struct Interposer : legacy::PassManager {
   Reporter Report;
-  pw::Branches Branches;
   bool HasPrinter = false;
   explicit Interposer(Reporter Report) : Report(std::move(Report)) {}
 
@@ -238,14 +241,15 @@ struct Interposer : legacy::PassManager {
 
   void add(Pass *Next) override {
     StringRef Name = Next->getPassName();
-    bool RebuildsBranches = Name == "Control Flow Optimizer" || Name.ends_with("Block Placement");
-    if (RebuildsBranches)
-      look([this](MachineFunction &MF) { Branches.remember(MF); });
+    bool MayCopy = Name.ends_with("Block Placement") || Name == "If Converter";
+    bool LosesOrigins = MayCopy || Name == "Control Flow Optimizer";
+    if (LosesOrigins)
+      look([this](MachineFunction &MF) { Report.Traced.remember(MF); });
     if (Name.ends_with("Assembly Printer") && !std::exchange(HasPrinter, true))
       look([this](MachineFunction &MF) { Report.report(MF); });
     PassManager::add(Next);
-    if (RebuildsBranches)
-      look([this](MachineFunction &MF) { Branches.restore(MF); });
+    if (LosesOrigins)
+      look([this, MayCopy](MachineFunction &MF) { Report.Traced.restore(MF, MayCopy); });
   }
 };
 

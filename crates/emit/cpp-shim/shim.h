@@ -48,6 +48,8 @@ typedef struct PwCodeSink {
   // The successors are numbered in the order of the function's blocks.
   void (*block)(void *state, const uint32_t *successors, size_t count);
   void (*inst)(void *state, PwCodeInst inst);
+  // The last instruction has no one origin. Each time that it runs, it stands for one of these.
+  void (*merged)(void *state, const uint32_t *origins, size_t count);
   // The last instruction accesses the address that these IR loads, or these IR stores, do. A list
   // is given once for a function, and after that only its number.
   void (*access)(void *state, uint32_t list, const uint32_t *origins, size_t count);

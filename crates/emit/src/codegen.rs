@@ -42,12 +42,21 @@ pub(crate) struct MachineInst {
     pub kind: PieceKind,
     /// The IR instruction that it was made from. They count from 0, without debug intrinsics.
     pub origin: Option<usize>,
+    /// If it has no one origin, those that it may have. Each of its runs stands for one of them.
+    pub merged: Vec<usize>,
     /// The origin of the instruction that computes its condition.
     pub tested: Option<usize>,
     pub accessed_bytes: u32,
     pub is_volatile: bool,
     /// For each address that it accesses, a list in [`MachineFunction::accesses`].
     pub accesses: Vec<u32>,
+}
+
+impl MachineInst {
+    /// All origins that it may have. It is empty if they are not known.
+    pub fn origins(&self) -> &[usize] {
+        if self.merged.is_empty() { self.origin.as_slice() } else { &self.merged }
+    }
 }
 
 /// # Safety
@@ -107,6 +116,7 @@ impl Machine {
             function: Some(function),
             block: Some(block),
             inst: Some(inst),
+            merged: Some(merged),
             access: Some(access),
             object: Some(object),
             problem: Some(problem),
@@ -159,6 +169,11 @@ callback!(inst(generated, raw: PwCodeInst) {
     generated.insts().push(raw.into());
 });
 
+callback!(merged(generated, origins: *const u32, count: usize) {
+    let origins = slice(origins, count).iter().map(|&origin| origin as usize - 1).collect();
+    generated.insts().last_mut().expect("an instruction has begun").merged = origins;
+});
+
 callback!(access(generated, list: u32, origins: *const u32, count: usize) {
     if count > 0 {
         let origins = slice(origins, count).iter().map(|&origin| origin as usize - 1).collect();
@@ -192,6 +207,7 @@ impl From<PwCodeInst> for MachineInst {
         Self {
             kind: flags.into_iter().filter_map(|(is_set, flag)| is_set.then_some(flag)).collect(),
             origin: (raw.origin as usize).checked_sub(1).filter(|_| !raw.is_frame),
+            merged: Vec::new(),
             tested: (raw.tested as usize).checked_sub(1),
             accessed_bytes: raw.accessed_bytes,
             is_volatile: raw.is_volatile,

@@ -48,6 +48,9 @@ pub struct PwCodeSink {
     pub inst: ::core::option::Option<
         unsafe extern "C" fn(state: *mut ::core::ffi::c_void, inst: PwCodeInst),
     >,
+    pub merged: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, origins: *const u32, count: usize),
+    >,
     pub access: ::core::option::Option<
         unsafe extern "C" fn(
             state: *mut ::core::ffi::c_void,

@@ -3,12 +3,14 @@
 //! The crate `passwright-binary` reads what this one writes.
 
 mod codegen;
+mod false_claims;
 #[allow(non_camel_case_types, dead_code, reason = "`./x bindings` generates it")]
 mod ffi;
+mod limits;
 mod map;
 mod pass;
 mod provenance;
 
-pub use map::code_map;
+pub use map::{code_map, detailed_map};
 pub use pass::{records_named_by, register};
 pub use provenance::{source_file, tag_source_files, tagged_source_file};

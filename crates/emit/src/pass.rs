@@ -11,7 +11,7 @@ use passwright::{LLVM_MAJOR, prelude::*};
 use passwright_binary::{Loss, Record, RecordId, Store, Tally};
 use serde::Deserialize;
 
-use crate::{codegen::Machine, map, provenance};
+use crate::{codegen::Machine, false_claims, map, provenance};
 
 /// Its strings reach the `.comment` section, which no program loads and every linker joins.
 const COMMENTS: &str = "llvm.ident";
@@ -36,6 +36,8 @@ struct Options {
 struct Recorded {
     tallies: BTreeMap<String, passwright::Tally>,
     losses: BTreeSet<passwright::Loss>,
+    /// The places of the false claims that the user has been told of.
+    false_claims: BTreeSet<String>,
 }
 
 /// Registers `pw-emit`.
@@ -73,6 +75,9 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
         };
         Ok([Linkage::Internal, Linkage::Weak].map(named))
     })?;
+    if !options.source {
+        false_claims::correct(m, &mut recorded.false_claims)?;
+    }
     record.bitcode = m.bitcode()?;
     if !options.source {
         recorded.add_news(m, &mut record);
@@ -81,7 +86,7 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
         record.target = machine.as_ref().map(|machine| machine.settings.clone());
         if let Some(machine) = machine.filter(|_| options.addresses && record.has_facts) {
             let map = m.read(|m| map::make(m, &record.bitcode, &machine))?;
-            record.set_code_map(&map);
+            record.set_detailed_map(&map);
         }
     }
     let id = store.put(&record)?;

@@ -14,6 +14,7 @@ use passwright_stock::{clobbers, facts};
 use serde::Serialize;
 
 use crate::{
+    losses::{Counter, Losses},
     output::{self, STDOUT},
     program::Program,
 };
@@ -55,7 +56,9 @@ impl<R: Serialize> List<R> {
     /// Each module's rows wait in a temporary file, so that an error leaves no part of a report.
     fn write(&self, subject: &Subject) -> Result<()> {
         let spool: Mutex<File> = Mutex::new(tempfile::tempfile()?);
-        let mut spans = Program::open(&subject.file)?.each_module(|part| {
+        let (program, counter) = (Program::open(&subject.file)?, Counter::default());
+        let mut spans = program.each_module(|part| {
+            counter.add(&part);
             let id = part.id.map(|id| id.to_string());
             let has_rows = part.record.has_facts || part.record.is_source || !self.needs_facts;
             let text = if has_rows {
@@ -71,7 +74,12 @@ impl<R: Serialize> List<R> {
         spans.retain(|span| span.3 > 0);
         spans.sort_by(|a, b| (&a.0, a.1).cmp(&(&b.0, b.1)));
         let mut spool = spool.into_inner()?;
-        let (open, close) = if subject.json.is_some() { ("[", "]\n") } else { ("", "") };
+        let losses = self.needs_facts.then(|| counter.total(&program, &subject.file));
+        let (open, close) = match (&subject.json, &losses) {
+            (Some(_), _) => ("[", "]\n".into()),
+            (None, Some(losses)) => ("", format!("note: {losses}\n")),
+            (None, None) => ("", String::new()),
+        };
         output::write(subject.json.as_deref().unwrap_or(STDOUT.as_ref()), |out| {
             out.write_all(open.as_bytes())?;
             for (index, &(.., start, size)) in spans.iter().enumerate() {
@@ -81,7 +89,9 @@ impl<R: Serialize> List<R> {
                 io::copy(&mut (&spool).take(size - skipped), out)?;
             }
             Ok(out.write_all(close.as_bytes())?)
-        })
+        })?;
+        losses.iter().filter(|_| subject.json.is_some()).for_each(Losses::mention);
+        Ok(())
     }
 
     fn render(&self, m: &mut ModuleCx<'_>, record: Option<&str>, as_json: bool) -> Result<Vec<u8>> {

@@ -3,6 +3,7 @@
 mod addresses;
 mod linking;
 mod lists;
+mod losses;
 mod output;
 mod placing;
 mod program;

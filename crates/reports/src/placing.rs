@@ -5,7 +5,7 @@ use std::{collections::HashMap, path::Path};
 use anyhow::{Result, ensure};
 use passwright_binary::{Addresses, Module, RecordId, Target};
 
-use crate::program::Program;
+use crate::{losses::{Counter, Losses}, program::Program};
 
 /// A program's facts by address, with what it takes to show its code.
 pub struct Placed {
@@ -13,6 +13,7 @@ pub struct Placed {
     pub targets: HashMap<RecordId, Target>,
     /// How many modules were left out.
     pub skipped: usize,
+    pub losses: Losses,
 }
 
 /// A module whose record has no map gets one if `is_wanted`, which is told whether it has facts.
@@ -23,18 +24,21 @@ pub fn place(file: &Path, is_wanted: impl Fn(RecordId, bool) -> bool + Sync) -> 
         "`{name}` holds IR in place of machine code; name the linked program"
     );
     passwright::initialize_targets();
+    let counter = Counter::default();
     let mapped = program.each_module(|part| {
+        counter.add(&part);
         let (id, record) = (part.id.expect("it is from the store"), &part.record);
-        let map = match record.code_map()? {
+        let map = match record.detailed_map()? {
             None if is_wanted(id, record.has_facts) => {
-                Some(part.open(|m| passwright_emit::code_map(m, record))?)
+                Some(part.open(|m| passwright_emit::detailed_map(m, record))?)
             }
             map => map,
         };
         let target = record.target.clone().unwrap_or_default();
-        Ok((Module::new(id, part.record, map)?, (id, target)))
+        Ok((Module::with_details(id, part.record, map)?, (id, target)))
     })?;
     let (modules, targets): (Vec<Module>, _) = mapped.into_iter().unzip();
     let skipped = modules.iter().filter(|module| !module.has_map()).count();
-    Ok(Placed { addresses: Addresses::place(file, &modules)?, targets, skipped })
+    let losses = counter.total(&program, file);
+    Ok(Placed { addresses: Addresses::place(file, &modules)?, targets, skipped, losses })
 }

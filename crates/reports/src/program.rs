@@ -92,6 +92,12 @@ impl Program {
         Ok(results)
     }
 
+    /// Works on those of the records that can be read, and says whether all could.
+    pub fn try_records(&self, ids: &[RecordId], work: impl Fn(Part) + Sync) -> bool {
+        let read = |&id: &RecordId| self.store.get(id).map(|record| work(Part { id: Some(id), record }));
+        ids.par_iter().map(read).filter(|outcome| outcome.is_err()).count() == 0
+    }
+
     /// As [`each_module`](Self::each_module), and also on each record that one was made from. `work`
     /// is told whether the record is a module's last.
     pub fn each_record<R: Send>(

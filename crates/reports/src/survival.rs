@@ -1,9 +1,10 @@
 //! The report `survival`, over all steps of a build.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use passwright::prelude::*;
+use passwright_binary::{Loss, Record};
 use passwright_cli::arguments::Subject;
 use passwright_emit::source_file;
 use serde::Serialize;
@@ -30,7 +31,11 @@ struct Row<'a> {
 
 pub fn report(subject: &Subject) -> Result<()> {
     let mut table = Table::new();
-    for (key, counts) in Program::open(&subject.file)?.each_record(count)?.into_iter().flatten() {
+    let (tables, losses): (Vec<Table>, Vec<Vec<String>>) = Program::open(&subject.file)?
+        .each_record(|part, is_last| Ok((count(&part, is_last)?, losses(&part.record))))?
+        .into_iter()
+        .unzip();
+    for (key, counts) in tables.into_iter().flatten() {
         add(table.entry(key).or_default(), counts);
     }
     if let Some(path) = &subject.json {
@@ -60,8 +65,17 @@ pub fn report(subject: &Subject) -> Result<()> {
                 line(&rows[0].0.0, total.map(|count| count.to_string()), "(all)")?;
             }
         }
-        Ok(())
+        let losses: BTreeSet<String> = losses.into_iter().flatten().collect();
+        if !losses.is_empty() {
+            writeln!(out)?;
+        }
+        Ok(losses.iter().try_for_each(|loss| writeln!(out, "{loss}"))?)
     })
+}
+
+fn losses(record: &Record) -> Vec<String> {
+    let line = |loss: &Loss| format!("{}: {}", loss.place.as_ref().unwrap_or(&record.file), loss.message);
+    record.losses.iter().map(line).collect()
 }
 
 fn add(sum: &mut Counts, more: Counts) {
@@ -69,7 +83,7 @@ fn add(sum: &mut Counts, more: Counts) {
 }
 
 /// Every record knows what its step deleted, and the last one what is left.
-fn count(part: Part, is_last: bool) -> Result<Table> {
+fn count(part: &Part, is_last: bool) -> Result<Table> {
     let (mut table, record) = (Table::new(), &part.record);
     for tally in &record.tallies {
         table.insert(

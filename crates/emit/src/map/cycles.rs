@@ -1,6 +1,6 @@
 //! The loops of machine code. LLVM's own analysis would still tell apart blocks that share an address.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use petgraph::{
     Direction::Incoming,
@@ -13,9 +13,34 @@ use super::layout::Block;
 pub(super) struct Cycle {
     pub header: usize,
     pub blocks: BTreeSet<usize>,
+    /// The blocks whose edges to the header belong to it.
+    pub latches: BTreeSet<usize>,
     /// Whether the header is its only way in.
     pub is_natural: bool,
     pub depth: u32,
+}
+
+impl Cycle {
+    /// The loop that only these of its back edges make.
+    pub fn part(&self, all: &[Block], latches: BTreeSet<usize>) -> Self {
+        let mut predecessors: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        for &from in &self.blocks {
+            all[from].successors.iter().for_each(|&to| predecessors.entry(to).or_default().push(from));
+        }
+        let mut blocks: BTreeSet<usize> = BTreeSet::from([self.header]);
+        let mut work: Vec<usize> = latches.iter().copied().collect();
+        while let Some(block) = work.pop() {
+            if blocks.insert(block) {
+                work.extend(&predecessors[&block]);
+            }
+        }
+        Self { blocks, latches, depth: self.depth + 1, ..*self }
+    }
+
+    /// Whether this edge of the function is one of its own.
+    pub fn has_edge(&self, from: usize, to: usize) -> bool {
+        if to == self.header { self.latches.contains(&from) } else { self.blocks.contains(&to) }
+    }
 }
 
 /// Each comes after those around it.
@@ -78,7 +103,9 @@ pub(super) fn cycles(blocks: &[Block]) -> Vec<Cycle> {
                 members.iter().copied().filter(|&block| block != header).collect(),
                 depth + 1,
             ));
-            found.push(Cycle { header, blocks: members, is_natural: entries.len() == 1, depth });
+            let latches = predecessors(header).filter(|it| members.contains(it)).collect();
+            let is_natural = entries.len() == 1;
+            found.push(Cycle { header, blocks: members, latches, is_natural, depth });
         }
     }
     found

@@ -1,21 +1,18 @@
 //! Makes the map of one function.
 
-use std::ops::Range;
-
 use anyhow::{Result, ensure};
 use passwright::{
     Bound,
     fact::{Carrier, Listed},
     prelude::*,
 };
-use passwright_binary::map::{self, Covers, Piece};
+use passwright_binary::map::{self, Covers, LoopDetail, Piece};
 use rustc_hash::FxHashMap;
 
 use super::{
     attribution::{Attribution, attribute},
-    bounds::Prover,
-    cycles::{Cycle, cycles},
     layout::Layout,
+    loops::machine_loops,
     numbering::Numbering,
 };
 use crate::codegen::MachineFunction;
@@ -54,9 +51,9 @@ pub(super) fn make<'ir>(
     facts: &[Listed<'ir>],
     (machine, layout): (&MachineFunction, Layout),
     files: &mut Files,
-) -> Result<map::Function> {
+) -> Result<(map::Function, Vec<LoopDetail>)> {
     let ir = Numbering::of(function);
-    let origins = layout.insts.iter().filter_map(|inst| inst.origin);
+    let origins = layout.insts.iter().flat_map(|inst| inst.origins()).copied();
     let mut numbers = origins.chain(machine.accesses.iter().flatten().copied());
     ensure!(
         ir.insts.len() == machine.size && numbers.all(|it| it < machine.size),
@@ -81,7 +78,7 @@ pub(super) fn make<'ir>(
     }
 
     let has_loop_facts = facts.iter().any(|fact| matches!(fact.carrier, Carrier::Loop(_)));
-    let (loops, within) = loops(m, function, &ir, &layout, has_loop_facts)?;
+    let loops = machine_loops(m, function, &ir, &layout, has_loop_facts)?;
     let of_inst = |inst: Inst<'ir>| ir.number(inst).map_or(&[][..], |number| &done_by[number]);
     let mut placed: Vec<map::Fact> = Vec::with_capacity(facts.len());
     for fact in facts {
@@ -102,13 +99,11 @@ pub(super) fn make<'ir>(
                 all.dedup();
                 Covers::Pieces(all)
             }
-            Carrier::Loop(of) if within.contains(&Some(of)) => {
+            Carrier::Loop(of) if loops.iter().any(|it| it.covered_by(of, 0).is_some()) => {
                 // Only a bound has a proof, and the machine loops hold that themselves.
-                for index in
-                    (0..).zip(&within).filter(|it| *it.1 == Some(of) && fact.name != Bound::NAME)
-                {
-                    let own = mapped(fact, Covers::Loop(index.0));
-                    placed.push(map::Fact { stale: fact.kind == Kind::Claim, ..own });
+                let each = (0..).zip(&loops).filter_map(|(index, it)| it.covered_by(of, index));
+                for covers in each.filter(|_| fact.name != Bound::NAME) {
+                    placed.push(map::Fact { stale: fact.kind == Kind::Claim, ..mapped(fact, covers) });
                 }
                 continue;
             }
@@ -118,49 +113,7 @@ pub(super) fn make<'ir>(
         placed.push(mapped(fact, covers));
     }
     let Layout { code, aliases, .. } = layout;
-    Ok(map::Function { code, aliases, pieces, loops, facts: placed, ..map::Function::default() })
-}
-
-/// The machine loops, and for each the IR loop that it runs within.
-fn loops<'ir>(
-    m: &ModuleView<'ir>,
-    function: Function<'ir>,
-    ir: &Numbering<'ir>,
-    layout: &Layout,
-    has_facts: bool,
-) -> Result<(Vec<map::Loop>, Vec<Option<Loop<'ir>>>)> {
-    let cycles = cycles(&layout.blocks);
-    if cycles.is_empty() {
-        return Ok(Default::default());
-    }
-    let info = has_facts.then(|| m.get_for::<LoopInfo>(function)).transpose()?;
-    let mut bounds: FxHashMap<Loop<'ir>, Option<u64>> = FxHashMap::default();
-    for of in info.into_iter().flat_map(LoopInfo::loops) {
-        bounds.extend(m.find_fact::<Bound>(of)?.map(|found| match found {
-            Found::Current(Bound(most)) => (of, Some(most)),
-            _ => (of, None),
-        }));
-    }
-    let mut prover = info.map(|info| Prover::new(ir, layout, info, &bounds));
-    let each = |cycle: Cycle| {
-        let found = match &mut prover {
-            _ if !cycle.is_natural => Err("it is irreducible".into()),
-            Some(prover) => prover.prove(&cycle),
-            None => Err("no loop of its function has a bound in the IR".into()),
-        };
-        let within = found.as_ref().ok().map(|found| found.within);
-        let mut pieces: Vec<Range<u32>> = Vec::new();
-        for insts in cycle.blocks.iter().map(|&block| &layout.blocks[block].insts) {
-            match pieces.last_mut() {
-                Some(last) if last.end == insts.start as u32 => last.end = insts.end as u32,
-                _ => pieces.push(insts.start as u32..insts.end as u32),
-            }
-        }
-        let header = layout.blocks[cycle.header].insts.start as u32;
-        (
-            map::Loop { header, pieces, depth: cycle.depth, bound: found.and_then(|it| it.bound) },
-            within,
-        )
-    };
-    Ok(cycles.into_iter().map(each).unzip())
+    let (loops, details) = loops.into_iter().map(|it| (it.mapped, it.detail)).unzip();
+    let made = map::Function { code, aliases, pieces, loops, facts: placed, ..Default::default() };
+    Ok((made, details))
 }

@@ -5,7 +5,9 @@ mod bounds;
 mod cycles;
 mod function;
 mod layout;
+mod loops;
 mod numbering;
+mod steps;
 mod witness;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -16,7 +18,7 @@ use passwright::{
 };
 use passwright_binary::{
     Record,
-    map::{self, CodeMap, Covers},
+    map::{self, CodeMap, Covers, DetailedMap, LoopDetail},
 };
 use rustc_hash::FxHashMap;
 
@@ -29,7 +31,12 @@ use crate::{codegen::Machine, source_file};
 /// The map of a record's machine code. If the record holds none, this runs the code generator, which
 /// needs [`initialize_targets`](passwright::initialize_targets). `m` is the record's module.
 pub fn code_map(m: &mut ModuleCx<'_>, record: &Record) -> Result<CodeMap> {
-    if let Some(map) = record.code_map()? {
+    Ok(detailed_map(m, record)?.map)
+}
+
+/// As [`code_map`], with the details of its loops.
+pub fn detailed_map(m: &mut ModuleCx<'_>, record: &Record) -> Result<DetailedMap> {
+    if let Some(map) = record.detailed_map()? {
         return Ok(map);
     }
     let Record { file, llvm, .. } = record;
@@ -44,13 +51,14 @@ pub fn code_map(m: &mut ModuleCx<'_>, record: &Record) -> Result<CodeMap> {
 }
 
 /// A function that cannot be mapped gets the reason, so that no build fails for want of a map.
-pub(crate) fn make<'ir>(m: &ModuleView<'ir>, bitcode: &[u8], machine: &Machine) -> Result<CodeMap> {
+pub(crate) fn make<'ir>(m: &ModuleView<'ir>, bitcode: &[u8], machine: &Machine) -> Result<DetailedMap> {
     let generated = machine.generate(bitcode);
     let object = match &generated.problem {
         Some(problem) => Err(anyhow!("the code generator failed: {problem}")),
         None => ObjectFile::parse(&generated.object),
     };
     let (mut map, mut files) = (CodeMap::default(), Files::default());
+    let mut details: Vec<Vec<LoopDetail>> = Vec::new();
     let mut facts: FxHashMap<Function<'ir>, Vec<Listed<'ir>>> = FxHashMap::default();
     for fact in m.all_facts()? {
         match (fact.carrier, fact.carrier.function()) {
@@ -89,16 +97,17 @@ pub(crate) fn make<'ir>(m: &ModuleView<'ir>, bitcode: &[u8], machine: &Machine) 
                 &mut files,
             )
         });
-        let made = made.unwrap_or_else(|why| map::Function {
-            problem: Some(why.to_string()),
-            facts: facts.iter().map(|fact| mapped(fact, Covers::Pieces(Vec::new()))).collect(),
-            ..map::Function::default()
+        let (made, of_loops) = made.unwrap_or_else(|why| {
+            let facts = facts.iter().map(|fact| mapped(fact, Covers::Pieces(Vec::new()))).collect();
+            let problem = Some(why.to_string());
+            (map::Function { problem, facts, ..map::Function::default() }, Vec::new())
         });
+        details.push(of_loops);
         let (name, is_local) =
             (String::from_utf8_lossy(symbol).into(), function.linkage().is_local());
         map.functions.push(map::Function { name, is_local, file: source_file(function), ..made });
     }
     map.file_symbol = object.map(|object| object.file_symbol).unwrap_or_default();
     map.files = files.names;
-    Ok(map)
+    Ok(DetailedMap { map, details })
 }

@@ -10,7 +10,7 @@ use anyhow::Result;
 use passwright::ir::demangle;
 use passwright_binary::{
     PlacedFunction, RecordId,
-    map::{Covers, Fact, PieceKind},
+    map::{Basis, Covers, Fact, InnerLoop, PieceKind},
 };
 use passwright_stock::Listing;
 
@@ -44,10 +44,30 @@ pub(super) fn describe<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> String 
     all.join(", ")
 }
 
-pub(super) fn bound(bound: &Result<u64, String>) -> String {
-    bound
-        .as_ref()
-        .map_or_else(|why| format!("no bound: {why}"), |most| format!("at most {most} back edges"))
+fn basis(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Code => "as the code shows",
+        Basis::Claim => "as claimed",
+    }
+}
+
+/// The bound of one of the function's loops.
+pub(super) fn bound(function: &PlacedFunction, index: usize) -> String {
+    let rests_on = function.details[index].basis.map_or("", basis);
+    match &function.bounds[index] {
+        Ok(most) => format!("at most {most} back edges, {rests_on}"),
+        Err(why) => format!("no bound: {why}"),
+    }
+}
+
+fn inner_heading(function: &PlacedFunction, inner: &InnerLoop) -> String {
+    let address = |&piece: &u32| format!("{:x}", function.range(piece..piece).start);
+    format!(
+        "inner loop, at most {} back edges in a row from {}, {}",
+        inner.bound,
+        Vec::from_iter(inner.latches.iter().map(address)).join(" or "),
+        basis(inner.basis)
+    )
 }
 
 pub(super) fn title(function: &PlacedFunction) -> String {
@@ -92,12 +112,11 @@ pub(super) fn each_function(
             }
         }
         let mut headings: HashMap<u32, Vec<String>> = HashMap::new();
-        for ((each, most), facts) in map.loops.iter().zip(&function.bounds).zip(on_loop) {
-            let parts = [format!("loop, {}", bound(most)), describe(facts)];
-            headings
-                .entry(each.header)
-                .or_default()
-                .push(parts.join("; ").trim_end_matches("; ").into());
+        for (index, facts) in on_loop.into_iter().enumerate() {
+            let parts = [format!("loop, {}", bound(function, index)), describe(facts)];
+            let own = headings.entry(map.loops[index].header).or_default();
+            own.push(parts.join("; ").trim_end_matches("; ").into());
+            own.extend(function.details[index].inner.iter().map(|it| inner_heading(function, it)));
         }
         let (mut lines, mut shown, mut waiting): (Vec<Line>, Option<(&str, u32)>, Vec<String>) =
             Default::default();
@@ -189,5 +208,6 @@ pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
     })?;
     Ok(rest(placed)
         .chain(gaps(placed).into_iter().map(|gap| format!("note: {gap}")))
+        .chain([format!("note: {}", placed.losses)])
         .try_for_each(|it| writeln!(out, "{it}"))?)
 }

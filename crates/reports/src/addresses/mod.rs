@@ -36,5 +36,6 @@ pub fn report(options: &arguments::Addresses) -> Result<()> {
         .filter_map(|(path, render)| Some(Staged::new(path.as_ref()?, |out| render(&placed, out))));
     staged.collect::<Result<Vec<Staged>>>()?.into_iter().try_for_each(Staged::commit)?;
     listing::gaps(&placed).iter().for_each(|gap| eprintln!("passwright: note: {gap}"));
+    placed.losses.mention();
     Ok(())
 }

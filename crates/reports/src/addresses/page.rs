@@ -43,7 +43,8 @@ pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
         })?;
         Ok(writeln!(out, "</table></details>")?)
     })?;
-    Ok(listing::rest(placed).try_for_each(|line| writeln!(out, "<p>{}</p>", text(&line)))?)
+    let mut rest = listing::rest(placed).chain([format!("{}.", placed.losses)]);
+    Ok(rest.try_for_each(|line| writeln!(out, "<p>{}</p>", text(&line)))?)
 }
 
 /// For each depth, the loop that each piece is in.
@@ -77,7 +78,7 @@ fn row(
             let number = bound.as_ref().map_or("?".into(), u64::to_string);
             format!(
                 "<td class=\"{class} header\" title=\"{}\">{number}</td>",
-                attribute(&listing::bound(bound))
+                attribute(&listing::bound(function, index))
             )
         };
         columns.iter().map(cell).collect()

@@ -1,12 +1,12 @@
 //! The report's JSON.
 
-use std::{io::Write, ops::Not};
+use std::{io::Write, ops::{Not, Range}};
 
 use anyhow::Result;
 use passwright::{Bound, Fact as _};
 use passwright_binary::{
     PlacedFunction,
-    map::{Covers, Fact},
+    map::{Basis, Covers, Fact},
 };
 use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
@@ -44,6 +44,12 @@ struct Place<'a> {
     ranges: Vec<[u64; 2]>,
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    basis: Option<Basis>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    shared_header: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    latches: Vec<u64>,
 }
 
 fn row<'a>(fact: &'a Fact, place: Place<'a>) -> Result<Row<'a>> {
@@ -58,6 +64,11 @@ fn row<'a>(fact: &'a Fact, place: Place<'a>) -> Result<Row<'a>> {
     })
 }
 
+fn bound_row(most: Option<u64>, place: Place<'_>) -> Result<Row<'_>> {
+    let value = to_raw_value(&most)?;
+    Ok(Row { fact: Bound::NAME, value, on: "loop", place, derived: false, stale: false })
+}
+
 fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
     let map = function.map();
     let at = |start: u64, end: u64| Place {
@@ -68,31 +79,32 @@ fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
         size: Some(end - start),
         ..Place::default()
     };
-    let at_loop = |index: usize| {
-        let (of, ranges) = (
-            &map.loops[index],
-            map.loops[index].pieces.iter().map(|run| function.range(run.clone())),
-        );
-        let end =
-            of.pieces.iter().find(|run| run.contains(&of.header)).map_or(of.header, |run| run.end);
-        let header = function.range(of.header..end);
+    let start = |piece: u32| function.range(piece..piece).start;
+    let from_piece = |piece: u32, pieces: &[Range<u32>]| {
+        let end = pieces.iter().find(|run| run.contains(&piece)).map_or(piece, |run| run.end);
+        let ranges = pieces.iter().map(|run| function.range(run.clone()));
         Place {
             ranges: ranges.map(|it| [it.start, it.end - it.start]).collect(),
-            ..at(header.start, header.end)
+            ..at(start(piece), start(end))
         }
     };
+    let at_loop = |index: usize| from_piece(map.loops[index].header, &map.loops[index].pieces);
     let mut rows: Vec<Row<'_>> = Vec::new();
-    for (index, bound) in function.bounds.iter().enumerate() {
-        let place = Place { reason: bound.as_ref().err().map(String::as_str), ..at_loop(index) };
-        let value = to_raw_value(&bound.as_ref().ok())?;
-        rows.push(Row {
-            fact: Bound::NAME,
-            value,
-            on: "loop",
-            place,
-            derived: false,
-            stale: false,
-        });
+    for (index, (bound, detail)) in function.bounds.iter().zip(&function.details).enumerate() {
+        let reason = bound.as_ref().err().map(String::as_str);
+        let place = Place { reason, basis: detail.basis, ..at_loop(index) };
+        rows.push(bound_row(bound.as_ref().ok().copied(), place)?);
+        let Some(inner) = &detail.inner else { continue };
+        // A reader that looks bounds up by a header's address must never find this one.
+        let is_no_header = |&piece: &u32| map.loops.iter().all(|of| start(of.header) != start(piece));
+        let Some(latch) = inner.latches.iter().copied().find(is_no_header) else { continue };
+        let place = Place {
+            basis: Some(inner.basis),
+            shared_header: Some(start(map.loops[index].header)),
+            latches: inner.latches.iter().copied().map(start).collect(),
+            ..from_piece(latch, &inner.pieces)
+        };
+        rows.push(bound_row(Some(inner.bound), place)?);
     }
     for fact in &map.facts {
         match fact.covers {

@@ -1,0 +1,104 @@
+//! The loops of one function's machine code, each with its bound.
+
+use std::{collections::BTreeSet, ops::Range};
+
+use anyhow::Result;
+use passwright::prelude::*;
+use passwright_binary::map::{self, Covers, InnerLoop, LoopDetail};
+
+use super::{
+    bounds::{Proof, Prover},
+    cycles::{Cycle, cycles},
+    layout::Layout,
+    numbering::Numbering,
+    steps::Paths,
+};
+use crate::limits::{Lack, Limit, limits};
+
+pub(super) struct MachineLoop<'ir> {
+    pub mapped: map::Loop,
+    pub detail: LoopDetail,
+    /// The IR loops that it runs within.
+    within: Vec<Loop<'ir>>,
+    /// The same for its inner loop.
+    inner_within: Vec<Loop<'ir>>,
+}
+
+impl<'ir> MachineLoop<'ir> {
+    /// What a fact on an IR loop covers of this one, which has the number `index`.
+    pub fn covered_by(&self, of: Loop<'ir>, index: u32) -> Option<Covers> {
+        if self.within.contains(&of) {
+            return Some(Covers::Loop(index));
+        }
+        let inner = self.detail.inner.as_ref().filter(|_| self.inner_within.contains(&of))?;
+        Some(Covers::Pieces(inner.pieces.iter().cloned().flatten().collect()))
+    }
+}
+
+pub(super) fn machine_loops<'ir>(
+    m: &ModuleView<'ir>,
+    function: Function<'ir>,
+    ir: &Numbering<'ir>,
+    layout: &Layout,
+    has_facts: bool,
+) -> Result<Vec<MachineLoop<'ir>>> {
+    let cycles = cycles(&layout.blocks);
+    if cycles.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (loops, limits) = (m.get_for::<LoopInfo>(function)?, &limits(m, function)?);
+    let is_worthwhile = has_facts || limits.values().any(|it| !matches!(it, Err(Lack::Nothing)));
+    let mut prover = is_worthwhile.then(|| Prover { paths: Paths::new(ir, layout), loops, limits });
+    let each = |cycle: &Cycle| {
+        let failed = |why: &str| Proof { within: Vec::new(), bound: Err(why.into()) };
+        let Proof { within, bound } = match &mut prover {
+            _ if !cycle.is_natural => failed("it is irreducible"),
+            Some(prover) => prover.prove(cycle),
+            None => failed("no loop of its function has a bound in the IR"),
+        };
+        let prover = prover.as_mut().filter(|_| bound.is_err() && cycle.is_natural);
+        let (inner, inner_within) = prover.and_then(|it| inner_loop(it, cycle, layout)).unzip();
+        MachineLoop {
+            detail: LoopDetail { basis: bound.as_ref().ok().map(|limit| limit.basis), inner },
+            mapped: map::Loop {
+                header: layout.blocks[cycle.header].insts.start as u32,
+                pieces: pieces(cycle, layout),
+                depth: cycle.depth,
+                bound: bound.map(|limit| limit.most),
+            },
+            within,
+            inner_within: inner_within.unwrap_or_default(),
+        }
+    };
+    Ok(cycles.iter().map(each).collect())
+}
+
+/// As many back edges of a loop without a bound as have one together, with their loops in the IR.
+fn inner_loop<'ir>(
+    prover: &mut Prover<'_, 'ir>,
+    cycle: &Cycle,
+    layout: &Layout,
+) -> Option<(InnerLoop, Vec<Loop<'ir>>)> {
+    let (mut latches, mut found) = (BTreeSet::<usize>::new(), None);
+    for &latch in cycle.latches.iter().filter(|_| cycle.latches.len() > 1) {
+        let part = cycle.part(&layout.blocks, latches.iter().copied().chain([latch]).collect());
+        if let Proof { within, bound: Ok(Limit { most, basis }) } = prover.prove(&part) {
+            latches.insert(latch);
+            let last = |&block: &usize| layout.blocks[block].insts.end as u32 - 1;
+            let (latches, pieces) = (latches.iter().map(last).collect(), pieces(&part, layout));
+            found = Some((InnerLoop { latches, pieces, bound: most, basis }, within));
+        }
+    }
+    found
+}
+
+fn pieces(cycle: &Cycle, layout: &Layout) -> Vec<Range<u32>> {
+    let mut pieces: Vec<Range<u32>> = Vec::new();
+    for insts in cycle.blocks.iter().map(|&block| &layout.blocks[block].insts) {
+        match pieces.last_mut() {
+            Some(last) if last.end == insts.start as u32 => last.end = insts.end as u32,
+            _ => pieces.push(insts.start as u32..insts.end as u32),
+        }
+    }
+    pieces
+}
