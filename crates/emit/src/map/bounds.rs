@@ -3,7 +3,9 @@
 //! A run of the machine loop is a chain of [steps](super::steps), which passes through each strongly
 //! connected part of their graph at most once. If all steps of a part stay inside one IR loop, then
 //! the run's stay in the part lies within one entry of that loop. If each trip through the machine
-//! loop's header also needs a back edge of the IR, then the IR's limits bound the trips.
+//! loop's header also needs an edge to a header of the IR, then the IR's limits bound the trips.
+
+use std::cmp::Reverse;
 
 use passwright::prelude::*;
 use passwright_binary::map::Basis;
@@ -25,6 +27,14 @@ pub(super) struct Prover<'a, 'ir> {
     pub paths: Paths<'a, 'ir>,
     pub loops: LoopInfo<'a, 'ir>,
     pub limits: &'a Limits<'ir>,
+}
+
+/// Some of the edges to the header of an IR loop.
+#[derive(Clone, Copy, PartialEq)]
+enum Edges<'ir> {
+    Back(Loop<'ir>),
+    /// The header of a machine loop may lie where the first iteration of an inner loop passes it too.
+    Into(Loop<'ir>),
 }
 
 pub(super) struct Proof<'ir> {
@@ -70,14 +80,8 @@ impl<'ir> Prover<'_, 'ir> {
 
     /// The most trips in one strongly connected part. It adds that part's IR loop to `found`.
     fn longest_stay(&mut self, steps: &[Step], found: &mut Vec<Loop<'ir>>) -> Result<Limit, Reason> {
-        let (mut passed, mut inner): (FxHashSet<Block<'ir>>, FxHashSet<Loop<'ir>>) =
-            Default::default();
-        for step in steps {
-            let blocks = self.paths.between(step);
-            let headed = |&it: &Block<'ir>| self.loops.loop_for(it).filter(|of| of.header() == it);
-            inner.extend(blocks.iter().filter(|_| step.enters_header).filter_map(headed));
-            passed.extend(blocks);
-        }
+        let passed: FxHashSet<Block<'ir>> =
+            steps.iter().flat_map(|step| self.paths.between(step)).collect();
         let innermost = self.loops.loop_for(self.paths.block_of(steps[0].from));
         let mut around = std::iter::successors(innermost, |&of| self.loops.parent(of));
         let within = around
@@ -85,21 +89,46 @@ impl<'ir> Prover<'_, 'ir> {
             .ok_or(NO_LOOP)?;
         found.push(within);
 
-        // Inner loops count only where they share the machine loop's header.
-        inner.insert(within);
-        let counted = [FxHashSet::from_iter([within]), inner];
-        let proved = counted.iter().find_map(|counted| Some((counted, self.excess(steps, counted)?)));
-        let (counted, excess) = proved.ok_or(UNMATCHED)?;
-        let Limit { most, basis } = self.back_edges(within, counted)?;
+        let (counted, excess) = self.edges_to_count(steps, within, &passed).ok_or(UNMATCHED)?;
+        let Limit { most, basis } = self.most_edges(within, &counted)?;
         Ok(Limit { most: most.checked_add(excess).ok_or_else(too_large)?, basis })
     }
 
-    /// How many more times the steps may enter the header than the IR takes a back edge of a
-    /// counted loop. It is `None` if that has no limit.
-    fn excess(&self, steps: &[Step], counted: &FxHashSet<Loop<'ir>>) -> Option<u64> {
+    /// Edges that each trip needs one of, none of which can be spared, and their [`excess`](Self::excess).
+    fn edges_to_count(
+        &self,
+        steps: &[Step],
+        within: Loop<'ir>,
+        passed: &FxHashSet<Block<'ir>>,
+    ) -> Option<(Vec<Edges<'ir>>, u64)> {
+        let mut counted: Vec<Edges<'ir>> = vec![Edges::Back(within)];
+        if let Some(excess) = self.excess(steps, &counted) {
+            return Some((counted, excess));
+        }
+        // The machine loop is then a whole nest. The edges that may be taken most often go first.
+        let mut inner = self.loops.loops();
+        inner.retain(|&of| of != within && passed.contains(&of.header()));
+        inner.sort_by_key(|&of| (self.limits[&of].is_ok(), Reverse(self.loops.depth(of))));
+        let spare = inner.iter().flat_map(|&of| [Edges::Back(of), Edges::Into(of)]);
+        counted.extend(spare.clone());
+        let mut excess = self.excess(steps, &counted)?;
+        for edges in spare {
+            let fewer = Vec::from_iter(counted.iter().copied().filter(|&it| it != edges));
+            if let Some(found) = self.excess(steps, &fewer) {
+                (counted, excess) = (fewer, found);
+            }
+        }
+        Some((counted, excess))
+    }
+
+    /// How many more times the steps may enter the header than the IR takes a counted edge. It is
+    /// `None` if that has no limit.
+    fn excess(&self, steps: &[Step], counted: &[Edges<'ir>]) -> Option<u64> {
         let is_counted = |from: Block<'ir>, to: Block<'ir>| {
-            let of = self.loops.loop_for(to).filter(|of| of.header() == to && counted.contains(of));
-            of.is_some_and(|of| self.loops.contains(of, from))
+            self.loops.loop_for(to).filter(|of| of.header() == to).is_some_and(|of| {
+                let is_back = self.loops.contains(of, from);
+                counted.contains(&if is_back { Edges::Back(of) } else { Edges::Into(of) })
+            })
         };
         let other_edges = |from: Block<'ir>| {
             Vec::from_iter(from.successors().into_iter().filter(|&to| !is_counted(from, to)))
@@ -137,22 +166,44 @@ impl<'ir> Prover<'_, 'ir> {
             .then_some(1)
     }
 
-    /// The most back edges of the counted loops in one entry of the loop `of`.
-    fn back_edges(&self, of: Loop<'ir>, counted: &FxHashSet<Loop<'ir>>) -> Result<Limit, Reason> {
-        let holds_counted =
-            |&child: &Loop<'ir>| counted.iter().any(|it| self.loops.contains(child, it.header()));
+    /// The most counted edges in one entry of the loop `of`, with that entry.
+    fn most_edges(&self, of: Loop<'ir>, counted: &[Edges<'ir>]) -> Result<Limit, Reason> {
+        let holds_counted = |&child: &Loop<'ir>| {
+            let mut loops = counted.iter().map(|&(Edges::Back(it) | Edges::Into(it))| it);
+            loops.any(|it| self.loops.contains(child, it.header()))
+        };
+        let children = Vec::from_iter(self.loops.children(of).into_iter().filter(holds_counted));
+        let (entry, goes_back) = (counted.contains(&Edges::Into(of)), counted.contains(&Edges::Back(of)));
+        if children.is_empty() && !goes_back {
+            return Ok(Limit { most: entry.into(), basis: Basis::Code });
+        }
         let own = self.limits[&of].map_err(|lack| match counted.len() {
             1 => format!("its loop in the IR {lack}"),
             _ => format!("it joins several loops of the IR, and one {lack}"),
         })?;
-        let mut all = Limit { most: if counted.contains(&of) { own.most } else { 0 }, ..own };
-        for child in self.loops.children(of).into_iter().filter(holds_counted) {
-            let each = self.back_edges(child, counted)?;
-            let trips = own.most.checked_add(1);
-            let sum = trips.and_then(|trips| trips.checked_mul(each.most)?.checked_add(all.most));
-            all = Limit { most: sum.ok_or_else(too_large)?, basis: all.basis.max(each.basis) };
+        let trips = u128::from(own.most) + 1;
+        let mut most = u128::from(entry) + if goes_back { trips - 1 } else { 0 };
+        let mut basis = own.basis;
+        for child in children {
+            if self.may_enter_again(of, child) {
+                return Err("it joins a loop of the IR with an irreducible cycle around it".into());
+            }
+            let each = self.most_edges(child, counted)?;
+            most = most.saturating_add(trips * u128::from(each.most));
+            basis = basis.max(each.basis);
         }
-        Ok(all)
+        Ok(Limit { most: most.try_into().map_err(|_| too_large())?, basis })
+    }
+
+    /// Whether one iteration of the loop `of` may enter its child twice.
+    fn may_enter_again(&self, of: Loop<'ir>, child: Loop<'ir>) -> bool {
+        let (mut seen, mut work) = (FxHashSet::default(), self.loops.exit_blocks(child));
+        while let Some(block) = work.pop() {
+            if block != of.header() && self.loops.contains(of, block) && seen.insert(block) {
+                work.extend(block.successors());
+            }
+        }
+        seen.contains(&child.header())
     }
 }
 
