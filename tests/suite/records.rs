@@ -2,7 +2,10 @@
 
 use std::fs;
 
-use passwright_binary::{Input, Store};
+use passwright_binary::{
+    Input, Store,
+    map::{Basis, LoopDetail},
+};
 
 use crate::{harness::assert_has, support::*};
 
@@ -89,6 +92,17 @@ fn records_of_format_1_open() {
     let record = store.get(last.id).unwrap();
     assert_eq!((&*record.file, record.llvm, record.earlier.len()), ("a.c", 17, 1));
     assert_eq!(record.code_map().unwrap().unwrap().functions[0].loops[0].bound, Ok(6));
+    let detailed = record.detailed_map().unwrap().unwrap();
+    assert_eq!(detailed.details[0], [LoopDetail { basis: Some(Basis::Claim), inner: None }]);
+    // What is written today begins with the same bytes, which is all that the first release reads.
+    let mut again = record.clone();
+    again.set_code_map(&detailed.map);
+    assert_eq!(again.map, record.map);
+    again.set_detailed_map(&detailed);
+    assert!(again.map.starts_with(&record.map));
+    assert_eq!(again.detailed_map().unwrap().unwrap(), detailed);
+    again.map.pop();
+    assert!(again.detailed_map().is_err());
     scratch.write("a.s", format!(".ident \"{}\"\n", last.id.to_comment()));
     let script = "clang -c a.s; passwright report facts a.o; passwright report survival a.o; passwright extract --unoptimized a.o -o a.bc";
     let said = scratch.shell(script).env("PW_STORE", store.folder()).ok().stdout;

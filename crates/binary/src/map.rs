@@ -152,14 +152,21 @@ pub enum Basis {
 /// Some of the back edges of a [`Loop`], which make up a loop of their own.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct InnerLoop {
-    /// The pieces that its back edges leave from, in order. There is at least one.
-    pub latches: Vec<u32>,
+    /// The blocks that its back edges leave from. Each jump from one of these to the header counts.
+    pub latches: Vec<Range<u32>>,
     /// Its pieces, with the header.
     pub pieces: Vec<Range<u32>>,
     /// The most of these back edges in a row, before the header is reached in any other way.
     pub bound: u64,
     /// What that rests on.
     pub basis: Basis,
+}
+
+impl InnerLoop {
+    /// What a fact on it covers.
+    pub fn covers(&self) -> Covers {
+        Covers::Pieces(self.pieces.iter().cloned().flatten().collect())
+    }
 }
 
 /// A fact, and the code that it covers.
@@ -193,11 +200,10 @@ pub enum Covers {
 impl From<CodeMap> for DetailedMap {
     /// Each bound is taken to rest on a claim, as it does in a map that was stored without details.
     fn from(map: CodeMap) -> Self {
-        let detail = |of: &Loop| LoopDetail {
-            basis: of.bound.is_ok().then_some(Basis::Claim),
-            inner: None,
-        };
-        let details = map.functions.iter().map(|it| it.loops.iter().map(detail).collect()).collect();
+        let detail =
+            |of: &Loop| LoopDetail { basis: of.bound.is_ok().then_some(Basis::Claim), inner: None };
+        let details =
+            map.functions.iter().map(|it| it.loops.iter().map(detail).collect()).collect();
         Self { map, details }
     }
 }
@@ -207,9 +213,11 @@ impl DetailedMap {
     pub(crate) fn is_consistent(&self) -> bool {
         let Self { map, details } = self;
         map.functions.len() == details.len()
-            && map.functions.iter().zip(details).all(|(function, details)| {
-                function.is_consistent(map.files.len(), details)
-            })
+            && map
+                .functions
+                .iter()
+                .zip(details)
+                .all(|(function, details)| function.is_consistent(map.files.len(), details))
     }
 }
 
@@ -220,7 +228,7 @@ impl Function {
         let is_run = |run: &Range<u32>| run.start < run.end && is_piece(&(run.end - 1));
         let is_file = |piece: &Piece| piece.source.is_none_or(|at| (at.0 as usize) < files);
         let is_inner = |InnerLoop { latches, pieces, .. }: &InnerLoop| {
-            !latches.is_empty() && latches.iter().all(is_piece) && pieces.iter().all(is_run)
+            latches.iter().chain(pieces).all(is_run)
         };
         pieces.iter().map(|piece| piece.size as usize).sum::<usize>() == code.len()
             && pieces.iter().all(is_file)

@@ -4,7 +4,10 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result, map::{CodeMap, DetailedMap}};
+use crate::{
+    Error, Result,
+    map::{CodeMap, DetailedMap},
+};
 
 /// What precedes a record's hash in an object's `.comment` section.
 const COMMENT: &str = "passwright-record:";

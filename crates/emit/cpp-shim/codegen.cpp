@@ -1,6 +1,7 @@
 // Runs the code generator on numbered IR, and reports its instructions just before it prints them.
 #include "origins.h"
 #include "shim.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -241,15 +242,19 @@ struct Interposer : legacy::PassManager {
 
   void add(Pass *Next) override {
     StringRef Name = Next->getPassName();
-    bool MayCopy = Name.ends_with("Block Placement") || Name == "If Converter";
-    bool LosesOrigins = MayCopy || Name == "Control Flow Optimizer";
-    if (LosesOrigins)
+    // These are the passes that lose origins.
+    auto Kind = StringSwitch<std::optional<pw::PassKind>>(Name)
+                    .Case("Control Flow Optimizer", pw::PassKind::Folds)
+                    .EndsWith("Block Placement", pw::PassKind::Copies)
+                    .Case("If Converter", pw::PassKind::Predicates)
+                    .Default(std::nullopt);
+    if (Kind)
       look([this](MachineFunction &MF) { Report.Traced.remember(MF); });
     if (Name.ends_with("Assembly Printer") && !std::exchange(HasPrinter, true))
       look([this](MachineFunction &MF) { Report.report(MF); });
     PassManager::add(Next);
-    if (LosesOrigins)
-      look([this, MayCopy](MachineFunction &MF) { Report.Traced.restore(MF, MayCopy); });
+    if (Kind)
+      look([this, Kind](MachineFunction &MF) { Report.Traced.restore(MF, *Kind); });
   }
 };
 

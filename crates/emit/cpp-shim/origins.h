@@ -4,6 +4,8 @@
 #ifndef PASSWRIGHT_ORIGINS_H
 #define PASSWRIGHT_ORIGINS_H
 
+#include "llvm/ADT/MapVector.h"
+#include "llvm/ADT/SetVector.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
@@ -33,6 +35,14 @@ public:
   }
 };
 
+// Each kind of pass may move, merge and delete instructions.
+enum class PassKind {
+  Folds,
+  Copies,
+  // It copies too, and makes one branch of two that follow each other.
+  Predicates,
+};
+
 class Origins {
   // A line from here on is the number of a list.
   static constexpr uint32_t FirstList = 1 << 30;
@@ -42,16 +52,20 @@ class Origins {
 
   // A conditional branch, or a call, store or volatile load.
   struct Seen {
-    const MachineBasicBlock *Block;
     MachineInstr *Inst;
     uint32_t Line;
     // Equal for all that LLVM may merge. It is 0 for a branch whose condition is not known.
     size_t Shape;
-    // For a branch, the line of the last instruction before its block's terminators.
-    uint32_t LineBefore;
+  };
+  struct SeenBlock {
+    SmallVector<const MachineBasicBlock *, 2> Successors;
+    SmallVector<Seen, 1> Branches;
+    // Those of its instructions before the terminators, where they have one.
+    std::vector<uint32_t> Lines;
   };
   struct Listing {
-    std::vector<Seen> Branches, Effects;
+    MapVector<const MachineBasicBlock *, SeenBlock> Blocks;
+    std::vector<Seen> Effects;
   } Before;
   using Counts = std::unordered_map<uint32_t, int>;
 
@@ -72,19 +86,16 @@ class Origins {
   static Listing list(MachineFunction &MF) {
     Listing All;
     for (MachineBasicBlock &Block : MF) {
-      uint32_t LineBefore = 0;
-      bool IsFirst = true;
+      SeenBlock &Own = All.Blocks[&Block];
+      Own.Successors.assign(Block.succ_begin(), Block.succ_end());
       for (MachineInstr &MI : Block) {
         uint32_t Line = lineOf(MI.getDebugLoc());
         if (MI.isConditionalBranch())
-          All.Branches.push_back({&Block, &MI, Line,
-                                  std::exchange(IsFirst, false) ? conditionOf(Block) : 0,
-                                  LineBefore});
+          Own.Branches.push_back({&MI, Line, Own.Branches.empty() ? conditionOf(Block) : 0});
         else if (MI.isCall() || MI.mayStore() || (MI.mayLoad() && MI.hasOrderedMemoryRef()))
-          All.Effects.push_back(
-              {&Block, &MI, Line, MachineInstrExpressionTrait::getHashValue(&MI), 0});
-        if (!MI.isTerminator() && !MI.isMetaInstruction())
-          LineBefore = Line;
+          All.Effects.push_back({&MI, Line, MachineInstrExpressionTrait::getHashValue(&MI)});
+        if (Line && !MI.isTerminator() && !MI.isMetaInstruction())
+          Own.Lines.push_back(Line);
       }
     }
     return All;
@@ -101,6 +112,8 @@ class Origins {
     }
     if (All.empty() || All.count(0) || All.size() > LongestList)
       return 0;
+    if (All.size() == 1)
+      return *All.begin();
     Lists.emplace_back(All.begin(), All.end());
     return FirstList + Lists.size() - 1;
   }
@@ -111,12 +124,12 @@ class Origins {
   }
 
   // Where the pass makes copies, one that is still there may have been merged all the same.
-  void restoreEffects(ArrayRef<Seen> Now, bool MayCopy) {
+  void restoreEffects(ArrayRef<Seen> Now, PassKind Pass) {
     std::unordered_map<size_t, Counts> Missing;
     for (const Seen &Old : Before.Effects)
       ++Missing[Old.Shape][Old.Line];
     for (const Seen &New : Now)
-      if (New.Line && !MayCopy)
+      if (New.Line && Pass == PassKind::Folds)
         --Missing[New.Shape][New.Line];
     for (const Seen &New : Now) {
       if (New.Line)
@@ -129,46 +142,74 @@ class Origins {
     }
   }
 
+  // The branch that a block had, if it tested the same as the one that it has now.
+  const Seen *former(const MachineBasicBlock *Block, const Seen &New) const {
+    auto Old = Before.Blocks.find(Block);
+    if (Old == Before.Blocks.end() || Old->second.Branches.empty() || !New.Shape)
+      return nullptr;
+    return Old->second.Branches[0].Shape == New.Shape ? &Old->second.Branches[0] : nullptr;
+  }
+
+  // The branches that came first after the block's instructions, wherever those were. The search
+  // goes on past a branch that is missing, since the pass may have deleted it.
+  SmallVector<const Seen *> following(const MachineBasicBlock *Block, const SeenBlock &Now,
+                                      Counts &Missing) const {
+    SmallSetVector<const MachineBasicBlock *, 8> Reached;
+    SmallDenseSet<uint32_t, 16> Lines(Now.Lines.begin(), Now.Lines.end());
+    for (const auto &[Address, Old] : Before.Blocks)
+      if (Address == Block || any_of(Old.Lines, [&](uint32_t Line) { return Lines.count(Line); }))
+        Reached.insert(Address);
+    SmallVector<const Seen *> Found;
+    for (size_t Next = 0; Next < Reached.size(); ++Next) {
+      const SeenBlock &Old = Before.Blocks.find(Reached[Next])->second;
+      append_range(Found, make_pointer_range(Old.Branches));
+      if (Old.Branches.empty() || Missing[Old.Branches[0].Line] > 0)
+        Reached.insert(Old.Successors.begin(), Old.Successors.end());
+    }
+    return Found;
+  }
+
   // A branch is the one that its block had, if it tests the same and no such branch has vanished.
-  // One that has vanished may have been merged into it, unless the code before it is untouched.
-  void restoreBranches(ArrayRef<Seen> Now, bool MayCopy) {
-    DenseMap<const MachineBasicBlock *, const Seen *> ByBlock;
+  // One that has vanished may have been merged into it.
+  void restoreBranches(const Listing &Now, PassKind Pass) {
+    SmallVector<const Seen *> All;
     Counts Missing, InPlace;
-    for (const Seen &Old : Before.Branches) {
-      ByBlock.try_emplace(Old.Block, &Old);
-      ++Missing[Old.Line];
-    }
-    auto Former = [&](const Seen &New) {
-      const Seen *Old = ByBlock.lookup(New.Block);
-      return Old && Old->Shape && Old->Shape == New.Shape ? Old : nullptr;
-    };
-    auto IsUntouched = [&](const Seen &New) {
-      return Former(New) && New.LineBefore && Former(New)->LineBefore == New.LineBefore;
-    };
-    for (const Seen &New : Now) {
-      if (New.Line || IsUntouched(New))
-        --Missing[New.Line ? New.Line : Former(New)->Line];
-      else if (Former(New))
-        ++InPlace[Former(New)->Line];
-    }
-    for (const Seen &New : Now) {
-      if (New.Line || !New.Shape)
-        continue;
-      const Seen *Own = Former(New);
-      SmallVector<uint32_t> Lines;
-      bool HasRival = false;
-      for (const Seen &Old : Before.Branches) {
-        bool IsMissing = Missing[Old.Line] > 0;
-        bool IsAlike = Old.Shape == New.Shape || (!Old.Shape && IsMissing);
-        if (&Old == Own)
-          Lines.push_back(Old.Line);
-        if (!IsAlike || (IsUntouched(New) && Old.LineBefore))
-          continue;
-        HasRival |= Missing[Old.Line] > InPlace[Old.Line];
-        if (IsMissing || MayCopy)
-          Lines.push_back(Old.Line);
+    for (const auto &Old : Before.Blocks)
+      append_range(All, make_pointer_range(Old.second.Branches));
+    for (const Seen *Old : All)
+      ++Missing[Old->Line];
+    for (const auto &[Block, Own] : Now.Blocks) {
+      for (const Seen &New : Own.Branches) {
+        const Seen *Former = New.Line ? nullptr : former(Block, New);
+        if (New.Line)
+          --Missing[New.Line];
+        else if (Former && !Own.Lines.empty() && Own.Lines == Before.Blocks[Block].Lines)
+          --Missing[Former->Line];
+        else if (Former)
+          ++InPlace[Former->Line];
       }
-      uint32_t Line = Own && !HasRival ? Own->Line : join(Lines);
+    }
+    for (const auto &[Block, Own] : Now.Blocks) {
+      if (Own.Branches.empty() || Own.Branches[0].Line || !Own.Branches[0].Shape)
+        continue;
+      const Seen &New = Own.Branches[0], *Former = former(Block, New);
+      auto MayBeIt = [&](const Seen *Old) {
+        bool IsMissing = Missing[Old->Line] > 0;
+        if (Old->Shape != New.Shape)
+          return IsMissing && (!Old->Shape || Pass == PassKind::Predicates);
+        return IsMissing || Old == Former || Pass != PassKind::Folds || !Own.Lines.empty();
+      };
+      auto IsRival = [&](const Seen *Old) {
+        return MayBeIt(Old) && Missing[Old->Line] > InPlace[Old->Line];
+      };
+      SmallVector<uint32_t> Lines;
+      if (Former && Pass != PassKind::Predicates && none_of(All, IsRival))
+        Lines.push_back(Former->Line);
+      else
+        for (const Seen *Old : Own.Lines.empty() ? All : following(Block, Own, Missing))
+          if (MayBeIt(Old))
+            Lines.push_back(Old->Line);
+      uint32_t Line = join(Lines);
       for (MachineInstr &End : New.Inst->getParent()->terminators())
         if (&End == New.Inst || End.isUnconditionalBranch())
           setLine(End, Line);
@@ -188,10 +229,10 @@ public:
 
   void remember(MachineFunction &MF) { Before = list(MF); }
 
-  void restore(MachineFunction &MF, bool MayCopy) {
+  void restore(MachineFunction &MF, PassKind Pass) {
     Listing Now = list(MF);
-    restoreEffects(Now.Effects, MayCopy);
-    restoreBranches(Now.Branches, MayCopy);
+    restoreEffects(Now.Effects, Pass);
+    restoreBranches(Now, Pass);
     Before = {};
   }
 };

@@ -45,7 +45,11 @@ impl Counter {
             let count = self.0.get_mut().expect("no thread panics with the lock");
             let ids: Vec<RecordId> = count.earlier.difference(&count.seen).copied().collect();
             if ids.is_empty() {
-                return Losses { lost: count.lost, is_partial: count.is_partial, file: file.into() };
+                return Losses {
+                    lost: count.lost,
+                    is_partial: count.is_partial,
+                    file: file.into(),
+                };
             }
             count.seen.extend(&ids);
             let are_all_read = program.try_records(&ids, |part| self.add(&part));
@@ -65,7 +69,8 @@ impl Losses {
 
 impl std::fmt::Display for Losses {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (verb, pronoun) = if self.lost == 1 { ("fact was", "it") } else { ("facts were", "them") };
+        let (verb, pronoun) =
+            if self.lost == 1 { ("fact was", "it") } else { ("facts were", "them") };
         write!(f, "{} {verb} lost", self.lost)?;
         if self.is_partial {
             f.write_str(" in the steps that have a record, but some have none")

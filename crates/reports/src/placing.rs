@@ -5,7 +5,10 @@ use std::{collections::HashMap, path::Path};
 use anyhow::{Result, ensure};
 use passwright_binary::{Addresses, Module, RecordId, Target};
 
-use crate::{losses::{Counter, Losses}, program::Program};
+use crate::{
+    losses::{Counter, Losses},
+    program::Program,
+};
 
 /// A program's facts by address, with what it takes to show its code.
 pub struct Placed {

@@ -94,7 +94,8 @@ impl Program {
 
     /// Works on those of the records that can be read, and says whether all could.
     pub fn try_records(&self, ids: &[RecordId], work: impl Fn(Part) + Sync) -> bool {
-        let read = |&id: &RecordId| self.store.get(id).map(|record| work(Part { id: Some(id), record }));
+        let read =
+            |&id: &RecordId| self.store.get(id).map(|record| work(Part { id: Some(id), record }));
         ids.par_iter().map(read).filter(|outcome| outcome.is_err()).count() == 0
     }
 

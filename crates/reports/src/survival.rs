@@ -74,7 +74,8 @@ pub fn report(subject: &Subject) -> Result<()> {
 }
 
 fn losses(record: &Record) -> Vec<String> {
-    let line = |loss: &Loss| format!("{}: {}", loss.place.as_ref().unwrap_or(&record.file), loss.message);
+    let line =
+        |loss: &Loss| format!("{}: {}", loss.place.as_ref().unwrap_or(&record.file), loss.message);
     record.losses.iter().map(line).collect()
 }
 

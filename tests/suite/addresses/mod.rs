@@ -1,10 +1,12 @@
 //! The report `addresses`, and the library behind it.
 
+mod bases;
+mod merged;
 mod traced;
 
 use std::fs;
 
-use passwright_binary::{Addresses, Store};
+use passwright_binary::{Addresses, Input, Store};
 use serde_json::Value;
 
 use crate::{harness::assert_has, support::*};
@@ -198,7 +200,7 @@ fn the_library_and_each_format_agree() {
         format("--ffx=-"),
         &format!("<loop address=\"{header:#x}\" maxcount=\"{}\"/>", most + 1),
     );
-    assert_has(format(""), &format!("; loop, at most {most} back edges"));
+    assert_has(format(""), &format!("; loop, at most {most} back edges, as claimed"));
     assert_has(format(""), "; program.c:8: CASE int folded");
     let page = format("--html=-");
     assert!(page.contains("io = \"&lt;b&gt;\"") && !page.contains("<b>"));
@@ -215,6 +217,41 @@ fn the_library_and_each_format_agree() {
             .iter()
             .any(|row| row["section"] == ".text.top_tested")
     );
+}
+
+#[test]
+fn the_reports_end_with_the_facts_that_any_step_has_lost() {
+    let scratch = Scratch::new();
+    let fill =
+        "void fill(int *a, int n) { PW_LOOP(bound, 64) for (int i = 0; i < n; i++) a[i] = 0; }";
+    scratch.write("fill.c", format!("#include <passwright.h>\n{fill}"));
+    let said = |script: &str| scratch.shell(script).ok();
+    for (flags, note) in [
+        ("-O0", "0 facts were lost"),
+        ("-O2", "1 fact was lost; `passwright report survival a.so` lists it"),
+        ("-O2 -flto", "1 fact was lost; `passwright report survival a.so` lists it"),
+    ] {
+        said(&format!("passwright-cc {flags} -fPIC -shared fill.c -o a.so"));
+        for report in ["facts", "addresses"] {
+            let text = said(&format!("passwright report {report} a.so")).stdout;
+            assert!(text.ends_with(&format!("note: {note}\n")), "{flags}: {text}");
+            let json = said(&format!("passwright report {report} a.so --json=-"));
+            assert!(serde_json::from_str::<Value>(&json.stdout).unwrap().is_array());
+            assert_eq!(
+                json.stderr.ends_with(&format!("{note}\n")),
+                flags != "-O0",
+                "{}",
+                json.stderr
+            );
+        }
+        assert_has(said("passwright report addresses a.so --html=-").stdout, note);
+    }
+    assert_has(said("passwright report survival a.so").stdout, "\nfill.c:2: ");
+
+    let store = Store::at(scratch.path("store"));
+    let last = *Input::read(&scratch.path("a.so")).unwrap().records.first().unwrap();
+    store.remove(store.get(last).unwrap().earlier[0]).unwrap();
+    assert_has(said("passwright report facts a.so").stdout, "but some have none");
 }
 
 #[test]

@@ -79,7 +79,11 @@ impl<'ir> Prover<'_, 'ir> {
     }
 
     /// The most trips in one strongly connected part. It adds that part's IR loop to `found`.
-    fn longest_stay(&mut self, steps: &[Step], found: &mut Vec<Loop<'ir>>) -> Result<Limit, Reason> {
+    fn longest_stay(
+        &mut self,
+        steps: &[Step],
+        found: &mut Vec<Loop<'ir>>,
+    ) -> Result<Limit, Reason> {
         let passed: FxHashSet<Block<'ir>> =
             steps.iter().flat_map(|step| self.paths.between(step)).collect();
         let innermost = self.loops.loop_for(self.paths.block_of(steps[0].from));
@@ -173,7 +177,8 @@ impl<'ir> Prover<'_, 'ir> {
             loops.any(|it| self.loops.contains(child, it.header()))
         };
         let children = Vec::from_iter(self.loops.children(of).into_iter().filter(holds_counted));
-        let (entry, goes_back) = (counted.contains(&Edges::Into(of)), counted.contains(&Edges::Back(of)));
+        let (entry, goes_back) =
+            (counted.contains(&Edges::Into(of)), counted.contains(&Edges::Back(of)));
         if children.is_empty() && !goes_back {
             return Ok(Limit { most: entry.into(), basis: Basis::Code });
         }

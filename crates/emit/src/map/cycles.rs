@@ -25,7 +25,10 @@ impl Cycle {
     pub fn part(&self, all: &[Block], latches: BTreeSet<usize>) -> Self {
         let mut predecessors: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
         for &from in &self.blocks {
-            all[from].successors.iter().for_each(|&to| predecessors.entry(to).or_default().push(from));
+            all[from]
+                .successors
+                .iter()
+                .for_each(|&to| predecessors.entry(to).or_default().push(from));
         }
         let mut blocks: BTreeSet<usize> = BTreeSet::from([self.header]);
         let mut work: Vec<usize> = latches.iter().copied().collect();

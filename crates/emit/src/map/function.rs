@@ -103,7 +103,10 @@ pub(super) fn make<'ir>(
                 // Only a bound has a proof, and the machine loops hold that themselves.
                 let each = (0..).zip(&loops).filter_map(|(index, it)| it.covered_by(of, index));
                 for covers in each.filter(|_| fact.name != Bound::NAME) {
-                    placed.push(map::Fact { stale: fact.kind == Kind::Claim, ..mapped(fact, covers) });
+                    placed.push(map::Fact {
+                        stale: fact.kind == Kind::Claim,
+                        ..mapped(fact, covers)
+                    });
                 }
                 continue;
             }

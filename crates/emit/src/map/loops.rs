@@ -30,8 +30,11 @@ impl<'ir> MachineLoop<'ir> {
         if self.within.contains(&of) {
             return Some(Covers::Loop(index));
         }
-        let inner = self.detail.inner.as_ref().filter(|_| self.inner_within.contains(&of))?;
-        Some(Covers::Pieces(inner.pieces.iter().cloned().flatten().collect()))
+        self.detail
+            .inner
+            .as_ref()
+            .filter(|_| self.inner_within.contains(&of))
+            .map(InnerLoop::covers)
     }
 }
 
@@ -61,7 +64,7 @@ pub(super) fn machine_loops<'ir>(
         MachineLoop {
             detail: LoopDetail { basis: bound.as_ref().ok().map(|limit| limit.basis), inner },
             mapped: map::Loop {
-                header: layout.blocks[cycle.header].insts.start as u32,
+                header: run(cycle.header, layout).start,
                 pieces: pieces(cycle, layout),
                 depth: cycle.depth,
                 bound: bound.map(|limit| limit.most),
@@ -84,20 +87,25 @@ fn inner_loop<'ir>(
         let part = cycle.part(&layout.blocks, latches.iter().copied().chain([latch]).collect());
         if let Proof { within, bound: Ok(Limit { most, basis }) } = prover.prove(&part) {
             latches.insert(latch);
-            let last = |&block: &usize| layout.blocks[block].insts.end as u32 - 1;
-            let (latches, pieces) = (latches.iter().map(last).collect(), pieces(&part, layout));
+            let latches = latches.iter().map(|&block| run(block, layout)).collect();
+            let pieces = pieces(&part, layout);
             found = Some((InnerLoop { latches, pieces, bound: most, basis }, within));
         }
     }
     found
 }
 
+fn run(block: usize, layout: &Layout) -> Range<u32> {
+    let insts = &layout.blocks[block].insts;
+    insts.start as u32..insts.end as u32
+}
+
 fn pieces(cycle: &Cycle, layout: &Layout) -> Vec<Range<u32>> {
     let mut pieces: Vec<Range<u32>> = Vec::new();
-    for insts in cycle.blocks.iter().map(|&block| &layout.blocks[block].insts) {
+    for next in cycle.blocks.iter().map(|&block| run(block, layout)) {
         match pieces.last_mut() {
-            Some(last) if last.end == insts.start as u32 => last.end = insts.end as u32,
-            _ => pieces.push(insts.start as u32..insts.end as u32),
+            Some(last) if last.end == next.start => last.end = next.end,
+            _ => pieces.push(next),
         }
     }
     pieces

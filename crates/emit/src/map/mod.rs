@@ -51,7 +51,11 @@ pub fn detailed_map(m: &mut ModuleCx<'_>, record: &Record) -> Result<DetailedMap
 }
 
 /// A function that cannot be mapped gets the reason, so that no build fails for want of a map.
-pub(crate) fn make<'ir>(m: &ModuleView<'ir>, bitcode: &[u8], machine: &Machine) -> Result<DetailedMap> {
+pub(crate) fn make<'ir>(
+    m: &ModuleView<'ir>,
+    bitcode: &[u8],
+    machine: &Machine,
+) -> Result<DetailedMap> {
     let generated = machine.generate(bitcode);
     let object = match &generated.problem {
         Some(problem) => Err(anyhow!("the code generator failed: {problem}")),

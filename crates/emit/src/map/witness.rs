@@ -40,8 +40,9 @@ pub(super) struct Witnesses<'ir> {
 impl<'ir> Witnesses<'ir> {
     pub fn of(ir: &Numbering<'ir>, layout: &Layout) -> Self {
         // A merged store could not be the one witness of each of its blocks, so no copy of it is.
-        let is_plain_store =
-            |&origin: &usize| ir.insts[origin].as_store().is_some() && !ir.insts[origin].is_volatile();
+        let is_plain_store = |&origin: &usize| {
+            ir.insts[origin].as_store().is_some() && !ir.insts[origin].is_volatile()
+        };
         let merged = layout.insts.iter().flat_map(|inst| &inst.merged).copied();
         let muted: FxHashSet<usize> = merged.filter(is_plain_store).collect();
         let mut evidence: Vec<Evidence> = vec![Evidence::None; layout.insts.len()];
@@ -137,7 +138,8 @@ fn of_origin(ir: &Numbering<'_>, inst: &MachineInst, origin: Option<usize>) -> E
         return if acts && !is(PieceKind::FRAME) { Evidence::Unknown } else { Evidence::None };
     };
     let from = ir.insts[origin];
-    let witness = |is_ordered: bool| Evidence::Witness(Witness { origins: vec![origin], is_ordered });
+    let witness =
+        |is_ordered: bool| Evidence::Witness(Witness { origins: vec![origin], is_ordered });
     match from.opcode() {
         Br | Switch | IndirectBr if branches && from.successors().len() > 1 => witness(true),
         // The back end makes branches of its own for these.

@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, hash_map::Entry},
     io::Write,
+    ops::Range,
     path::Path,
 };
 
@@ -60,10 +61,14 @@ pub(super) fn bound(function: &PlacedFunction, index: usize) -> String {
     }
 }
 
-fn inner_heading(function: &PlacedFunction, inner: &InnerLoop) -> String {
-    let address = |&piece: &u32| format!("{:x}", function.range(piece..piece).start);
+fn heading<'a>(start: String, facts: impl IntoIterator<Item = &'a Fact>) -> String {
+    [start, describe(facts)].join("; ").trim_end_matches("; ").into()
+}
+
+fn inner_bound(function: &PlacedFunction, inner: &InnerLoop) -> String {
+    let address = |run: &Range<u32>| format!("{:x}", function.range(run.clone()).start);
     format!(
-        "inner loop, at most {} back edges in a row from {}, {}",
+        "inner loop, at most {} back edges in a row from the block at {}, {}",
         inner.bound,
         Vec::from_iter(inner.latches.iter().map(address)).join(" or "),
         basis(inner.basis)
@@ -102,8 +107,10 @@ pub(super) fn each_function(
         let map = function.map();
         let (mut on_piece, mut on_loop) =
             (vec![Vec::new(); map.pieces.len()], vec![Vec::new(); map.loops.len()]);
+        let mut on_inner: Vec<&Fact> = Vec::new();
         for fact in &map.facts {
             match &fact.covers {
+                Covers::Pieces(_) if fact.on == "loop" => on_inner.push(fact),
                 Covers::Pieces(pieces) => {
                     pieces.iter().for_each(|&piece| on_piece[piece as usize].push(fact))
                 }
@@ -113,10 +120,12 @@ pub(super) fn each_function(
         }
         let mut headings: HashMap<u32, Vec<String>> = HashMap::new();
         for (index, facts) in on_loop.into_iter().enumerate() {
-            let parts = [format!("loop, {}", bound(function, index)), describe(facts)];
             let own = headings.entry(map.loops[index].header).or_default();
-            own.push(parts.join("; ").trim_end_matches("; ").into());
-            own.extend(function.details[index].inner.iter().map(|it| inner_heading(function, it)));
+            own.push(heading(format!("loop, {}", bound(function, index)), facts));
+            if let Some(inner) = &function.details[index].inner {
+                let facts = on_inner.iter().copied().filter(|fact| fact.covers == inner.covers());
+                own.push(heading(inner_bound(function, inner), facts));
+            }
         }
         let (mut lines, mut shown, mut waiting): (Vec<Line>, Option<(&str, u32)>, Vec<String>) =
             Default::default();

@@ -1,6 +1,9 @@
 //! The report's JSON.
 
-use std::{io::Write, ops::{Not, Range}};
+use std::{
+    io::Write,
+    ops::{Not, Range},
+};
 
 use anyhow::Result;
 use passwright::{Bound, Fact as _};
@@ -49,7 +52,7 @@ struct Place<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     shared_header: Option<u64>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    latches: Vec<u64>,
+    latches: Vec<[u64; 2]>,
 }
 
 fn row<'a>(fact: &'a Fact, place: Place<'a>) -> Result<Row<'a>> {
@@ -80,13 +83,12 @@ fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
         ..Place::default()
     };
     let start = |piece: u32| function.range(piece..piece).start;
+    let pairs = |runs: &[Range<u32>]| -> Vec<[u64; 2]> {
+        runs.iter().map(|run| [start(run.start), start(run.end) - start(run.start)]).collect()
+    };
     let from_piece = |piece: u32, pieces: &[Range<u32>]| {
         let end = pieces.iter().find(|run| run.contains(&piece)).map_or(piece, |run| run.end);
-        let ranges = pieces.iter().map(|run| function.range(run.clone()));
-        Place {
-            ranges: ranges.map(|it| [it.start, it.end - it.start]).collect(),
-            ..at(start(piece), start(end))
-        }
+        Place { ranges: pairs(pieces), ..at(start(piece), start(end)) }
     };
     let at_loop = |index: usize| from_piece(map.loops[index].header, &map.loops[index].pieces);
     let mut rows: Vec<Row<'_>> = Vec::new();
@@ -96,12 +98,15 @@ fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
         rows.push(bound_row(bound.as_ref().ok().copied(), place)?);
         let Some(inner) = &detail.inner else { continue };
         // A reader that looks bounds up by a header's address must never find this one.
-        let is_no_header = |&piece: &u32| map.loops.iter().all(|of| start(of.header) != start(piece));
-        let Some(latch) = inner.latches.iter().copied().find(is_no_header) else { continue };
+        let is_no_header =
+            |&piece: &u32| map.loops.iter().all(|of| start(of.header) != start(piece));
+        let Some(latch) = inner.latches.iter().map(|run| run.end - 1).find(is_no_header) else {
+            continue;
+        };
         let place = Place {
             basis: Some(inner.basis),
             shared_header: Some(start(map.loops[index].header)),
-            latches: inner.latches.iter().copied().map(start).collect(),
+            latches: pairs(&inner.latches),
             ..from_piece(latch, &inner.pieces)
         };
         rows.push(bound_row(Some(inner.bound), place)?);
