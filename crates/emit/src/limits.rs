@@ -7,7 +7,7 @@ use passwright::{Bound, analysis::Count, prelude::*};
 use passwright_binary::map::Basis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-/// A maximum from here on that no exit test spells out is taken for the range of the counter's type.
+/// A maximum from here on that no test spells out is taken for the range of the counter's type.
 /// Unrolling and vectorizing divide that range, so it lies well below 2^31.
 const TYPE_RANGE: u64 = 1 << 20;
 
@@ -50,7 +50,7 @@ pub(crate) fn limits<'ir>(m: &ModuleView<'ir>, function: Function<'ir>) -> Resul
                 Ok(Limit { most, basis: Basis::Claim })
             }
             (Some(Found::Current(_)), Some(most)) => Ok(Limit { most, basis: Basis::Code }),
-            (_, Some(most)) if most < TYPE_RANGE || code.has_counted_exit(of) => {
+            (_, Some(most)) if most < TYPE_RANGE || code.spells_out(of, most) => {
                 Ok(Limit { most, basis: Basis::Code })
             }
             (Some(_), _) => Err(Lack::Stale),
@@ -94,9 +94,23 @@ impl<'a, 'ir> Code<'a, 'ir> {
         (!is_seen_to_leave(calls)).then_some(Excess { back_edges, is_exact })
     }
 
-    fn has_counted_exit(&self, of: Loop<'ir>) -> bool {
-        let count = |exiting: Block<'ir>| self.evolution.exit_count(of, exiting, Count::Exact);
-        self.loops.exiting_blocks(of).into_iter().any(|it| self.constant(count(it)).is_some())
+    /// Whether the loop compares a counter with a constant that lies about `most` steps away.
+    /// This proves nothing, and only tells a limit that the source states from the range of a type.
+    fn spells_out(&self, of: Loop<'ir>, most: u64) -> bool {
+        let steps = |test: Inst<'ir>| {
+            let side = |index: u32| self.evolution.of(test.operand(index)?);
+            let (a, b) = (side(0)?, side(1)?);
+            [(a, b), (b, a)].into_iter().find_map(|(counter, end)| {
+                let ScevKind::Affine { start, step, .. } = counter.kind() else { return None };
+                let step = step.as_int()?;
+                let (low, high) = if step > 0 { (start, end) } else { (end, start) };
+                let distance = self.constant(self.evolution.sub(high, low).ok())?;
+                u128::from(distance).checked_div(step.unsigned_abs())
+            })
+        };
+        let insts = self.loops.blocks(of).into_iter().flat_map(Block::insts);
+        let mut all = insts.filter(|inst| inst.opcode() == Opcode::ICmp).filter_map(steps);
+        all.any(|steps| steps.abs_diff(most.into()) <= 1)
     }
 
     /// A count is unsigned, whatever its top bit.

@@ -17,6 +17,7 @@ void loose(void) { PW_LOOP(bound, 1000) for (int i = 0; i < 160; i++) work(i); }
 void plain(void) { for (int i = 0; i < 160; i++) work(i); }
 void byte(unsigned char n) { for (int i = 0; i < n; i++) work(i); }
 void large(void) { for (unsigned i = 0; i < 4000000000; i++) if (port) break; }
+void reloaded(int *n) { for (int i = 0; i < *n; i++) work(i); }
 void open(int n) { for (int i = 0; i < n; i++) work(i); }
 "#;
 
@@ -58,6 +59,7 @@ fn each_loop_gets_the_smaller_bound_unless_its_claim_is_false() {
             );
         }
         assert_has(bounds(&rows, "open")[0].to_string(), "the range of its counter");
+        assert_has(bounds(&rows, "reloaded")[0].to_string(), "has no bound");
         assert_eq!(bounds(&scratch.report("facts loops.so"), "exact"), [159]);
     }
     for format in ["", "--html=-"] {
@@ -79,7 +81,7 @@ fn a_claim_that_only_the_link_shows_to_be_false_gets_its_warning_there() {
     let fill = "volatile int port; void fill(int n) { PW_LOOP(bound, 4) for (int i = 0; i < n; i++) port = i; }";
     scratch.write("fill.c", format!("#include <passwright.h>\n{fill}"));
     scratch.write("main.c", "void fill(int); int main(void) { fill(999); }");
-    let flags = "-O1 -fno-unroll-loops -flto";
+    let flags = "-O2 -fno-unroll-loops -flto";
     assert_eq!(scratch.shell(&format!("passwright-cc {flags} -c fill.c main.c")).ok().stderr, "");
     let said =
         scratch.shell(&format!("passwright-cc {flags} fill.o main.o -o program")).ok().stderr;

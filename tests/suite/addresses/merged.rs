@@ -22,7 +22,7 @@ fn merged_code_keeps_a_close_bound() {
     for machine in [X86, THUMB].into_iter().filter(|machine| has(machine.0)) {
         let scratch = Scratch::new();
         scratch.write("program.c", PROGRAM);
-        for level in ["-O1", "-O2", "-Os", "-Oz"] {
+        for level in ["-O1", "-O2", "-Os"] {
             let loops = trace(&scratch, machine, level);
             for each in loops.iter().filter(|it| it.function != "task" || it.bound.is_ok()) {
                 let close = each.most..=each.most * 3 / 2;

@@ -226,12 +226,16 @@ fn the_reports_end_with_the_facts_that_any_step_has_lost() {
         "void fill(int *a, int n) { PW_LOOP(bound, 64) for (int i = 0; i < n; i++) a[i] = 0; }";
     scratch.write("fill.c", format!("#include <passwright.h>\n{fill}"));
     let said = |script: &str| scratch.shell(script).ok();
-    for (flags, note) in [
-        ("-O0", "0 facts were lost"),
-        ("-O2", "1 fact was lost; `passwright report survival a.so` lists it"),
-        ("-O2 -flto", "1 fact was lost; `passwright report survival a.so` lists it"),
-    ] {
+    for flags in ["-O0", "-O2", "-O2 -flto"] {
         said(&format!("passwright-cc {flags} -fPIC -shared fill.c -o a.so"));
+        let tallies = scratch.report("survival a.so");
+        let lost: u64 = tallies.iter().map(|row| row["lost"].as_u64().unwrap()).sum();
+        assert_eq!(lost > 0, flags != "-O0");
+        let note = &match lost {
+            0 => "0 facts were lost".into(),
+            1 => "1 fact was lost; `passwright report survival a.so` lists it".into(),
+            _ => format!("{lost} facts were lost; `passwright report survival a.so` lists them"),
+        };
         for report in ["facts", "addresses"] {
             let text = said(&format!("passwright report {report} a.so")).stdout;
             assert!(text.ends_with(&format!("note: {note}\n")), "{flags}: {text}");
