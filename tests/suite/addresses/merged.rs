@@ -1,6 +1,6 @@
 //! Loops whose code the code generator has merged with other code.
 
-use super::traced::{THUMB, X86, trace};
+use super::traced::{AARCH64, LEVELS, RISCV, THUMB, X86, trace};
 use crate::{harness::assert_has, support::*};
 
 /// Each loop reaches its bound. Only `wait` ends the task.
@@ -38,6 +38,69 @@ fn merged_code_keeps_a_close_bound() {
                 let mut own = loops.iter().filter(|it| it.function == function);
                 assert!(own.any(|it| it.bound.is_ok()), "{level}: {function}");
             }
+        }
+    }
+}
+
+/// Each holds eight times in a row. `stop` decides which of its parts then fails.
+const CONDITIONS: [&str; 5] = [
+    "next() == 1",
+    "(r = next(), (r > 0) & (r != 7))",
+    "(r = next(), !((r == 0) | (r + k == 8)))",
+    "(r = next()) && same(r) != 7",
+    "(r = data[at++ % 9], (r > 0) & (r != 7))",
+];
+
+const BODIES: [&str; 5] = ["", "act();", "port = 1;", "plain = k;", "if (k) act(); else port = 2;"];
+
+/// `#` is the condition and `@` the body. The loops' code has copies to be merged with.
+const SHAPES: [&str; 6] = [
+    "PW_LOOP(bound, 8) while (#) { @ }",
+    "@ PW_LOOP(bound, 8) while (#) { @ }",
+    "if (#) PW_LOOP(bound, 8) do { @ } while (#);",
+    "if (k) { PW_LOOP(bound, 8) while (#) { @ } } else { act(); PW_LOOP(bound, 8) while (#) { @ } }",
+    "PW_LOOP(bound, 3) for (int i = 0; i < k + 2; i++) { @ PW_LOOP(bound, 8) while (#) { @ } }",
+    "do { PW_LOOP(bound, 8) while (#) { @ } } while (++rounds % 4);",
+];
+
+fn shapes() -> String {
+    let (mut text, mut calls) = (String::new(), String::new());
+    let pairs = CONDITIONS.iter().flat_map(|condition| BODIES.map(|body| (condition, body)));
+    let all =
+        pairs.flat_map(|(test, body)| SHAPES.map(|it| it.replace('#', test).replace('@', body)));
+    for (number, code) in all.enumerate() {
+        text += &format!("CASE void f{number}(int k) {{ int r; {code} }}\n");
+        calls += &format!("f{number}(1); ");
+    }
+    format!(
+        "#include <passwright.h>
+#define CASE __attribute__((noinline))
+volatile int port, rounds;
+int plain, stop, data[9] = {{1, 1, 1, 1, 1, 1, 1, 1}};
+unsigned at;
+CASE void act(void) {{ plain++; }}
+CASE int same(int x) {{ return x + port / 9; }}
+CASE int next(void) {{ return data[at++ % 9]; }}
+{text}int main(void) {{ for (stop = 0; stop < 8; stop += 7) {{ data[8] = stop; {calls} }} return 0; }}"
+    )
+}
+
+#[test]
+fn no_merged_loop_exceeds_its_bound() {
+    for machine in [X86, AARCH64, RISCV, THUMB].into_iter().filter(|machine| has(machine.0)) {
+        let (scratch, text) = (Scratch::new(), shapes());
+        scratch.write("program.c", &text);
+        for level in LEVELS {
+            let loops = trace(&scratch, machine, level);
+            for each in &loops {
+                let (most, name) = (each.most, &each.function);
+                let code = || text.lines().find(|it| it.contains(&format!(" {name}("))).unwrap();
+                let holds = each.bound.iter().all(|&bound| most <= bound);
+                assert!(holds, "{} {level}: {most} > {:?} in {}", machine.0, each.bound, code());
+            }
+            let bounded = loops.iter().filter(|it| it.bound.is_ok()).count();
+            // The outer loop of the last shape has no bound.
+            assert!(bounded * 4 >= loops.len() * 3, "{} {level}: {bounded}", machine.0);
         }
     }
 }

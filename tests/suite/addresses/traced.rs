@@ -13,7 +13,7 @@ use passwright_binary::{Addresses, PlacedFunction, Store, map::Basis};
 
 use crate::{source::generator, support::*};
 
-const LEVELS: [&str; 5] = ["-O1", "-O2", "-O3", "-Os", "-Oz"];
+pub const LEVELS: [&str; 5] = ["-O1", "-O2", "-O3", "-Os", "-Oz"];
 
 /// A machine loop, and the most back edges that a run took in one entry.
 #[derive(Clone)]
@@ -203,6 +203,9 @@ impl Totals {
 }
 
 pub const X86: (&str, &str) = ("qemu-x86_64", "--target=x86_64-linux-gnu");
+pub const AARCH64: (&str, &str) = ("qemu-aarch64", "--target=aarch64-linux-gnu");
+pub const RISCV: (&str, &str) =
+    ("qemu-riscv64", "--target=riscv64-linux-gnu -march=rv64gc -mrelax");
 pub const THUMB: (&str, &str) =
     ("qemu-arm", "--target=thumbv7-linux-gnueabihf -mthumb -mcpu=cortex-a15");
 
@@ -213,15 +216,12 @@ fn no_generated_loop_exceeds_its_bound_on_x86() {
 
 #[test]
 fn no_generated_loop_exceeds_its_bound_on_aarch64() {
-    check_generated(("qemu-aarch64", "--target=aarch64-linux-gnu"), "");
+    check_generated(AARCH64, "");
 }
 
 #[test]
 fn no_generated_loop_exceeds_its_bound_on_riscv() {
-    check_generated(
-        ("qemu-riscv64", "--target=riscv64-linux-gnu -march=rv64gc -mrelax"),
-        "-Wl,--relax-gp",
-    );
+    check_generated(RISCV, "-Wl,--relax-gp");
 }
 
 #[test]

@@ -188,7 +188,9 @@ impl<'a, 'ir> Paths<'a, 'ir> {
 
     /// Whether both ends of the step may belong to one run of one IR block.
     pub fn may_stay_in_block(&self, &Step { from, to, enters_header, .. }: &Step) -> bool {
-        let is_another_part = from.origin == to.origin && from.inst != to.inst && !enters_header;
+        // The second half of a test heads the loop if it was merged with that of the loop's guard.
+        let may_follow = !enters_header || !self.layout.insts[to.inst].merged.is_empty();
+        let is_another_part = from.origin == to.origin && from.inst != to.inst && may_follow;
         self.block_of(from) == self.block_of(to) && (from.origin < to.origin || is_another_part)
     }
 
