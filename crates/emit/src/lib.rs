@@ -10,6 +10,7 @@ mod limits;
 mod map;
 mod pass;
 mod provenance;
+mod rising;
 
 pub use map::{code_map, detailed_map};
 pub use pass::{records_named_by, register};

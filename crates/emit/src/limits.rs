@@ -7,6 +7,8 @@ use passwright::{Bound, analysis::Count, prelude::*};
 use passwright_binary::map::Basis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::rising;
+
 /// A maximum from here on that no test spells out is taken for the range of the counter's type.
 /// Unrolling and vectorizing divide that range, so it lies well below 2^31.
 const TYPE_RANGE: u64 = 1 << 20;
@@ -40,9 +42,10 @@ pub(crate) type Limits<'ir> = FxHashMap<Loop<'ir>, Result<Limit, Lack>>;
 
 /// The smaller of each loop's claim and what its code shows, unless the code overrules the claim.
 pub(crate) fn limits<'ir>(m: &ModuleView<'ir>, function: Function<'ir>) -> Result<Limits<'ir>> {
-    let code = Code::of(m, function)?;
+    let (code, values) = (Code::of(m, function)?, m.get_for::<LazyValueInfo>(function)?);
     let limit = |of: Loop<'ir>| {
         let shown = code.constant(code.evolution.backedge_count(of, Count::ConstantMax));
+        let shown = shown.or_else(|| rising::most_back_edges(of, code.loops, values));
         let limit = match (m.find_fact::<Bound>(of)?, shown) {
             (Some(Found::Current(Bound(most))), _)
                 if shown.is_none_or(|shown| most < shown) && code.excess(of, most).is_none() =>

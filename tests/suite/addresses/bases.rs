@@ -3,7 +3,10 @@
 use passwright_binary::{Addresses, Store, map::Basis};
 use serde_json::{Value, json};
 
-use super::bounds;
+use super::{
+    bounds,
+    traced::{THUMB, X86, trace},
+};
 use crate::{harness::assert_has, support::*};
 
 const LOOPS: &str = r#"#include <passwright.h>
@@ -95,4 +98,43 @@ fn a_module_without_facts_has_the_bounds_of_its_code() {
     scratch.write("a.c", "void work(int); void f(void) { for (int i = 0; i < 160; i++) work(i); }");
     scratch.shell("passwright-cc -O1 -c a.c").ok();
     assert_eq!(bound_and_basis(&scratch.report("addresses a.o --all"), "f"), (159, json!("code")));
+}
+
+/// `sort` becomes a nest in which the middle loop's counter has no closed form. The counter of
+/// `stalling` does not always rise, and that of `falling` starts anew.
+const UNEVEN: &str = r#"#include <passwright.h>
+#define CASE __attribute__((noinline))
+volatile int port, fuel;
+int a[100] PW_FACT(mark);
+CASE void sort(int *a) {
+  for (int pass = 0; pass < 99; pass++)
+    for (int i = 0; i < 99; i++)
+      if (i > 100 - pass) break;
+      else if (a[i] > a[i + 1]) { int t = a[i]; a[i] = a[i + 1]; a[i + 1] = t; }
+}
+CASE void skipping(void) { for (int i = 0; i < 50; i++) if (port) fuel = i++; }
+CASE void stalling(void) { for (int i = 0; i < 50;) if (++fuel % 4 == 0) port = i++; }
+CASE void falling(void) { for (int i = 0; i < 50; i++) if (++fuel == 40) port = i = 0; }
+int main(void) {
+  for (int i = 0; i < 100; i++) a[i] = i % 50;
+  sort(a), skipping(), stalling(), fuel = 0, falling();
+}
+"#;
+
+#[test]
+fn a_counter_that_always_rises_bounds_its_loop() {
+    for machine in [X86, THUMB].into_iter().filter(|machine| has(machine.0)) {
+        let scratch = Scratch::new();
+        scratch.write("program.c", UNEVEN);
+        for level in ["-O1", "-O2", "-Os"] {
+            for each in trace(&scratch, machine, level) {
+                let place =
+                    format!("{level}, {}: {:?} for {}", each.function, each.bound, each.most);
+                assert!(each.bound.iter().all(|&bound| each.most <= bound), "{place}");
+                if ["sort", "skipping"].contains(&&*each.function) {
+                    assert!(each.bound.is_ok_and(|bound| bound <= 99), "{place}");
+                }
+            }
+        }
+    }
 }
