@@ -1,6 +1,7 @@
 // Runs the code generator on numbered IR, and reports its instructions just before it prints them.
-#include "branches.h"
+#include "origins.h"
 #include "shim.h"
+#include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
 #include "llvm/Bitcode/BitcodeReader.h"
@@ -53,7 +54,7 @@ namespace {
 
 StringRef text(PwCodeBytes Bytes) { return {Bytes.data, Bytes.size}; }
 PwCodeBytes bytes(StringRef Text) { return {Text.data(), Text.size()}; }
-uint32_t originOf(const DebugLoc &At) { return At ? At.getLine() : 0; }
+uint32_t originOf(const DebugLoc &At) { return pw::Origins::single(At); }
 
 // Gives each instruction a line of its own, and returns how many each function has.
 StringMap<uint32_t> numberInstructions(Module &M) {
@@ -171,6 +172,8 @@ class Reporter {
     Inst.is_indexed = isIndexed(MI);
     Inst.tested = Inst.is_conditional || Inst.is_predicated ? testedBy(MI) : switchOf(MI);
     Sink.inst(Sink.state, Inst);
+    if (ArrayRef<uint32_t> List = Traced.several(MI.getDebugLoc()); !List.empty() && !Inst.is_frame)
+      Sink.merged(Sink.state, List.data(), List.size());
     for (MachineMemOperand *Memory : MI.memoperands()) {
       if (Memory->isLoad())
         reportAccess({Memory->getValue(), false});
@@ -203,6 +206,8 @@ class Reporter {
   }
 
 public:
+  pw::Origins Traced;
+
   Reporter(const PwCodeSink &Sink, StringMap<uint32_t> Sizes)
       : Sink(Sink), Sizes(std::move(Sizes)) {}
 
@@ -230,7 +235,6 @@ public:
 // Puts our passes among those that the target adds.
 struct Interposer : legacy::PassManager {
   Reporter Report;
-  pw::Branches Branches;
   bool HasPrinter = false;
   explicit Interposer(Reporter Report) : Report(std::move(Report)) {}
 
@@ -238,14 +242,19 @@ struct Interposer : legacy::PassManager {
 
   void add(Pass *Next) override {
     StringRef Name = Next->getPassName();
-    bool RebuildsBranches = Name == "Control Flow Optimizer" || Name.ends_with("Block Placement");
-    if (RebuildsBranches)
-      look([this](MachineFunction &MF) { Branches.remember(MF); });
+    // These are the passes that lose origins.
+    auto Kind = StringSwitch<std::optional<pw::PassKind>>(Name)
+                    .Case("Control Flow Optimizer", pw::PassKind::Folds)
+                    .EndsWith("Block Placement", pw::PassKind::Copies)
+                    .Case("If Converter", pw::PassKind::Predicates)
+                    .Default(std::nullopt);
+    if (Kind)
+      look([this](MachineFunction &MF) { Report.Traced.remember(MF); });
     if (Name.ends_with("Assembly Printer") && !std::exchange(HasPrinter, true))
       look([this](MachineFunction &MF) { Report.report(MF); });
     PassManager::add(Next);
-    if (RebuildsBranches)
-      look([this](MachineFunction &MF) { Branches.restore(MF); });
+    if (Kind)
+      look([this, Kind](MachineFunction &MF) { Report.Traced.restore(MF, *Kind); });
   }
 };
 

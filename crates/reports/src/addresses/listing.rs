@@ -3,6 +3,7 @@
 use std::{
     collections::{HashMap, hash_map::Entry},
     io::Write,
+    ops::Range,
     path::Path,
 };
 
@@ -10,7 +11,7 @@ use anyhow::Result;
 use passwright::ir::demangle;
 use passwright_binary::{
     PlacedFunction, RecordId,
-    map::{Covers, Fact, PieceKind},
+    map::{Basis, Covers, Fact, InnerLoop, PieceKind},
 };
 use passwright_stock::Listing;
 
@@ -44,10 +45,34 @@ pub(super) fn describe<'a>(facts: impl IntoIterator<Item = &'a Fact>) -> String 
     all.join(", ")
 }
 
-pub(super) fn bound(bound: &Result<u64, String>) -> String {
-    bound
-        .as_ref()
-        .map_or_else(|why| format!("no bound: {why}"), |most| format!("at most {most} back edges"))
+fn basis(basis: Basis) -> &'static str {
+    match basis {
+        Basis::Code => "as the code shows",
+        Basis::Claim => "as claimed",
+    }
+}
+
+/// The bound of one of the function's loops.
+pub(super) fn bound(function: &PlacedFunction, index: usize) -> String {
+    let rests_on = function.details[index].basis.map_or("", basis);
+    match &function.bounds[index] {
+        Ok(most) => format!("at most {most} back edges, {rests_on}"),
+        Err(why) => format!("no bound: {why}"),
+    }
+}
+
+fn heading<'a>(start: String, facts: impl IntoIterator<Item = &'a Fact>) -> String {
+    [start, describe(facts)].join("; ").trim_end_matches("; ").into()
+}
+
+fn inner_bound(function: &PlacedFunction, inner: &InnerLoop) -> String {
+    let address = |run: &Range<u32>| format!("{:x}", function.range(run.clone()).start);
+    format!(
+        "inner loop, at most {} back edges in a row from the block at {}, {}",
+        inner.bound,
+        Vec::from_iter(inner.latches.iter().map(address)).join(" or "),
+        basis(inner.basis)
+    )
 }
 
 pub(super) fn title(function: &PlacedFunction) -> String {
@@ -82,8 +107,10 @@ pub(super) fn each_function(
         let map = function.map();
         let (mut on_piece, mut on_loop) =
             (vec![Vec::new(); map.pieces.len()], vec![Vec::new(); map.loops.len()]);
+        let mut on_inner: Vec<&Fact> = Vec::new();
         for fact in &map.facts {
             match &fact.covers {
+                Covers::Pieces(_) if fact.on == "loop" => on_inner.push(fact),
                 Covers::Pieces(pieces) => {
                     pieces.iter().for_each(|&piece| on_piece[piece as usize].push(fact))
                 }
@@ -92,12 +119,13 @@ pub(super) fn each_function(
             }
         }
         let mut headings: HashMap<u32, Vec<String>> = HashMap::new();
-        for ((each, most), facts) in map.loops.iter().zip(&function.bounds).zip(on_loop) {
-            let parts = [format!("loop, {}", bound(most)), describe(facts)];
-            headings
-                .entry(each.header)
-                .or_default()
-                .push(parts.join("; ").trim_end_matches("; ").into());
+        for (index, facts) in on_loop.into_iter().enumerate() {
+            let own = headings.entry(map.loops[index].header).or_default();
+            own.push(heading(format!("loop, {}", bound(function, index)), facts));
+            if let Some(inner) = &function.details[index].inner {
+                let facts = on_inner.iter().copied().filter(|fact| fact.covers == inner.covers());
+                own.push(heading(inner_bound(function, inner), facts));
+            }
         }
         let (mut lines, mut shown, mut waiting): (Vec<Line>, Option<(&str, u32)>, Vec<String>) =
             Default::default();
@@ -189,5 +217,6 @@ pub(super) fn write(placed: &Placed, out: &mut dyn Write) -> Result<()> {
     })?;
     Ok(rest(placed)
         .chain(gaps(placed).into_iter().map(|gap| format!("note: {gap}")))
+        .chain([format!("note: {}", placed.losses)])
         .try_for_each(|it| writeln!(out, "{it}"))?)
 }
