@@ -9,6 +9,7 @@
 //! |---|---|
 //! | `%s`, `%S`, `%t` | the file, its folder, and a path for scratch files |
 //! | `%plugin`, `%example(NAME)` | the ready-made plugin, and one of `Cargo.toml`'s examples |
+//! | `%frontend` | the plugin for clang's `-fplugin` |
 //! | `%opt`, `%clang` | those tools with the ready-made plugin |
 
 #[allow(dead_code, reason = "the suite uses the rest")]
@@ -48,6 +49,7 @@ fn script(file: &Path, text: &str, scratch: &Scratch) -> String {
         .replace("%opt", "opt -load-pass-plugin=%plugin")
         .replace("%clang", &format!("clang -fpass-plugin=%plugin -I'{ROOT}/include'"))
         .replace("%plugin", &quoted(&plugin()))
+        .replace("%frontend", &quoted(&front_end()))
         .replace("%S", &quoted(file.parent().unwrap()))
         .replace("%s", &quoted(file))
         .replace("%t", &quoted(&scratch.path("t")))

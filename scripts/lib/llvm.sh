@@ -21,7 +21,7 @@ llvm_candidates() {
 }
 
 llvm_has_tools() {
-  [[ -x $1/bin/opt && -x $1/bin/clang && -x $1/bin/ld.lld ]] &&
+  [[ -x $1/bin/opt && -x $1/bin/clang && -x $1/bin/ld.lld && -f $1/include/clang/AST/Expr.h ]] &&
     [[ -x $1/bin/FileCheck || -x $1/libexec/llvm/FileCheck ]]
 }
 

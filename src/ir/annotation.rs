@@ -19,7 +19,7 @@ pub struct Annotation<'ir> {
     /// The intrinsic call that marks a variable or field.
     pub call: Option<Call<'ir>>,
     /// The operands that hold the text, the file and the arguments.
-    pub(crate) storage: Vec<Global<'ir>>,
+    storage: Vec<Global<'ir>>,
 }
 
 impl<'ir> Constant<'ir> {
@@ -36,6 +36,12 @@ impl<'ir> Constant<'ir> {
 }
 
 impl<'ir> Annotation<'ir> {
+    /// The globals that only it may need, each before those that it names.
+    pub(crate) fn globals(&self) -> impl Iterator<Item = Global<'ir>> {
+        let strings = self.arguments.iter().filter_map(|each| each.underlying_object().as_global());
+        self.storage.iter().copied().chain(strings)
+    }
+
     pub(crate) fn read(parts: &[Value<'ir>], call: Option<Call<'ir>>) -> Option<Self> {
         let &[target, text, file, line, arguments] = parts else { return None };
         let global = |value: Value<'ir>| value.underlying_object().as_global();

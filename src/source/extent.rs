@@ -23,6 +23,12 @@ fn is_dispatch(block: Block<'_>) -> bool {
         .any(|call| call.intrinsic() == Some("llvm.eh.typeid.for"))
 }
 
+/// Whether it is part of the program, and not there for debuggers or coverage.
+pub(super) fn is_code(inst: &Inst<'_>) -> bool {
+    let intrinsic = inst.as_call().and_then(Call::intrinsic);
+    !inst.is_debug_intrinsic() && !intrinsic.is_some_and(|name| name.starts_with("llvm.instrprof."))
+}
+
 pub(super) fn closure<'ir>(
     mut work: Vec<Block<'ir>>,
     mut next: impl FnMut(Block<'ir>) -> Vec<Block<'ir>>,
@@ -37,9 +43,11 @@ pub(super) fn closure<'ir>(
 }
 
 /// The blocks, in order, of the statement that starts at `first` and goes on to `after`.
+/// `handlers` are blocks that the front end knows to start a handler within the statement.
 pub(super) fn blocks<'ir>(
     first: Block<'ir>,
     after: Block<'ir>,
+    handlers: &[Block<'ir>],
     loop_around: impl Fn(Block<'ir>) -> Option<Loop<'ir>>,
     positions: &Positions<'ir>,
 ) -> Vec<Block<'ir>> {
@@ -56,6 +64,7 @@ pub(super) fn blocks<'ir>(
     // No handler can jump into its `try`, so one that leads back into the statement is part of it.
     let pads = closure(vec![first], onward).into_iter().filter(|&block| is_pad(block));
     let mut ends = within(pads.filter_map(|pad| Some(loop_around(pad)?.header())).collect());
+    ends.extend(within(handlers.to_vec()));
     ends.push(after);
     let certain = closure(ends, |block| within(block.predecessors()));
 

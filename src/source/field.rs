@@ -59,6 +59,7 @@ pub(super) fn note_addresses(stated: &Stated<'_>) {
         ]);
         let old = slot.inst.metadata(KIND).into_iter().flat_map(Metadata::operands);
         let entries: Vec<Option<Metadata<'_>>> = old.chain([Some(entry)]).collect();
+        stated.settle();
         attach(*slot.inst, types.metadata_kind(KIND), Some(types.metadata_tuple(&entries)));
     }
 }

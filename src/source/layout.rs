@@ -9,11 +9,11 @@ use super::{
 };
 use crate::{FunctionCx, ffi::*, ir::*};
 
-pub(super) fn remove_markers<'ir>(
+/// Leaves only the ways that the program can take, and returns the blocks that clang would have made.
+pub(super) fn fold_markers<'ir>(
     f: &mut FunctionCx<'ir>,
     markers: &[Marker<'_, 'ir>],
-    positions: &Positions<'ir>,
-) -> Result<()> {
+) -> Result<Vec<Block<'ir>>> {
     let mut roots = f.blocks();
     roots.retain(|block| {
         let users = block.users();
@@ -27,11 +27,20 @@ pub(super) fn remove_markers<'ir>(
     let (live, dead): (Vec<Block<'ir>>, Vec<Block<'ir>>) =
         f.blocks().into_iter().partition(|block| reached.contains(block));
     f.erase_blocks(&dead).ok();
+    Ok(live)
+}
 
+/// Joins the blocks that folded markers have split. No loop gains or loses its header by that.
+pub(super) fn close_seams<'ir>(
+    f: &mut FunctionCx<'ir>,
+    markers: &[Marker<'_, 'ir>],
+    live: &[Block<'ir>],
+    positions: &Positions<'ir>,
+) -> Result<()> {
     let seams: FxHashSet<Block<'ir>> = (markers.iter())
         .flat_map(|marker| marker.passed.iter().copied().chain([marker.first, marker.after]))
         .collect();
-    let order = emission_order(&live, &seams, positions);
+    let order = emission_order(live, &seams, positions);
     if order != live {
         f.change_cfg_freely()?;
         for pair in order.windows(2) {

@@ -1,22 +1,31 @@
 //! Turns the annotations of `include/passwright.h` into facts, and removes every trace of them.
 
+mod balance;
 mod bound;
 mod extent;
 mod field;
 mod form;
 mod layout;
 mod marker;
+mod marks;
+mod meant;
 mod openmp;
 mod stated;
 mod statement;
 mod sweep;
+mod text;
 mod variable;
 
 use anyhow::Result;
 pub use bound::{Bound, BoundSource};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::stated::{Placement, Stated, Subject};
+use self::{
+    balance::Balance,
+    marks::Handlers,
+    stated::{Placement, Stated},
+    text::Subject,
+};
 use crate::{Edit, FunctionCx, ModuleCx, ir::*};
 
 /// The pass that does it. The owner adds it to every default pipeline, ahead of all others.
@@ -29,29 +38,33 @@ pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
             // keeps IR valid. The tests, in debug builds, verify that.
             unsafe { m.skip_verification() };
         }
-        let annotations = m.module().annotations().into_iter();
-        let stated: Vec<Stated<'_>> = annotations
-            .filter_map(|each| Stated::read(m, each).transpose())
-            .collect::<Result<_>>()?;
-        let mut storage: Vec<Global<'_>> = stated.iter().flat_map(Stated::storage).collect();
+        let mut storage: Vec<Global<'_>> = Vec::new();
+        let (balance, stated) = Balance::open(m, &mut storage)?;
         let mut placements: Vec<Placement<'_, '_>> = Vec::new();
+        let handlers = marks::lower(m, &stated, &mut placements, &mut storage)?;
         let mut local: FxHashMap<Function<'_>, Vec<&Stated<'_>>> = FxHashMap::default();
         for each in &stated {
             if each.subject == Subject::Declaration {
-                variable::place(each, &mut placements);
+                variable::place(each, m.module(), &mut placements);
                 field::note_addresses(each);
             }
             if let Some(call) = each.annotation.call {
                 local.entry(call.function()).or_default().push(each);
             }
         }
+        // A type's macro may reach one access through the variable, the field and the expression.
+        let mut seen = FxHashSet::default();
+        placements.retain(|it| it.stated.number.is_none_or(|id| seen.insert((id, it.carrier))));
         for function in m.module().definitions().into_iter().filter(|_| !local.is_empty()) {
             if let Some(own) = local.get(&function) {
-                m.function(function, |f| lower_function(f, own, &mut placements, &mut storage))?;
+                m.function(function, |f| {
+                    lower_function(f, own, &handlers, &mut placements, &mut storage)
+                })?;
             }
         }
         // Only now is the code final, which claims rest on.
         placements.iter().try_for_each(|placement| placement.write(m))?;
+        balance.close(m, &stated);
         Ok(storage.into_iter().map(Global::id).collect())
     })?;
     if storage.is_empty() { Ok(()) } else { sweep::sweep(m, &storage) }
@@ -60,13 +73,14 @@ pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
 fn lower_function<'a, 'ir>(
     f: &mut FunctionCx<'ir>,
     stated: &[&'a Stated<'ir>],
+    handlers: &Handlers<'ir>,
     placements: &mut Vec<Placement<'a, 'ir>>,
     storage: &mut Vec<Global<'ir>>,
 ) -> Result<()> {
     let mut statements = stated.to_vec();
     statements.retain(|each| each.subject != Subject::Declaration);
     if !statements.is_empty() {
-        statement::lower(f, &statements, placements, storage)?;
+        statement::lower(f, &statements, handlers, placements, storage)?;
     }
     let remaining = |each: &&Stated<'ir>| each.annotation.call.filter(|call| !call.is_erased());
     let mut calls: Vec<Call<'ir>> = stated.iter().filter_map(remaining).collect();

@@ -1,8 +1,14 @@
 //! A fact as one macro states it, and how it is written on a carrier.
 
+use std::cell::Cell;
+
 use anyhow::{Context, Result, anyhow, ensure};
 
-use super::{Bound, BoundSource, form::Form};
+use super::{
+    Bound, BoundSource,
+    form::Form,
+    text::{Note, Subject, Text},
+};
 use crate::{
     Edit, Fact, ModuleEditor, View,
     analysis::changes::Level,
@@ -18,31 +24,16 @@ use crate::{
     ir::*,
 };
 
-/// Which macro it was.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Subject {
-    Declaration,
-    Statement,
-    Loop,
-}
-
-impl Subject {
-    pub fn of(text: &str) -> Option<(Self, &str)> {
-        let prefixes = [
-            ("pw.fact.", Self::Declaration),
-            ("pw.stmt.", Self::Statement),
-            ("pw.loop.", Self::Loop),
-        ];
-        prefixes
-            .into_iter()
-            .find_map(|(prefix, subject)| Some((subject, text.strip_prefix(prefix)?)))
-    }
-}
-
 pub(super) struct Stated<'ir> {
     pub annotation: Annotation<'ir>,
     pub subject: Subject,
     pub kind: FactKind,
+    /// The front end's number for the macro.
+    pub number: Option<u32>,
+    /// What the front end says with it, unless clang has annotated the target itself.
+    pub note: Option<Note>,
+    /// Whether it has given a fact or a warning.
+    is_settled: Cell<bool>,
     ty: Option<FactType>,
     value: Stored<'ir>,
     source: Source<'ir>,
@@ -67,9 +58,9 @@ fn argument<'ir>(
 }
 
 impl<'ir> Stated<'ir> {
-    /// `None` for someone else's annotation.
-    pub fn read(view: &View<'ir>, annotation: Annotation<'ir>) -> Result<Option<Self>> {
-        let Some((subject, name)) = Subject::of(&annotation.text) else { return Ok(None) };
+    pub fn read(view: &View<'ir>, annotation: Annotation<'ir>, text: Text) -> Result<Self> {
+        let Text { subject, name, number, note } = text;
+        let name = name.as_str();
         let (types, ty) = (view.types(), view.scope.run.shared.keeper.fact_type(name));
         let value = || -> Result<Stored<'ir>> {
             ensure!(is_valid_name(name), "a name has only ASCII letters, digits, `_`, `-` and `.`");
@@ -91,7 +82,16 @@ impl<'ir> Stated<'ir> {
         let value = value()
             .with_context(|| format!("{}:{}: fact `{name}`", annotation.file, annotation.line))?;
         let source = Source::new(types, &annotation.file, annotation.line, false);
-        Ok(Some(Self { kind: FactKind::new(types, name), subject, ty, value, source, annotation }))
+        let (kind, is_settled) = (FactKind::new(types, name), Cell::new(false));
+        Ok(Self { annotation, subject, kind, number, note, is_settled, ty, value, source })
+    }
+
+    pub fn settle(&self) {
+        self.is_settled.set(true);
+    }
+
+    pub fn is_settled(&self) -> bool {
+        self.is_settled.get()
     }
 
     /// Warns that the fact was not set, and counts it as lost.
@@ -99,16 +99,7 @@ impl<'ir> Stated<'ir> {
         let Annotation { file, line, .. } = &self.annotation;
         let keeper = &view.scope.run.shared.keeper;
         keeper.note_unplaced(view.module(), self.kind.fact(), file, *line, why);
-    }
-
-    /// The globals that only the annotation may need, each before those that it names.
-    pub fn storage(&self) -> Vec<Global<'ir>> {
-        let strings = self
-            .annotation
-            .arguments
-            .iter()
-            .filter_map(|each| each.underlying_object().as_global());
-        self.annotation.storage.iter().copied().chain(strings).collect()
+        self.settle();
     }
 }
 
@@ -118,19 +109,22 @@ pub(super) struct Placement<'a, 'ir> {
     pub carrier: Carrier<'ir>,
     /// That of the loop, if the carrier is one.
     pub form: Form,
+    /// Whether the carrier is an access that moves other data too, so that its value is not the fact's.
+    pub is_shared: bool,
 }
 
 impl<'a, 'ir> Placement<'a, 'ir> {
     pub fn new(stated: &'a Stated<'ir>, carrier: Carrier<'ir>) -> Self {
-        Self { stated, carrier, form: Form::default() }
+        Self { stated, carrier, form: Form::default(), is_shared: false }
     }
 
     /// Of two facts with one name that do not merge, the one that is written first stays.
     pub fn write(&self, m: &mut ModuleEditor<'ir>) -> Result<()> {
-        let Self { stated, carrier, form } = *self;
+        let Self { stated, carrier, form, is_shared } = *self;
         if carrier.is_erased() {
             return Ok(());
         }
+        stated.settle();
         let Annotation { file, line, .. } = &stated.annotation;
         let (facts, types) = (m.scope.facts(), m.types());
         let old = facts.entry(&stated.kind, carrier);
@@ -168,13 +162,15 @@ impl<'a, 'ir> Placement<'a, 'ir> {
             stated.subject == Subject::Declaration && !matches!(carrier, Carrier::Function(_));
         let status = match stated.ty {
             Some(ty) if ty.kind() == Kind::Claim => facts.claim(carrier),
+            _ if is_shared => Status::Label,
             ty if of_value || ty.is_some_and(|ty| ty.describes_value) => Status::Value,
             _ => Status::Label,
         };
         m.scope.note(carrier.function(), Level::Facts);
         let entry = Entry { source, ..Entry::new(status, value) };
-        facts
-            .write(&stated.kind, carrier, Some(entry))
-            .map_err(|why| anyhow!("{file}:{line}: {why}"))
+        if let Err(why) = facts.write(&stated.kind, carrier, Some(entry)) {
+            stated.note_unplaced(m, &why);
+        }
+        Ok(())
     }
 }

@@ -6,30 +6,28 @@ use anyhow::{Context, Result};
 use rustc_hash::FxHashMap;
 
 use super::{
-    extent::{self, Positions},
-    form, layout,
+    extent::{self, Positions, is_code},
+    form::Form,
+    layout,
     marker::{Marker, straight_on},
+    marks::Handlers,
+    meant::{Flow, Statement},
     openmp,
-    stated::{Placement, Stated, Subject},
+    stated::{Placement, Stated},
+    text::Subject,
 };
 use crate::{FunctionCx, fact::shape::Shape, ir::*};
 
 const CHANGED: &str = "other passes have changed this statement before `pw-source` saw it";
 const EMPTY: &str = "`PW_STMT` stands before a statement that has no instructions";
-const NO_LOOP: &str = "`PW_LOOP` stands before no loop that can repeat, or before several";
 const REBUILT: &str = "an OpenMP directive may have rebuilt this loop";
 const OUTLINED: &str =
     "OpenMP has moved code of this statement to another function, which lacks it";
 
-/// Whether it is part of the program, and not there for debuggers or coverage.
-fn is_code(inst: &Inst<'_>) -> bool {
-    let intrinsic = inst.as_call().and_then(Call::intrinsic);
-    !inst.is_debug_intrinsic() && !intrinsic.is_some_and(|name| name.starts_with("llvm.instrprof."))
-}
-
 pub(super) fn lower<'a, 'ir>(
     f: &mut FunctionCx<'ir>,
     stated: &[&'a Stated<'ir>],
+    handlers: &Handlers<'ir>,
     placements: &mut Vec<Placement<'a, 'ir>>,
     storage: &mut Vec<Global<'ir>>,
 ) -> Result<()> {
@@ -50,12 +48,20 @@ pub(super) fn lower<'a, 'ir>(
     let shape = LazyCell::new(|| Shape::of(function));
     let loop_around = |block: Block<'ir>| shape.as_ref()?.innermost(block);
     let blocks_of = |marker: &Marker<'a, 'ir>| {
-        extent::blocks(marker.first, marker.after, loop_around, &positions)
+        let own = marker.stated.number.and_then(|number| handlers.get(&(number, function)));
+        extent::blocks(
+            marker.first,
+            marker.after,
+            own.map_or(&[], Vec::as_slice),
+            loop_around,
+            &positions,
+        )
     };
     let ending_at: FxHashMap<Block<'ir>, &Marker<'a, 'ir>> = (markers.iter())
         .filter_map(|marker| Some((*marker.after.successors().first()?, marker)))
         .collect();
     let mut statements: Vec<(&'a Stated<'ir>, Vec<Inst<'ir>>)> = Vec::new();
+    let mut loops: Vec<(&'a Stated<'ir>, &Marker<'a, 'ir>, Vec<Block<'ir>>)> = Vec::new();
     for marker in &markers {
         let stated = marker.stated;
         if stated.subject == Subject::Statement {
@@ -72,23 +78,36 @@ pub(super) fn lower<'a, 'ir>(
             let inner = *ending_at.get(&outer.after)?;
             straight_on(outer.first, &positions).any(|block| block == inner.head).then_some(inner)
         });
-        let blocks = blocks_of(stacked.last().unwrap_or(marker));
-        let shape = shape.as_ref().context("the function is unfinished")?;
-        let found = form::loop_of(&blocks, shape, &positions);
-        match found {
-            _ if !marker.is_plain && openmp::may_be_rebuilt(&blocks, found, shape) => {
-                stated.note_unplaced(f, REBUILT)
-            }
-            Some(of) => {
-                let form = form::Form::of(of, shape, &positions);
-                placements.push(Placement { stated, carrier: of.into(), form });
-            }
-            None => stated.note_unplaced(f, NO_LOOP),
-        }
+        let innermost = stacked.last().unwrap_or(marker);
+        loops.push((stated, innermost, blocks_of(innermost)));
     }
     drop(shape);
 
-    layout::remove_markers(f, &markers, &positions)?;
+    // A marker's way around its statement makes cycles that the source lacks, so it goes first.
+    let live = layout::fold_markers(f, &markers)?;
+    if !loops.is_empty() {
+        let flow =
+            Flow::new(function, &markers, &positions).context("the function is unfinished")?;
+        for (stated, marker, blocks) in loops {
+            let statement = Statement::new(&flow, marker, blocks);
+            let found = statement.find_loop();
+            match found {
+                _ if !marker.is_plain
+                    && openmp::may_be_rebuilt(&statement.blocks, found.ok(), &flow.shape) =>
+                {
+                    stated.note_unplaced(f, REBUILT)
+                }
+                Ok(of) => {
+                    placements.push(Placement {
+                        form: Form::of(of, &statement),
+                        ..Placement::new(stated, of.into())
+                    });
+                }
+                Err(why) => stated.note_unplaced(f, why),
+            }
+        }
+    }
+    layout::close_seams(f, &markers, &live, &positions)?;
     for (stated, mut insts) in statements {
         insts.retain(|inst| !inst.is_erased());
         if insts.is_empty() {

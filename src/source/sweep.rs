@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 use anyhow::Result;
 use rustc_hash::FxHashSet;
 
-use super::stated::Subject;
+use super::text::Text;
 use crate::{ModuleCx, analysis::changes::Level, ffi::*, ir::*};
 
 /// LLVM's fixed number for `!dbg`.
@@ -22,7 +22,7 @@ pub(super) fn sweep(m: &mut ModuleCx<'_>, storage: &[GlobalId]) -> Result<()> {
     m.run.changes.borrow_mut().note(Level::Code);
     let module = m.module();
     let is_ours =
-        |each: Option<Annotation<'_>>| each.is_some_and(|each| Subject::of(&each.text).is_some());
+        |each: Option<Annotation<'_>>| each.is_some_and(|each| Text::parse(&each.text).is_some());
     let kept: Vec<bool> =
         module.symbol_annotations().into_iter().map(|each| !is_ours(each)).collect();
     let mut erased: FxHashSet<String> = FxHashSet::default();
@@ -42,12 +42,14 @@ pub(super) fn sweep(m: &mut ModuleCx<'_>, storage: &[GlobalId]) -> Result<()> {
                 pw_symbol_erase(global.raw());
             }
         }
-        // A constant that is left over would make a function look as if its address were taken.
+        // A constant that is left over would make a symbol look as if its address were taken.
         module.functions().into_iter().for_each(|function| _ = pw_symbol_is_unused(function.raw()));
+        module.globals().into_iter().for_each(|global| _ = pw_symbol_is_unused(global.raw()));
     }
     unlist_debug_info(module, &described);
     let is_annotation = |f: &Function<'_>| {
-        f.intrinsic().is_some_and(|name| name.ends_with(".annotation")) && f.users().is_empty()
+        f.intrinsic().is_some_and(|name| name.ends_with(".annotation") || name == "llvm.assume")
+            && f.users().is_empty()
     };
     let unused: Vec<FunctionId> =
         module.functions().into_iter().filter(is_annotation).map(Function::id).collect();

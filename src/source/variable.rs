@@ -1,10 +1,13 @@
 //! The carriers of `PW_FACT`: a declaration, and the accesses to it.
 
-use super::stated::{Placement, Stated};
+use super::{
+    stated::{Placement, Stated},
+    text::{Note, Role},
+};
 use crate::{fact::Carrier, ir::*};
 
 /// The loads, stores and copies whose address is `pointer` or is computed from it alone.
-fn accesses(pointer: Value<'_>) -> Vec<Inst<'_>> {
+pub(super) fn accesses(pointer: Value<'_>) -> Vec<Inst<'_>> {
     let (mut pointers, mut found) = (vec![pointer], Vec::new());
     while let Some(pointer) = pointers.pop() {
         for (user, index) in pointer.all_uses() {
@@ -37,13 +40,22 @@ fn incoming_argument<'ir>(access: Inst<'ir>, annotation: Call<'ir>) -> Option<Ar
     value.as_argument()
 }
 
-pub(super) fn place<'a, 'ir>(stated: &'a Stated<'ir>, placements: &mut Vec<Placement<'a, 'ir>>) {
+pub(super) fn place<'a, 'ir>(
+    stated: &'a Stated<'ir>,
+    module: Module<'ir>,
+    placements: &mut Vec<Placement<'a, 'ir>>,
+) {
     let Annotation { target, call, .. } = stated.annotation;
     let mut add = |carrier: Carrier<'ir>| placements.push(Placement::new(stated, carrier));
     if let Some(field) = call.filter(|call| !call.ty().is_void()) {
         return accesses(field.into()).into_iter().for_each(|access| add(access.into()));
     }
-    let object = target.underlying_object();
+    let object = match &stated.note {
+        None => Some(target.underlying_object()),
+        Some(Note { role: Role::Symbol(name), .. }) => module.symbol(name).map(Value::from),
+        Some(_) => None,
+    };
+    let Some(object) = object else { return };
     match object.kind() {
         ValueKind::Function(function) => return add(function.into()),
         ValueKind::Global(global) => add(global.into()),

@@ -41,6 +41,11 @@ pub fn plugin() -> PathBuf {
     built("probe", "libpasswright_plugin.so".into())
 }
 
+/// The plugin for clang's `-fplugin`.
+pub fn front_end() -> PathBuf {
+    built("probe", "libpasswright_frontend.so".into())
+}
+
 /// A plugin that `Cargo.toml` lists as an example.
 pub fn example(name: &str) -> PathBuf {
     built(name, format!("examples/lib{}.so", name.replace('-', "_")))

@@ -33,9 +33,11 @@ pub(crate) fn examine(installation: &Installation) -> Result<ExitCode> {
     let clang = || {
         let (plugin, object) =
             (joined("-fpass-plugin=", installation.plugin()), scratch.path().join("a.o"));
+        let front_end = joined("-fplugin=", installation.front_end());
         let source: [&OsStr; 5] = ["-x", "c", "/dev/null", "-c", "-o"].map(AsRef::as_ref);
         version("clang").and_then(|found| {
-            run("clang", &[&source[..], &[object.as_os_str(), &plugin]].concat()).map(|_| found)
+            run("clang", &[&source[..], &[object.as_os_str(), &plugin, &front_end]].concat())
+                .map(|_| found)
         })
     };
     let polly = || {

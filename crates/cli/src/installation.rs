@@ -45,6 +45,11 @@ impl Installation {
         self.root.join("lib/passwright/libpasswright_plugin.so")
     }
 
+    /// The plugin for clang's `-fplugin`.
+    pub(crate) fn front_end(&self) -> PathBuf {
+        self.root.join("lib/passwright/libpasswright_frontend.so")
+    }
+
     pub(crate) fn reporter(&self) -> PathBuf {
         self.root.join("lib/passwright/passwright-report")
     }

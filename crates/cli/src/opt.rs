@@ -38,6 +38,7 @@ pub(crate) fn run(mut arguments: Vec<OsString>, installation: &Installation) -> 
             "-emit-llvm",
             "-c",
         ]);
+        clang.arg(joined("-fplugin=", &plugins.front_end));
         clang.args(arguments.extract_if(.., is_clangs)).arg(source).arg("-o").arg(&ir);
         if let Some(status) = failure_of(clang.env("CPATH", installation.include_path()?))? {
             return Ok(status);

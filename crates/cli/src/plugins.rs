@@ -15,6 +15,7 @@ use crate::Installation;
 pub(crate) struct Plugins {
     /// The ready-made one comes first, so that its passes at `end` come last.
     pub files: Vec<PathBuf>,
+    pub front_end: PathBuf,
     requests: Vec<(String, String)>,
 }
 
@@ -33,7 +34,11 @@ impl Plugins {
             std::env::var_os("PW_RUN").is_none_or(|text| text.is_empty()),
             "PW_RUN is set, which build tools and caches cannot see. Unset it, and pass `--pw-run=POINT=PIPELINE`"
         );
-        let mut plugins = Self { files: vec![installation.plugin()], requests: Vec::new() };
+        let mut plugins = Self {
+            files: vec![installation.plugin()],
+            front_end: installation.front_end(),
+            requests: Vec::new(),
+        };
         let end = arguments.iter().position(|argument| argument == "--").unwrap_or(arguments.len());
         for option in arguments.extract_if(..end, |argument| is_ours(argument)) {
             if let Some(path) =
@@ -82,10 +87,15 @@ impl Plugins {
         )
     }
 
+    /// Every library that a compilation loads.
+    pub fn all_files(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().chain([&self.front_end])
+    }
+
     /// A hash of the plugins' contents and of what they are to run.
     pub fn key(&self) -> Result<blake3::Hasher> {
         let mut hasher = blake3::Hasher::new();
-        for path in &self.files {
+        for path in self.all_files() {
             let read = fs::File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
             read.with_context(|| format!("cannot read the plugin `{}`", path.display()))?;
         }

@@ -54,11 +54,10 @@ pub fn compile() -> Result<ExitCode> {
         plugins.recorded_requests(is_for_linker, [if locates { "located" } else { "" }, emit]),
     );
     clang.env("CPATH", installation.include_path()?).arg("--start-no-unused-arguments");
-    for file in &plugins.files {
-        clang
-            .arg(joined("-fpass-plugin=", file))
-            .arg("-Xclang")
-            .arg(joined("-fdepfile-entry=", file));
+    clang.arg(joined("-fplugin=", &plugins.front_end));
+    clang.args(plugins.files.iter().map(|file| joined("-fpass-plugin=", file)));
+    for file in plugins.all_files() {
+        clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file));
     }
     if locates {
         // A format for remarks makes clang keep source positions without debug info, and asks for no remark.
@@ -108,7 +107,7 @@ fn linker_options(line: &ClangLine, plugins: &Plugins) -> Result<Vec<OsString>> 
 /// its other mode hashes this text.
 fn name_plugins(plugins: &Plugins, output: Option<&Path>) -> Result<()> {
     let mut markers: Vec<u8> = Vec::new();
-    for file in &plugins.files {
+    for file in plugins.all_files() {
         let escaped =
             |&byte: &u8| matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]);
         markers.extend(

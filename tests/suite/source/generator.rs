@@ -34,7 +34,7 @@ const COUNTED: [(&str, &str); 9] = [
 
 /// Loops of other forms. Those that nothing starts leave their counter at zero, so a loop around
 /// them may have an empty header. A `continue` in a `do … while (0)` stays off the back edges.
-const IRREGULAR: [(&str, &str); 16] = [
+const IRREGULAR: [(&str, &str); 20] = [
     ("# = -1;", "while (1) { RUN #++; do { @ } while (0); if (# + 1 >= $) break; }"),
     ("# = -1;", "while (1) { RUN if (++# + 1 < $) continue; do { @ } while (0); break; }"),
     ("# = -1;", "while (++# < $) { RUN if (# % 4 != 3) continue; @ }"),
@@ -55,16 +55,25 @@ const IRREGULAR: [(&str, &str); 16] = [
     ("", "while (more(&tick#, $ + 1)) { RUN @ }"),
     ("", "for (;;) { RUN do { @ } while (0); if (!more(&tick#, $)) break; }"),
     ("", "for (;;) { RUN if (!more(&tick#, $)) break; if (tick# & 3) continue; @ }"),
+    ("# = -1;", "while (({ if (flag# < 0) return sum; ++# < $; })) { RUN @ }"),
+    // The body ends with a `do` that is entered in its middle.
+    ("# = -1;", "while (++# < $) { RUN @ UNBOUNDED(if (flag) goto in#; do { sink = 3; in#:; } while (more(&spin, 3));) }"),
+    // A label after the macro makes an outer cycle, and so does a jump back into the body.
+    ("", "LABEL(anew#) for (# = ({ RESET 0; }); # < $; #++) { RUN UNBOUNDED(if (# + 1 >= $ && flag#++ < 9) goto anew#;) @ }"),
+    ("# = -1;", "while (++# < $) { in#: RUN @ } UNBOUNDED(if (flag#++ < 2) { # = 0; RESET goto in#; })"),
 ];
 
 /// Loops that only a call ends, by ending the program.
-const EXITING: [(&str, &str); 6] = [
+const EXITING: [(&str, &str); 9] = [
     ("", "for (int # = 0; # < same(999); #++) { RUN exit_if(# + 1 >= $); @ }"),
     ("", "for (int # = 0; # < n[0] + 999; #++) { RUN exit_if(# + 1 >= $); @ }"),
     ("", "for (int # = 0; exit_if(# >= $), # < n[0] + 999; #++) { RUN @ }"),
     ("# = -1;", "while (!exit_if(++# >= $)) { RUN @ }"),
     ("# = -1;", "do { RUN exit_if(++# + 1 >= $); @ } while (same(1));"),
     ("# = -1;", "for (;;) { RUN if (++# + 1 >= $) exit_if(1); @ }"),
+    ("# = -1;", "while (({ if (sink == 0xdeadbeef) return sum; exit_if(++# >= $); 1; })) { RUN @ }"),
+    ("", "for (int # = 0; ({ if (!n[0]) goto out; exit_if(# >= $); 1; }); #++) { RUN @ }"),
+    ("# = -1;", "while (sink != 0xdeadbeef && (exit_if(++# >= $), 1)) { RUN @ }"),
 ];
 
 /// All arithmetic is unsigned.
@@ -127,9 +136,11 @@ int runs[999], *most;
 #endif
 #ifdef BOUNDED
 #define UNBOUNDED(...)
+#define LABEL(name)
 #define OPTIONAL_BOUND(most) PW_LOOP(bound, most)
 #else
 #define UNBOUNDED(...) __VA_ARGS__
+#define LABEL(name) name:
 #define OPTIONAL_BOUND(most)
 #endif
 unsigned a[8192], b[8192], c[8192];
@@ -234,11 +245,12 @@ impl Generator {
             _ => self.pick(&IRREGULAR),
         };
         let form = form.replace("RUN", &format!("STEP({number})"));
+        let form = form.replace("RESET", &format!("ENTER({number})"));
         let form = form.replace('@', &self.body(&counter, depth, is_leaf));
         let is_optional = self.one_in(if depth == 0 { 8 } else { 4 });
         let mut marks =
             format!("{}{bound})", if is_optional { "OPTIONAL_BOUND(" } else { "PW_LOOP(bound, " });
-        if self.one_in(3) {
+        if self.one_in(3) && !form.starts_with("LABEL") {
             marks += &format!(" _Pragma(\"clang loop {}\")", self.pick(&PRAGMAS));
         }
         let limit = if self.one_in(5) { bound.to_string() } else { format!("n[{number}]") };

@@ -2,6 +2,7 @@
 //!
 //! `PW_BOUNDED` sets how many generated programs to try, and `PW_SEED` the first seed.
 
+mod balance;
 pub mod generator;
 
 use std::{fs, path::PathBuf};
