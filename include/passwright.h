@@ -1,12 +1,13 @@
 /* Facts in C and C++ source, for any passwright plugin in an unmodified clang.
  *
- *   PW_FACT(name, args...)            on a function, parameter, global, local variable or field
+ *   PW_FACT(name, args...)            on a function, parameter, variable, field or type
  *   PW_STMT(name, args...) statement  on every instruction of the statement
  *   PW_LOOP(name, args...) loop       on the loop
  *
  * PW_LOOP(bound, N) says that the loop's body runs at most N times per entry.
  * A loop's pragma goes between the macro and the loop.
  * Up to 12 arguments may follow the name: constant expressions and string literals.
+ * Types, bit-fields and `extern` declarations need the front-end plugin, which the wrappers load.
  * Without a plugin, or with another compiler, the program behaves the same.
  *
  * SPDX-License-Identifier: MIT OR Apache-2.0 */
@@ -30,9 +31,11 @@
 #ifdef __cplusplus
 #define PW_BOOL_ bool
 #define PW_AT_RUN_TIME_ !__builtin_is_constant_evaluated() &&
+#define PW_INITIAL_ = 0
 #else
 #define PW_BOOL_ _Bool
 #define PW_AT_RUN_TIME_
+#define PW_INITIAL_
 #endif
 
 /* LLVM's integers have no sign, so each argument is followed by its kind: 1 above zero, 2 boolean. */
@@ -75,10 +78,9 @@
   _Pragma("clang diagnostic push") \
   _Pragma("clang diagnostic ignored \"-Wdangling-else\"") \
   _Pragma("clang diagnostic ignored \"-Wunreachable-code\"") \
-  if (PW_AT_RUN_TIME_ __extension__({ \
-        char pw_marker_ __attribute__((nodebug, unused)) PW_ANNOTATE_(text, ##__VA_ARGS__) = 0; \
-        __builtin_annotation(0, PW_MARKER_); \
-      }) && 0) {} \
+  if (PW_AT_RUN_TIME_ (__extension__({ \
+        char pw_marker_ __attribute__((nodebug, unused)) PW_ANNOTATE_(text, ##__VA_ARGS__) PW_INITIAL_; \
+      }), __builtin_annotation(0, PW_MARKER_)) && 0) {} \
   else _Pragma("clang diagnostic pop")
 
 #else

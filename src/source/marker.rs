@@ -69,13 +69,13 @@ pub(super) fn straight_on<'ir>(
     })
 }
 
-/// A local variable, and all that is computed from its address or its contents.
+/// A local variable, and all that uses its address.
 fn with_dependents(variable: Value<'_>) -> Option<Vec<Inst<'_>>> {
     let mut found: Vec<Inst<'_>> = vec![*variable.underlying_object().as_inst()?.as_alloca()?];
     let mut next: usize = 0;
     while let Some(&inst) = found.get(next) {
         next += 1;
-        if inst.as_compare().is_none() {
+        if !inst.ty().is_void() {
             found.extend(inst.uses().into_iter().map(|slot| slot.inst));
         }
         if inst.is_terminator() || inst.as_phi().is_some() {
@@ -94,13 +94,10 @@ impl<'a, 'ir> Marker<'a, 'ir> {
         let mut calls = [Some(start)].into_iter().chain(later).flat_map(onward);
         let (call, text) = calls.find_map(|inst| Some((inst, text_of(inst.as_call()?)?)))?;
 
-        // The call gives zero, which goes through a temporary to a comparison with zero.
-        let [store] = call.users()[..] else { return None };
-        let result = with_dependents(store.as_inst()?.as_store()?.pointer())?;
-        let test = *result.iter().find(|inst| inst.as_compare().is_some())?;
+        // The call gives zero, which is compared with zero.
+        let [Operand { inst: test, .. }] = call.uses()[..] else { return None };
         let is_zero = |value: Option<Value<'ir>>| value.and_then(Value::as_uint) == Some(0);
         let is_false = is_zero(call.operand(0))
-            && result.iter().filter_map(|inst| inst.as_store()).count() == 1
             && test.as_compare()?.int_predicate() == Some(IntPredicate::Ne)
             && is_zero(test.operand(1));
         let head = test.block();
@@ -130,7 +127,8 @@ impl<'a, 'ir> Marker<'a, 'ir> {
         });
         let after = around.find(|block| positions[block] >= positions[&first])?;
         let mut code = with_dependents(stated.annotation.target)?;
-        code.extend([call].into_iter().chain(result).chain(conditions.get(1).copied()));
+        code.push(call);
+        code.extend(&conditions);
         let is_plain = text == PLAIN_TEXT;
         (after != first).then_some(Self {
             stated,

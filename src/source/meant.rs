@@ -109,10 +109,23 @@ impl<'a, 'ir> Statement<'a, 'ir> {
         })
     }
 
+    /// The first block at which a loop or a label may start.
+    fn start(&self) -> Option<Block<'ir>> {
+        self.blocks
+            .iter()
+            .copied()
+            .find(|&it| it != self.first && self.flow.is_start(it, self.first))
+    }
+
+    /// The only loop that it may be. If its first start heads none, the statement never repeats, and
+    /// a later loop is an inner one.
+    pub fn candidate(&self) -> Option<Loop<'ir>> {
+        self.flow.loop_at(self.start()?)
+    }
+
     pub fn find_loop(&self) -> Result<Loop<'ir>, &'static str> {
         let Flow { shape, positions, .. } = self.flow;
-        let mut starts = self.blocks.iter().copied().filter(|&block| block != self.first);
-        let header = starts.find(|&it| self.flow.is_start(it, self.first)).ok_or(NO_LOOP)?;
+        let header = self.start().ok_or(NO_LOOP)?;
         let (latches, entries): (Vec<Block<'ir>>, Vec<Block<'ir>>) =
             (self.flow.ways_to(header)).into_iter().partition(|&from| {
                 self.flow.loop_at(header).is_some_and(|of| shape.contains(of, from))
@@ -120,7 +133,6 @@ impl<'a, 'ir> Statement<'a, 'ir> {
         if entries.len() > 1 {
             return Err(ENTERED);
         }
-        // If the first start heads no loop, the statement never repeats, and a later loop is an inner one.
         let found = self.flow.loop_at(header).ok_or(NO_LOOP)?;
         // All computed `goto`s of a function share one block, which comes last.
         let is_own = |block: &Block<'ir>| {
@@ -131,7 +143,7 @@ impl<'a, 'ir> Statement<'a, 'ir> {
             Err(ENTERED)
         } else if self.reached(self.first, header).contains(&self.after) {
             Err(NO_LOOP)
-        } else if self.has_rival(header, &latches, starts) {
+        } else if self.has_rival(header, &latches) {
             Err(SEVERAL)
         } else {
             Ok(found)
@@ -140,18 +152,13 @@ impl<'a, 'ir> Statement<'a, 'ir> {
 
     /// Whether a later cycle may be the loop that was written. The one at `header` would then go
     /// through a label before that loop, or be a statement expression in its initializer.
-    fn has_rival(
-        &self,
-        header: Block<'ir>,
-        latches: &[Block<'ir>],
-        mut later: impl Iterator<Item = Block<'ir>>,
-    ) -> bool {
+    fn has_rival(&self, header: Block<'ir>, latches: &[Block<'ir>]) -> bool {
         let (flow, positions) = (self.flow, self.flow.positions);
         let latch_places = || latches.iter().map(|latch| positions[latch]);
         // What comes before a loop's own branch back is in that loop's body.
         let branches = latches.iter().filter_map(|&latch| flow.branch_back(latch, header));
         let body_end = branches.map(|branch| positions[&branch.block()]).max();
-        later.any(|block| {
+        self.blocks.iter().skip_while(|&&block| block != header).skip(1).any(|&block| {
             let place = positions[&block];
             let repeats = || {
                 let mut ways_back = flow.ways_to(block);

@@ -90,10 +90,13 @@ pub(super) fn lower<'a, 'ir>(
             Flow::new(function, &markers, &positions).context("the function is unfinished")?;
         for (stated, marker, blocks) in loops {
             let statement = Statement::new(&flow, marker, blocks);
-            let found = statement.find_loop();
-            match found {
+            match statement.find_loop() {
                 _ if !marker.is_plain
-                    && openmp::may_be_rebuilt(&statement.blocks, found.ok(), &flow.shape) =>
+                    && openmp::may_be_rebuilt(
+                        &statement.blocks,
+                        statement.candidate(),
+                        &flow.shape,
+                    ) =>
                 {
                     stated.note_unplaced(f, REBUILT)
                 }

@@ -166,18 +166,18 @@ private:
         Cast->setSubExpr(access(Cast->getSubExpr(), Cast, false));
     } else if (auto *Binary = dyn_cast<BinaryOperator>(S)) {
       if (Binary->isAssignmentOp())
-        Binary->setLHS(access(Binary->getLHS(), S, true));
+        Binary->setLHS(access(Binary->getLHS(), Binary, true));
     } else if (auto *Unary = dyn_cast<UnaryOperator>(S)) {
       if (Unary->isIncrementDecrementOp())
-        Unary->setSubExpr(access(Unary->getSubExpr(), S, true));
+        Unary->setSubExpr(access(Unary->getSubExpr(), Unary, true));
     } else if (auto *Copy = dyn_cast<CXXConstructExpr>(S)) {
       if (Copy->getNumArgs() == 1 && Copy->getConstructor()->isTrivial() && !Copy->isElidable())
-        Copy->setArg(0, access(Copy->getArg(0), S, false));
+        Copy->setArg(0, access(Copy->getArg(0), Copy, false));
     } else if (auto *Call = dyn_cast<CXXOperatorCallExpr>(S)) {
       FunctionDecl *Callee = Call->getDirectCallee();
       if (Call->getOperator() == OO_Equal && Callee && Callee->isTrivial())
         for (unsigned Side : {0, 1})
-          Call->setArg(Side, access(Call->getArg(Side), S, Side == 0));
+          Call->setArg(Side, access(Call->getArg(Side), Call, Side == 0));
     } else if (auto *Handler = dyn_cast<CXXCatchStmt>(S); Handler && !Statements.empty()) {
       SmallVector<unsigned> Marks;
       for (AnnotateAttr *Macro : Statements)
@@ -188,19 +188,27 @@ private:
   }
 
   /// `Place`, with a mark for each macro that clang would not show at this access.
-  Expr *access(Expr *Place, Stmt *User, bool Writes) {
-    if (!Place->isGLValue() || isa<PseudoObjectExpr>(Place))
+  Expr *access(Expr *Place, const Expr *User, bool Writes) {
+    if (!Place->isGLValue())
       return Place;
+    // clang reads through these without an address for the whole.
+    Expr *Core = Place->IgnoreParenImpCasts();
+    if (auto *Comma = dyn_cast<BinaryOperator>(Core); Comma && Comma->isCommaOp())
+      Comma->setRHS(access(Comma->getRHS(), User, Writes));
+    else if (isa<ConditionalOperator>(Core))
+      for (Stmt *&Arm : llvm::drop_begin(Core->children()))
+        Arm = access(cast<Expr>(Arm), User, Writes);
+    if (!isa<DeclRefExpr, MemberExpr>(Core) && !isIndirect(Core))
+      return Place;
+
     SmallVector<std::pair<AnnotateAttr *, std::string>, 2> Applying;
     if (FieldDecl *Bits = Place->getSourceBitField(); Bits && Place->refersToBitField()) {
-      // An assignment's result is a bit-field too, which clang need not read again.
-      if (isa<MemberExpr, DeclRefExpr>(Place->IgnoreParens()))
-        for (AnnotateAttr *Macro : Known.of(Bits))
-          Applying.emplace_back(Macro, Writes ? "writes-bits" : "reads-bits");
+      for (AnnotateAttr *Macro : Known.of(Bits))
+        Applying.emplace_back(Macro, Writes ? "writes-bits" : "reads-bits");
     } else if (Place->getObjectKind() == OK_Ordinary) {
       QualType Type = Place->getType();
       SmallVector<Part> Parts;
-      for (AnnotateAttr *Macro : isIndirect(Place) ? Known.ofType(Type) : MacroList())
+      for (AnnotateAttr *Macro : isIndirect(Core) ? Known.ofType(Type) : MacroList())
         if (Type->isScalarType() && !Type->isAnyComplexType())
           Applying.emplace_back(Macro, Writes ? "writes" : "reads");
         else
@@ -210,16 +218,13 @@ private:
         Applying.emplace_back(Macro, (IsShared ? "shared-bytes\t" : "bytes\t") +
                                          std::to_string(Offset) + "\t" + std::to_string(Size));
     }
-    if (Applying.empty())
+    // What clang folds to a constant is no access.
+    if (Applying.empty() || (!Writes && User->isEvaluatable(Context)))
       return Place;
 
-    // clang would leave out its checks of a marked lvalue, and would not fold it to a constant.
+    // clang would leave out its checks of a marked lvalue.
     SanitizerMask Checks = SanitizerKind::Undefined | SanitizerKind::ImplicitConversion;
     bool IsChecked = Context.getLangOpts().Sanitize.hasOneOf(Checks);
-    Expr::EvalResult Folded;
-    if (isa<ImplicitCastExpr>(User) && Place->getType()->isScalarType() &&
-        Place->EvaluateAsRValue(Folded, Context))
-      return Place;
     SmallVector<unsigned> Marks;
     for (auto &[Macro, Role] : Applying) {
       use(Macro);
@@ -231,7 +236,6 @@ private:
   /// Whether it is reached through a pointer or a reference, and so is no declaration's own
   /// storage.
   static bool isIndirect(Expr *Place) {
-    Place = Place->IgnoreParenImpCasts();
     if (auto *Reference = dyn_cast<DeclRefExpr>(Place))
       return Reference->getDecl()->getType()->isReferenceType();
     if (auto *Member = dyn_cast<MemberExpr>(Place))

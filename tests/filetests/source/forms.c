@@ -1,6 +1,6 @@
 // Loops that lack the form which their IR suggests. Each gets a true bound, or a warning.
 // RUN: for flags in -O0 -O2 '-O2 -std=gnu99' '-O2 -g' '-O2 -x c++'; do \
-// RUN:   PW_RUN=optimizer-last=pw-check-bounds %clang -w $flags -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not='not set'; \
+// RUN:   PW_WARNINGS=9 PW_RUN=optimizer-last=pw-check-bounds %clang -w $flags -c %s -o %t.o 2>&1 | FileCheck %s --implicit-check-not='not set'; \
 // RUN:   c++ %t.o -o %t; %t; done
 // RUN: PW_RUN='start=print<pw-facts>' %clang -w -O2 -c %s -o %t.o 2>&1 | grep ': bound = ' | FileCheck %s --check-prefix=START
 // RUN: PW_RUN='optimizer-last=print<pw-facts>' %clang -w -O2 -c %s -o %t.o 2>&1 | grep ': bound = ' | FileCheck %s --check-prefix=LAST

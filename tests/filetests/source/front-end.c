@@ -33,7 +33,7 @@ int through_a_typedef(const alias *from, byte *to, char *plain) {
   // CHECK: load i8, {{.*}} !pw.octet
   // CHECK: store i8 {{.*}} !pw.octet
   to[1] = *from;
-  // CHECK: store i8 1, {{.*}} !pw.octet
+  // CHECK: store volatile i8 1, {{.*}} !pw.octet
   *(volatile byte *)0x4000 = 1;
   // CHECK: load i32, ptr @elsewhere, {{.*}} !pw.shared
   return *plain + elsewhere;

@@ -57,10 +57,19 @@ const IRREGULAR: [(&str, &str); 20] = [
     ("", "for (;;) { RUN if (!more(&tick#, $)) break; if (tick# & 3) continue; @ }"),
     ("# = -1;", "while (({ if (flag# < 0) return sum; ++# < $; })) { RUN @ }"),
     // The body ends with a `do` that is entered in its middle.
-    ("# = -1;", "while (++# < $) { RUN @ UNBOUNDED(if (flag) goto in#; do { sink = 3; in#:; } while (more(&spin, 3));) }"),
+    (
+        "# = -1;",
+        "while (++# < $) { RUN @ UNBOUNDED(if (flag) goto in#; do { sink = 3; in#:; } while (more(&spin, 3));) }",
+    ),
     // A label after the macro makes an outer cycle, and so does a jump back into the body.
-    ("", "LABEL(anew#) for (# = ({ RESET 0; }); # < $; #++) { RUN UNBOUNDED(if (# + 1 >= $ && flag#++ < 9) goto anew#;) @ }"),
-    ("# = -1;", "while (++# < $) { in#: RUN @ } UNBOUNDED(if (flag#++ < 2) { # = 0; RESET goto in#; })"),
+    (
+        "",
+        "LABEL(anew#) for (# = ({ RESET 0; }); # < $; #++) { RUN UNBOUNDED(if (# + 1 >= $ && flag#++ < 9) goto anew#;) @ }",
+    ),
+    (
+        "# = -1;",
+        "while (++# < $) { in#: RUN @ } UNBOUNDED(if (flag#++ < 2) { # = 0; RESET goto in#; })",
+    ),
 ];
 
 /// Loops that only a call ends, by ending the program.
@@ -71,7 +80,10 @@ const EXITING: [(&str, &str); 9] = [
     ("# = -1;", "while (!exit_if(++# >= $)) { RUN @ }"),
     ("# = -1;", "do { RUN exit_if(++# + 1 >= $); @ } while (same(1));"),
     ("# = -1;", "for (;;) { RUN if (++# + 1 >= $) exit_if(1); @ }"),
-    ("# = -1;", "while (({ if (sink == 0xdeadbeef) return sum; exit_if(++# >= $); 1; })) { RUN @ }"),
+    (
+        "# = -1;",
+        "while (({ if (sink == 0xdeadbeef) return sum; exit_if(++# >= $); 1; })) { RUN @ }",
+    ),
     ("", "for (int # = 0; ({ if (!n[0]) goto out; exit_if(# >= $); 1; }); #++) { RUN @ }"),
     ("# = -1;", "while (sink != 0xdeadbeef && (exit_if(++# >= $), 1)) { RUN @ }"),
 ];
