@@ -16,7 +16,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     marker,
-    stated::{Placement, Stated},
+    stated::{Placement, Share, Stated},
     text::Role,
     variable::accesses,
 };
@@ -74,14 +74,14 @@ fn bytes_of<'ir>(access: Inst<'ir>, base: Value<'ir>) -> Vec<Range<i64>> {
         .collect()
 }
 
-/// The accesses that move some of these bytes of the object at `address`, each with whether it moves
-/// other data too. clang copies a struct with `memcpy`, or passes it in pieces of any type.
+/// The accesses that move some of these bytes of the object at `address`. clang copies
+/// a struct with `memcpy`, or passes it in pieces of any type.
 fn copies<'ir>(
     address: Value<'ir>,
     part: &Range<i64>,
     is_shared: bool,
     module: Module<'ir>,
-) -> Vec<(Inst<'ir>, bool)> {
+) -> Vec<(Inst<'ir>, Share)> {
     let (base, offset) = address.base_and_offset(module);
     let part = part.start.saturating_add(offset)..part.end.saturating_add(offset);
     // A load of shared bytes may be one of another field.
@@ -89,7 +89,8 @@ fn copies<'ir>(
     let moving = candidates.filter_map(|access| {
         let mut moved = bytes_of(access, base).into_iter();
         let moved = moved.find(|it| it.start < part.end && part.start < it.end)?;
-        Some((access, is_shared || moved.start < part.start || part.end < moved.end))
+        let moves_more = is_shared || moved.start < part.start || part.end < moved.end;
+        Some((access, if moves_more { Share::Part } else { Share::All }))
     });
     moving.collect()
 }
@@ -115,12 +116,13 @@ pub(super) fn lower<'a, 'ir>(
     for mark in calls {
         let Some(note) = note_of(mark) else { continue };
         let Some(&(stated, role)) = notes.get(&note) else { continue };
-        let mut add = |(access, is_shared): (Inst<'ir>, bool)| {
-            placements.push(Placement { is_shared, ..Placement::new(stated, access.into()) })
+        let mut add = |(access, share): (Inst<'ir>, Share)| {
+            placements.push(Placement { share, ..Placement::new(stated, access.into()) })
         };
         match (role, address_of(mark), stated.number) {
             (&Role::Scalar { writes, is_bit_field }, ..) => {
-                scalar_accesses(mark, writes).into_iter().for_each(|it| add((it, is_bit_field)))
+                let share = if is_bit_field { Share::Bits } else { Share::All };
+                scalar_accesses(mark, writes).into_iter().for_each(|it| add((it, share)))
             }
             (Role::Bytes { range, is_shared }, Some(at), _) if objects.insert((note, at)) => {
                 copies(at, range, *is_shared, module).into_iter().for_each(add)

@@ -26,7 +26,7 @@ use self::{
     stated::{Placement, Stated},
     text::Subject,
 };
-use crate::{Edit, FunctionCx, ModuleCx, ir::*};
+use crate::{Edit, FunctionCx, ModuleCx, fact::Carrier, ir::*};
 
 /// The pass that does it. The owner adds it to every default pipeline, ahead of all others.
 pub(crate) const PASS: &str = "pw-source";
@@ -53,7 +53,8 @@ pub(crate) fn lower(m: &mut ModuleCx<'_>) -> Result<()> {
             }
         }
         // A type's macro may reach one access through the variable, the field and the expression.
-        let mut seen = FxHashSet::default();
+        placements.sort_by_key(|it| it.share);
+        let mut seen: FxHashSet<(u32, Carrier<'_>)> = FxHashSet::default();
         placements.retain(|it| it.stated.number.is_none_or(|id| seen.insert((id, it.carrier))));
         for function in m.module().definitions().into_iter().filter(|_| !local.is_empty()) {
             if let Some(own) = local.get(&function) {

@@ -103,24 +103,33 @@ impl<'ir> Stated<'ir> {
     }
 }
 
+/// How much of what an access moves the macro is about.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Share {
+    All,
+    /// It is a bit-field's access, whose value also has the bits of the neighbours.
+    Bits,
+    /// It copies a struct that holds the field, and so only serves the field's own accesses.
+    Part,
+}
+
 /// A stated fact, and one of the carriers that it goes on.
 pub(super) struct Placement<'a, 'ir> {
     pub stated: &'a Stated<'ir>,
     pub carrier: Carrier<'ir>,
     /// That of the loop, if the carrier is one.
     pub form: Form,
-    /// Whether the carrier is an access that moves other data too, so that its value is not the fact's.
-    pub is_shared: bool,
+    pub share: Share,
 }
 
 impl<'a, 'ir> Placement<'a, 'ir> {
     pub fn new(stated: &'a Stated<'ir>, carrier: Carrier<'ir>) -> Self {
-        Self { stated, carrier, form: Form::default(), is_shared: false }
+        Self { stated, carrier, form: Form::default(), share: Share::All }
     }
 
     /// Of two facts with one name that do not merge, the one that is written first stays.
     pub fn write(&self, m: &mut ModuleEditor<'ir>) -> Result<()> {
-        let Self { stated, carrier, form, is_shared } = *self;
+        let Self { stated, carrier, form, share } = *self;
         if carrier.is_erased() {
             return Ok(());
         }
@@ -162,7 +171,8 @@ impl<'a, 'ir> Placement<'a, 'ir> {
             stated.subject == Subject::Declaration && !matches!(carrier, Carrier::Function(_));
         let status = match stated.ty {
             Some(ty) if ty.kind() == Kind::Claim => facts.claim(carrier),
-            _ if is_shared => Status::Label,
+            _ if share == Share::Bits => Status::Label,
+            _ if share == Share::Part => old.map_or(Status::Derived, |old| old.status),
             ty if of_value || ty.is_some_and(|ty| ty.describes_value) => Status::Value,
             _ => Status::Label,
         };

@@ -13,6 +13,9 @@
 // A mark would cost an access its checks, so there the user is told instead.
 // RUN: %clang -fplugin=%frontend -fsanitize=undefined -c %s -o %t.o 2>&1 | grep 'warning: fact `mode` was not set: with this sanitizer'
 
+// The rest of a copy is not what the macro is about.
+// RUN: PW_RUN='start=print<pw-facts>' %clang -fplugin=%frontend -c %s -o %t.o 2>&1 | grep "'copied': part = .*derived"
+
 // The plugin does no harm by itself.
 // RUN: clang -fplugin=%frontend -I%S/../../../include -c %s -o %t.o; llvm-nm -u %t.o | not grep -i 'pw\|builtin'
 
