@@ -43,7 +43,7 @@ pub use pass::{
 #[doc(hidden)]
 pub use plugin::entry;
 pub use plugin::{Plugin, Point, Registration, Registry};
-pub use source::{Bound, BoundSource};
+pub use source::{Bound, BoundSource, InnerBound};
 
 /// What most passes need: `use passwright::prelude::*`.
 pub mod prelude {

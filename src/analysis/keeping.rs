@@ -3,17 +3,13 @@
 //! An edit is *harmless* if the program does what it did, and each loop goes round as it did. Loop
 //! claims follow such edits by their rules. After any other, they are judged by their fingerprints.
 
-use std::cell::{Cell, RefCell};
-
-use rustc_hash::FxHashMap;
-
 use super::{
     changes::Level,
+    keeping_state::{Keeping, Loops},
     scope::{Run, Scope},
 };
 use crate::{
     Result,
-    ffi::LLVMValueRef,
     ir::{Function, Value},
     keeper::{Event, Request},
 };
@@ -21,32 +17,6 @@ use crate::{
 /// Each change between harmless edits and others takes a look at the whole function. After this many
 /// in one scope, none of its edits counts as harmless.
 const MOST_CHANGES: u32 = 64;
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Loops {
-    /// The IR has their facts.
-    #[default]
-    Settled,
-    WithoutFacts,
-    /// The keeper has their facts, until they are settled.
-    Watched {
-        is_harmless: bool,
-    },
-}
-
-#[derive(Default)]
-pub(crate) struct Keeping {
-    /// Whether the edit at hand is harmless.
-    is_harmless: Cell<bool>,
-    /// The pass has promised that all of its edits are.
-    only_instruments: Cell<bool>,
-    /// False only if an edit that keeps the CFG concerns nobody.
-    is_alert: Cell<bool>,
-    /// The keeper waits to verify what unsafe code has done.
-    has_records: Cell<bool>,
-    /// The state of each edited function, and how often it has changed.
-    loops: RefCell<FxHashMap<LLVMValueRef, (Loops, u32)>>,
-}
 
 /// Makes the edits harmless for as long as it exists.
 pub(crate) struct Harmless<'a>(&'a Keeping, bool);

@@ -5,6 +5,7 @@
 
 pub(crate) mod changes;
 mod keeping;
+mod keeping_state;
 mod lasting;
 mod llvm;
 pub(crate) mod manager;

@@ -14,7 +14,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{
     Key, PreservedAnalyses, Target,
     changes::{Changes, Kept, Level},
-    keeping::Keeping,
+    keeping_state::Keeping,
     recheck,
     registered::Analyses,
     repair::repair_memory_ssa,

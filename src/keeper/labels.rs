@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::diff::Class;
 use crate::{
+    Bound, InnerBound,
     fact::{
-        PREFIX, TRANSIENT,
+        Fact, PREFIX, TRANSIENT,
         erased::{FactType, Failure},
         holder::{FactKind, attach, may_have_loop_facts},
         record::{self, Entry, Place, Status, Writer},
@@ -77,6 +78,8 @@ pub(super) struct Kind {
     pub kind: FactKind,
     /// The fact's name, or the foreign kind's with its `!`.
     pub title: String,
+    /// The number of the kind that it is counted as.
+    pub account: u32,
     /// Its nodes mean nothing to us.
     pub is_foreign: bool,
     /// Whether it may go on arithmetic and branches. A foreign kind cannot be marked as derived, so
@@ -135,10 +138,19 @@ impl Labels {
 
     pub fn learn(&mut self, knowledge: &Knowledge, module: Module<'static>) {
         let types = self.writer.types;
-        let facts = FactKind::all(types).into_iter().map(|kind| {
+        let mut all = FactKind::all(types);
+        // The keeper may make an inner bound of any bound.
+        if all.iter().any(|kind| kind.fact() == Bound::NAME) {
+            all.retain(|kind| kind.fact() != InnerBound::NAME);
+            all.push(FactKind::new(types, InnerBound::NAME));
+        }
+        let facts = all.into_iter().map(|kind| {
+            let is_inner = kind.fact() == InnerBound::NAME;
+            let account = if is_inner { FactKind::new(types, Bound::NAME) } else { kind.clone() };
             let ty = knowledge.types.iter().find(|ty| ty.name() == kind.fact().as_bytes()).copied();
             Kind {
-                title: kind.fact().to_owned(),
+                title: account.fact().to_owned(),
+                account: account.number,
                 kind,
                 is_foreign: false,
                 suits_computations: true,
@@ -154,6 +166,7 @@ impl Labels {
                     |known| known.suits_computations,
                 );
                 Kind {
+                    account: kind.number,
                     kind,
                     title: format!("!{name}"),
                     is_foreign: true,

@@ -294,7 +294,7 @@ impl Session {
             let plan = resolve::plan(diff, rules::propose(diff));
             resolve::apply(&plan, &mut self.observer, books!(self, &pass.name));
         }
-        self.settle_deleted_functions(pass);
+        self.settle_merged_functions(pass);
         let (bodies, mut copied) =
             (std::mem::take(&mut self.observer.diff.changes.functions), Copied::default());
         for &body in bodies.iter().rev() {
@@ -302,7 +302,8 @@ impl Session {
             self.observer.diff.changes.functions.push(body);
             self.follow_loops_and_claims(body, pass, &mut copied);
         }
-        // One function's marks may have been copied into another.
+        // One function's marks may have been copied into another, so none is released before this.
+        self.close_deleted_loops(pass);
         for &body in bodies.iter().filter(|_| self.marks.are_in_use()).collect::<Vec<&u32>>() {
             let (Some(watched), Some(function)) =
                 (&mut self.watched[body as usize], self.observer.function(body))
@@ -336,7 +337,7 @@ impl Session {
         held.iter().for_each(|held| watched.claims.check(function, held, &pass.name, books));
     }
 
-    fn settle_deleted_functions(&mut self, pass: &Pass) {
+    fn settle_merged_functions(&mut self, pass: &Pass) {
         for (gone, survivor) in self.observer.diff.changes.merged_functions.clone() {
             let Some(function) = self.observer.function(survivor) else { continue };
             for held in self.claims_of(survivor, function) {
@@ -352,6 +353,9 @@ impl Session {
                 survivor.loops.absorb(gone.loops, function, books!(self, &pass.name));
             }
         }
+    }
+
+    fn close_deleted_loops(&mut self, pass: &Pass) {
         for &body in &self.observer.diff.changes.deleted_functions {
             let ending = endings::symbol(
                 pass.profile,

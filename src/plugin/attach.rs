@@ -44,6 +44,7 @@ pub(crate) unsafe fn attach(
 ) -> Result<Rc<Host>> {
     let mut registry = Registry::default();
     registry.loop_fact::<Bound>();
+    registry.loop_fact::<crate::InnerBound>();
     registry.module_pass(source::PASS, || source::lower);
     registry.module_pass(LAST_POINT, || |_: &mut ModuleCx<'_>| Ok(()));
     (plugin.register)(&mut registry);

@@ -5,6 +5,7 @@ mod bound;
 mod extent;
 mod field;
 mod form;
+mod inner_bound;
 mod layout;
 mod marker;
 mod marks;
@@ -18,6 +19,7 @@ mod variable;
 
 use anyhow::Result;
 pub use bound::{Bound, BoundSource};
+pub use inner_bound::InnerBound;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::{

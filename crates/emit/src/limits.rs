@@ -3,7 +3,7 @@
 use std::fmt;
 
 use anyhow::Result;
-use passwright::{Bound, analysis::Count, prelude::*};
+use passwright::{Bound, InnerBound, analysis::Count, prelude::*};
 use passwright_binary::map::Basis;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -63,6 +63,44 @@ pub(crate) fn limits<'ir>(m: &ModuleView<'ir>, function: Function<'ir>) -> Resul
         Ok((of, limit))
     };
     code.loops.loops().into_iter().map(limit).collect()
+}
+
+/// The claim on an inner loop that shares its header with a loop.
+pub(crate) struct InnerLimit<'ir> {
+    back_edges: u64,
+    blocks: FxHashSet<Block<'ir>>,
+    /// Those that the rest of the loop passes on its way back to the header.
+    shared: FxHashSet<Block<'ir>>,
+}
+
+impl<'ir> InnerLimit<'ir> {
+    pub fn of(m: &ModuleView<'ir>, of: Loop<'ir>) -> Result<Option<Self>> {
+        Ok(m.fact::<InnerBound>(of)?.map(|claim| {
+            let blocks: FxHashSet<Block<'ir>> = claim.blocks(of).into_iter().collect();
+            let is_entered =
+                |it: &Block<'ir>| it.predecessors().iter().any(|it| !blocks.contains(it));
+            let mut work: Vec<Block<'ir>> = blocks.iter().copied().filter(is_entered).collect();
+            let mut shared: FxHashSet<Block<'ir>> = FxHashSet::default();
+            while let Some(block) = work.pop() {
+                if block != of.header() && blocks.contains(&block) && shared.insert(block) {
+                    work.extend(block.successors());
+                }
+            }
+            Self { back_edges: claim.back_edges, blocks, shared }
+        }))
+    }
+
+    /// The most back edges on a path that starts in one of `starts`, and passes only `passed`.
+    pub fn on_path(
+        &self,
+        mut starts: impl Iterator<Item = Block<'ir>>,
+        passed: &FxHashSet<Block<'ir>>,
+    ) -> Option<Limit> {
+        // The first back edge may then end an iteration of the outer loop.
+        let most =
+            self.back_edges.checked_add(starts.any(|it| self.shared.contains(&it)).into())?;
+        passed.is_subset(&self.blocks).then_some(Limit { most, basis: Basis::Claim })
+    }
 }
 
 /// A count that lies above a loop's claim.

@@ -6,6 +6,7 @@ use std::{
     sync::Mutex,
 };
 
+use passwright::{BoundSource, prelude::Fact};
 use passwright_binary::RecordId;
 
 use crate::program::{Part, Program};
@@ -32,7 +33,9 @@ pub struct Losses {
 impl Counter {
     pub fn add(&self, Part { id, record }: &Part) {
         let mut count = self.0.lock().expect("no thread panics with the lock");
-        count.lost += record.tallies.iter().map(|tally| tally.lost).sum::<u64>();
+        // A bound and the label that says where it was stated are one loss.
+        let tallies = record.tallies.iter().filter(|tally| tally.fact != BoundSource::NAME);
+        count.lost += tallies.map(|tally| tally.lost).sum::<u64>();
         count.is_partial |= id.is_none() && record.earlier.is_empty();
         count.seen.extend(id);
         count.earlier.extend(&record.earlier);

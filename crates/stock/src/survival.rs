@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use passwright::prelude::*;
+use passwright::{Bound, InnerBound, prelude::*};
 
 pub(super) fn keep(kinds: Vec<String>) -> Result<impl ModulePass> {
     ensure!(!kinds.is_empty(), "name the metadata to keep, as in `pw-keep<KIND>`");
@@ -32,7 +32,8 @@ pub(super) fn require(facts: Vec<String>) -> Result<impl ModulePass> {
         m.read(|m| {
             // The keeper cannot tell the pass of a claim that came stale, or whose type it does not know.
             let is_untold = |name: &String| {
-                facts.contains(name) && losses.iter().all(|loss| loss.fact != *name)
+                let name = if name == InnerBound::NAME { Bound::NAME } else { name };
+                facts.iter().any(|it| it == name) && losses.iter().all(|loss| loss.fact != name)
             };
             let stale = m
                 .all_facts()?

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
+    inner::Kinds,
     nest::Nest,
     pace::{Code, Pace, Relation},
     proof::{Evidence, Origin, Traces},
@@ -44,6 +45,8 @@ impl After<'_> {
         let mut origins: Vec<Option<(&Rc<Table>, Origin)>> =
             loops.map(|of| self.origin(of, &is_new)).collect();
         let mut table = Table { nest: self.nest.clone(), ..Table::default() };
+        // The old loops whose bounds are part of an inner bound.
+        let (kinds, mut included) = (Kinds::of(books.labels), Vec::<u32>::new());
         for (origin, of) in origins.iter_mut().zip(0..) {
             let (mut facts, mut pace) = (Facts::new(), None);
             if let Some((old, origin)) = origin {
@@ -51,7 +54,19 @@ impl After<'_> {
                 // After any other pass, a claim is judged by its fingerprint.
                 if self.diff.profile.promises(KEEPS_EFFECTS) {
                     pace = self.check_pace(of, old, origin, books);
+                    let inner = kinds.filter(|_| Rc::ptr_eq(old, self.old)).and_then(|kinds| {
+                        let evidence = self.evidence(old, None);
+                        kinds.follow(&mut facts, (old, origin), (&evidence, of), books.labels)
+                    });
+                    let unproved =
+                        facts.iter_mut().filter(|it| kinds.is_some_and(|k| k.is_inner(it)));
+                    unproved.for_each(|fact| fact.make_stale(function, books));
                     update_all(&mut facts, old, origin, function, books);
+                    if let Some((fact, joined)) = inner {
+                        facts.retain(|other| other.kind != fact.kind);
+                        facts.push(fact);
+                        included.extend(joined);
+                    }
                 }
                 if !Rc::ptr_eq(old, self.old) && !self.diff.profile.hints(INLINES) {
                     copied.insert((key(old), origin.source));
@@ -76,7 +91,19 @@ impl After<'_> {
         for (facts, old) in self.old.facts.iter().zip(0..).filter(|each| !each.0.is_empty()) {
             match joined.get(&old) {
                 _ if sources.contains(&old) => {}
-                Some(&of) => join(facts, &mut all[of], function, books),
+                Some(&of) => {
+                    for fact in facts {
+                        match kinds {
+                            Some(kinds) if fact.kind == kinds.bound && included.contains(&old) => {
+                                fact.close(Some(Ending::Copied), Some(function), books)
+                            }
+                            Some(kinds) if kinds.is_inner(fact) => {
+                                fact.close(None, Some(function), books)
+                            }
+                            _ => join(*fact, &mut all[of], function, books),
+                        }
+                    }
+                }
                 None => {
                     let is_doubted = doubts.as_ref().is_none_or(|blocks| {
                         self.old.nest.own_blocks(old).any(|block| blocks.contains(&block))
@@ -131,6 +158,20 @@ impl After<'_> {
         self.nest.own_blocks(of).map(|block| &self.gathered.traces[block as usize])
     }
 
+    /// `callee` is the key of the table, if that is another function's.
+    fn evidence<'a>(&'a self, table: &'a Table, callee: Option<usize>) -> Evidence<'a> {
+        Evidence {
+            old: &table.nest,
+            nest: callee.unwrap_or(key(self.old)),
+            new: self.nest,
+            traces: &self.gathered.traces,
+            survivors: callee.is_none().then_some(&self.gathered.survivors[..]),
+            counters: &self.gathered.counters,
+            profile: self.diff.profile,
+            is_batch: self.diff.is_batch,
+        }
+    }
+
     fn origin(
         &self,
         of: u32,
@@ -142,19 +183,8 @@ impl After<'_> {
         let others = self.nest.own_blocks(of).filter(|_| !profile.hints(INLINES));
         let mut blocks = self.nest.latches(of).chain(others).filter(|_| is_copy);
         let callee = blocks.find_map(|block| gathered.copied_from[block as usize]);
-        let (table, nest) =
-            callee.map_or((self.old, key(self.old)), |nest| (&gathered.callees[&nest], nest));
-        let survivors = callee.is_none().then_some(&gathered.survivors[..]);
-        let evidence = Evidence {
-            old: &table.nest,
-            nest,
-            new: self.nest,
-            traces: &gathered.traces,
-            survivors,
-            counters: &gathered.counters,
-            profile,
-            is_batch: self.diff.is_batch,
-        };
+        let table = callee.map_or(self.old, |nest| &gathered.callees[&nest]);
+        let evidence = self.evidence(table, callee);
         let (shape, now) = (&self.present.shape, self.present.loop_at(self.nest, of));
         let is_new = |block: Block<'static>| new_blocks.contains(&block);
         let mut origin = match evidence.origin(of) {
@@ -263,17 +293,15 @@ impl After<'_> {
     }
 }
 
-/// Gives a loop the facts of an outer loop that it has become one with.
-fn join(outer: &Facts, joined: &mut Facts, function: Function<'static>, books: &mut Books<'_>) {
-    for &(mut fact) in outer {
-        if let Some(own) = joined.iter_mut().find(|own| own.kind == fact.kind) {
-            own.entry = books.labels.merged(fact.kind, own.entry, fact.entry).unwrap_or(own.entry);
-            // The rules have given the inner loop's claim all that this one says.
-            fact.close(Some(Ending::Copied), Some(function), books);
-        } else {
-            fact.make_stale(function, books);
-            joined.push(fact);
-        }
+/// Gives a loop a fact of an outer loop that it has become one with.
+fn join(mut fact: Fact, joined: &mut Facts, function: Function<'static>, books: &mut Books<'_>) {
+    if let Some(own) = joined.iter_mut().find(|own| own.kind == fact.kind) {
+        own.entry = books.labels.merged(fact.kind, own.entry, fact.entry).unwrap_or(own.entry);
+        // The rules have given the inner loop's claim all that this one says.
+        fact.close(Some(Ending::Copied), Some(function), books);
+    } else {
+        fact.make_stale(function, books);
+        joined.push(fact);
     }
 }
 

@@ -76,7 +76,9 @@ impl Marks {
     /// An instruction's mark, with the table and block that it stands for.
     pub(super) fn read(&self, inst: Value<'static>) -> Option<(u32, &Rc<Table>, u32)> {
         let mark = *self.numbers.get(&Metadata::attached(inst, self.kind?)?)?;
-        self.all[mark as usize].1.as_ref().map(|(table, block)| (mark, table, *block))
+        let meaning = self.all[mark as usize].1.as_ref();
+        debug_assert!(meaning.is_some(), "a mark was released while a copy had it");
+        meaning.map(|(table, block)| (mark, table, *block))
     }
 
     pub fn is_on(&self, inst: Inst<'static>) -> bool {

@@ -7,6 +7,7 @@
 
 mod follow;
 mod idiom;
+mod inner;
 mod marks;
 mod nest;
 mod pace;

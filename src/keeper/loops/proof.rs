@@ -132,14 +132,49 @@ impl Evidence<'_> {
         frontier(self.old, starts, |block| block != goal && is_passable(block)).contains(&goal)
     }
 
-    /// The innermost old loop that no cycle of the new one can leave and enter again.
-    fn loop_around_all_cycles(&self, of: u32, source: u32) -> Option<u32> {
-        let old = self.old;
-        let witnesses = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
+    /// Tells whether a cycle of the new loop may stand for a path through an old block, and yet pass no
+    /// witness of it. That is so if the block was deleted, or an edge now goes past it.
+    fn may_pass_unseen(&self, of: u32) -> impl Fn(u32) -> bool {
         let may_skip = !self.profile.promises(KEEPS_PATHS)
             && self.new.blocks_of(of).any(|block| self.has_other_edges(block));
         let has_new_effect =
             self.new.blocks_of(of).any(|block| self.traces[block as usize].has_new_effect);
+        move |block: u32| {
+            self.survivors.and_then(|all| all[block as usize]).is_none_or(|now| {
+                may_skip && (!self.traces[now as usize].has_old_effect || has_new_effect)
+            })
+        }
+    }
+
+    /// The blocks of those cycles of the new loop that stand for paths within the old blocks `part`.
+    /// `None` if there is no such cycle, or one of them may leave the part and come back unseen.
+    pub fn cycles_within(&self, of: u32, part: &FxHashSet<u32>) -> Option<FxHashSet<u32>> {
+        let (old, new, may_pass_unseen) = (self.old, self.new, self.may_pass_unseen(of));
+        let exits = part.iter().flat_map(|&it| old.successors(it)).filter(|it| !part.contains(it));
+        let seen_first = frontier(old, exits, |it| !part.contains(&it) && may_pass_unseen(it));
+        if !seen_first.is_disjoint(part) {
+            return None;
+        }
+        let mut edges: Vec<(u32, u32)> = new
+            .blocks_of(of)
+            .filter(|&block| self.witnesses(block).all(|it| part.contains(&it.block)))
+            .flat_map(|from| new.successors(from).map(move |to| (to, from)))
+            .collect();
+        edges.sort_unstable();
+        let (header, mut found) = (new.get(of).header, FxHashSet::default());
+        let mut work: Vec<u32> = vec![header];
+        while let Some(to) = work.pop() {
+            let rest = &edges[edges.partition_point(|edge| edge.0 < to)..];
+            let before = rest.iter().take_while(|edge| edge.0 == to).map(|edge| edge.1);
+            work.extend(before.filter(|&from| found.insert(from) && from != header));
+        }
+        found.contains(&header).then_some(found)
+    }
+
+    /// The innermost old loop that no cycle of the new one can leave and enter again.
+    fn loop_around_all_cycles(&self, of: u32, source: u32) -> Option<u32> {
+        let old = self.old;
+        let witnesses = || self.new.blocks_of(of).flat_map(|block| self.witnesses(block));
         let has_new_counter = self.traces[self.new.get(of).header as usize].has_new_counter;
         // Each iteration of a loop with a counter changes its phi, which this loop cannot do from outside.
         let counts_outside = |block: u32| {
@@ -147,13 +182,9 @@ impl Evidence<'_> {
                 && old.outwards(Some(source)).any(|around| old.get(around).header == block)
                 && !has_new_counter
         };
-        // A cycle leaves no witness of a block that was deleted, or that an edge now goes past.
-        let leaves_no_witness = |block: u32| match self.survivors.map(|all| all[block as usize]) {
-            Some(_) if counts_outside(block) => false,
-            Some(Some(now)) => {
-                may_skip && (!self.traces[now as usize].has_old_effect || has_new_effect)
-            }
-            Some(None) | None => true,
+        let may_pass_unseen = self.may_pass_unseen(of);
+        let leaves_no_witness = |block: u32| {
+            may_pass_unseen(block) && !(self.survivors.is_some() && counts_outside(block))
         };
         let is_copy = self.profile.hints(COPIES_LOOPS)
             && !self.profile.hints(UNROLLS)

@@ -46,7 +46,7 @@ impl<'a> Books<'a> {
             return;
         }
         let fate = fate(status, ending);
-        self.ledger.count(kind, fate);
+        self.ledger.count(self.labels.kind(kind), fate);
         // The user has heard of a stale claim already.
         if fate == Fate::Lost && status != Status::STALE {
             self.ledger.tell_lost(self.labels.kind(kind), status.kind(), self.pass, site());

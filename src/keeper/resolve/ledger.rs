@@ -104,7 +104,7 @@ impl std::fmt::Display for Site {
 /// The name under which losses are remarked on.
 const REMARKS: &str = "passwright";
 
-/// How many warnings each fact gets, unless `PW_WARNINGS` says otherwise.
+/// How many warnings of losses each fact gets, unless `PW_WARNINGS` says otherwise.
 const WARNINGS: usize = 3;
 
 #[derive(Default)]
@@ -115,15 +115,15 @@ pub(in crate::keeper) struct Ledger {
     losses: BTreeSet<Loss>,
     /// The stale claims that the user has been told of.
     pub(super) stale: FxHashSet<(u32, Entry<'static>)>,
-    /// The places that each fact has had a warning for.
-    warned: FxHashMap<String, FxHashSet<String>>,
+    /// The places that each fact has had a warning for: of a loss, and of a macro that stated it in vain.
+    warned: FxHashMap<String, (FxHashSet<String>, FxHashSet<String>)>,
     /// Whether it only records, and gives no warning.
     pub is_silent: bool,
 }
 
 impl Ledger {
     pub fn tally(&self, kind: &Kind) -> Tally {
-        let mut tally = self.tallies.get(&kind.kind.number).copied().unwrap_or_default();
+        let mut tally = self.tallies.get(&kind.account).copied().unwrap_or_default();
         tally.lost += self.unplaced.get(&kind.title).copied().unwrap_or(0);
         tally
     }
@@ -132,8 +132,8 @@ impl Ledger {
         self.losses.iter()
     }
 
-    pub(super) fn count(&mut self, kind: u32, fate: Fate) {
-        let tally = self.tallies.entry(kind).or_default();
+    pub(super) fn count(&mut self, kind: &Kind, fate: Fate) {
+        let tally = self.tallies.entry(kind.account).or_default();
         *match fate {
             Fate::Merged => &mut tally.merged,
             Fate::Gone => &mut tally.gone,
@@ -156,7 +156,7 @@ impl Ledger {
     pub fn note_unplaced(&mut self, fact: String, place: String, why: &str) {
         *self.unplaced.entry(fact.clone()).or_default() += 1;
         let message = format!("fact `{fact}` was not set: {why}");
-        self.warn(&fact, Some(&place), &message);
+        self.warn(&fact, Some(&place), &message, false);
         self.losses.insert(Loss { fact, place: Some(place), message });
     }
 
@@ -173,13 +173,13 @@ impl Ledger {
         }
         let place = site.place();
         if warns {
-            self.warn(&kind.title, place.as_deref(), &message);
+            self.warn(&kind.title, place.as_deref(), &message, true);
         }
         self.losses.insert(Loss { fact: kind.title.clone(), place, message });
     }
 
     /// clang has no warning for plugins that `-Werror` leaves alone, so this goes past the host.
-    fn warn(&mut self, fact: &str, place: Option<&str>, message: &str) {
+    fn warn(&mut self, fact: &str, place: Option<&str>, message: &str, is_rationed: bool) {
         if self.is_silent {
             return;
         }
@@ -187,10 +187,13 @@ impl Ledger {
             .ok()
             .and_then(|text| text.parse().ok())
             .unwrap_or(WARNINGS);
-        let places = self.warned.entry(fact.to_owned()).or_default();
+        let (rationed, others) = self.warned.entry(fact.to_owned()).or_default();
+        let places = if is_rationed { rationed } else { others };
         let start = place.map(|place| format!("{place}: ")).unwrap_or_default();
         let line = match places.insert(place.unwrap_or(message).into()).then_some(places.len()) {
-            Some(count) if count <= most => format!("{start}warning: {message}\n"),
+            Some(count) if count <= most || (most > 0 && !is_rationed) => {
+                format!("{start}warning: {message}\n")
+            }
             Some(count) if count == most + 1 && most > 0 => {
                 format!("note: there are more such warnings; `pw-require<{fact}>` lists them all\n")
             }

@@ -61,32 +61,28 @@ pub(in crate::keeper) fn operand(
 /// Rule `block`: the fact stays with its block, or goes where the block's code went.
 pub(in crate::keeper) struct Blocks<'a> {
     diff: &'a Diff,
-    sides: OnceCell<[FxHashMap<Id, &'a [Id]>; 2]>,
+    old_code: OnceCell<FxHashMap<Id, &'a [Id]>>,
+    terminators: OnceCell<FxHashMap<Id, Id>>,
 }
 
 impl<'a> Blocks<'a> {
     pub fn new(diff: &'a Diff) -> Self {
-        Self { diff, sides: OnceCell::new() }
+        Self { diff, old_code: OnceCell::new(), terminators: OnceCell::new() }
     }
 
     /// The terminator that must now hold the facts of `block`.
     pub fn holder(&self, block: Id) -> Option<Id> {
         let diff = self.diff;
-        let [before, after] = self.sides.get_or_init(|| {
-            [
-                diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect(),
-                diff.blocks(),
-            ]
-        });
+        let old_code = || diff.layouts().flat_map(|it| diff.blocks_in(&it.before)).collect();
         let code = || {
-            before
-                .get(&block)?
-                .iter()
-                .rev()
-                .find(|&&id| diff[id].is_alive)
-                .map(|&id| diff[id].parent)
+            let code = self.old_code.get_or_init(old_code).get(&block)?.iter();
+            code.rev().find(|&&id| diff[id].is_alive).map(|&id| diff[id].parent)
         };
-        let now = if diff[block].is_alive { block } else { code()? };
-        after.get(&now)?.last().copied().filter(|&id| diff[id].opcode.is_terminator())
+        let terminators = self.terminators.get_or_init(|| {
+            let all = diff.layouts().flat_map(|layout| layout.after.iter().copied());
+            let ends = all.filter(|&id| diff[id].is_alive && diff[id].opcode.is_terminator());
+            ends.map(|id| (diff[id].parent, id)).collect()
+        });
+        terminators.get(&if diff[block].is_alive { block } else { code()? }).copied()
     }
 }

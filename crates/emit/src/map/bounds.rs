@@ -16,7 +16,7 @@ use super::{
     cycles::Cycle,
     steps::{Paths, Point, Step, Trips, UNMATCHED},
 };
-use crate::limits::{Limit, Limits};
+use crate::limits::{InnerLimit, Limit, Limits};
 
 /// Why a machine loop has no bound.
 type Reason = String;
@@ -27,6 +27,7 @@ pub(super) struct Prover<'a, 'ir> {
     pub paths: Paths<'a, 'ir>,
     pub loops: LoopInfo<'a, 'ir>,
     pub limits: &'a Limits<'ir>,
+    pub inner_limits: FxHashMap<Loop<'ir>, InnerLimit<'ir>>,
 }
 
 /// Some of the edges to the header of an IR loop.
@@ -94,7 +95,10 @@ impl<'ir> Prover<'_, 'ir> {
         found.push(within);
 
         let (counted, excess) = self.edges_to_count(steps, within, &passed).ok_or(UNMATCHED)?;
-        let Limit { most, basis } = self.most_edges(within, &counted)?;
+        let inner = self.inner_limits.get(&within).filter(|_| counted == [Edges::Back(within)]);
+        let starts = steps.iter().map(|step| self.paths.block_of(step.from));
+        let inner = inner.and_then(|inner| inner.on_path(starts, &passed));
+        let Limit { most, basis } = inner.map_or_else(|| self.most_edges(within, &counted), Ok)?;
         Ok(Limit { most: most.checked_add(excess).ok_or_else(too_large)?, basis })
     }
 

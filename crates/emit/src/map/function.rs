@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use passwright::{
-    Bound,
+    Bound, InnerBound,
     fact::{Carrier, Listed},
     prelude::*,
 };
@@ -102,7 +102,9 @@ pub(super) fn make<'ir>(
             Carrier::Loop(of) if loops.iter().any(|it| it.covered_by(of, 0).is_some()) => {
                 // Only a bound has a proof, and the machine loops hold that themselves.
                 let each = (0..).zip(&loops).filter_map(|(index, it)| it.covered_by(of, index));
-                for covers in each.filter(|_| fact.name != Bound::NAME) {
+                for covers in
+                    each.filter(|_| ![Bound::NAME, InnerBound::NAME].contains(&&*fact.name))
+                {
                     placed.push(map::Fact {
                         stale: fact.kind == Kind::Claim,
                         ..mapped(fact, covers)

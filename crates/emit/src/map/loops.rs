@@ -13,7 +13,7 @@ use super::{
     numbering::Numbering,
     steps::Paths,
 };
-use crate::limits::{Lack, Limit, limits};
+use crate::limits::{InnerLimit, Lack, Limit, limits};
 
 pub(super) struct MachineLoop<'ir> {
     pub mapped: map::Loop,
@@ -51,7 +51,14 @@ pub(super) fn machine_loops<'ir>(
     }
     let (loops, limits) = (m.get_for::<LoopInfo>(function)?, &limits(m, function)?);
     let is_worthwhile = has_facts || limits.values().any(|it| !matches!(it, Err(Lack::Nothing)));
-    let mut prover = is_worthwhile.then(|| Prover { paths: Paths::new(ir, layout), loops, limits });
+    let inner_limit = |&of: &Loop<'ir>| InnerLimit::of(m, of).map(|it| Some((of, it?))).transpose();
+    let inner_limits = limits.keys().filter_map(inner_limit).collect::<Result<_>>()?;
+    let mut prover = is_worthwhile.then(|| Prover {
+        paths: Paths::new(ir, layout),
+        loops,
+        limits,
+        inner_limits,
+    });
     let each = |cycle: &Cycle| {
         let failed = |why: &str| Proof { within: Vec::new(), bound: Err(why.into()) };
         let Proof { within, bound } = match &mut prover {
