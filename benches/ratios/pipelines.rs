@@ -12,8 +12,12 @@ use crate::setup::*;
 
 type Measure = fn(&Plugins) -> Result<()>;
 
-pub const ROWS: [(&str, Measure); 3] =
-    [("keeper", keeper), ("big-function", big_function), ("release", release)];
+pub const ROWS: [(&str, Measure); 4] = [
+    ("keeper", keeper),
+    ("one-bound", one_bound),
+    ("big-function", big_function),
+    ("release", release),
+];
 
 const O2: &str = "default<O2>";
 
@@ -76,6 +80,22 @@ fn compare(plugins: &Plugins, name: &str, module: &Path) -> Result<()> {
 
 fn keeper(plugins: &Plugins) -> Result<()> {
     crate::PROGRAMS.iter().try_for_each(|name| compare(plugins, name, &program(name, UNOPTIMIZED)?))
+}
+
+/// Each function with a loop has one bound. The stock side has the same metadata, and ignores it.
+fn one_bound(plugins: &Plugins) -> Result<()> {
+    let work = tempfile::tempdir_in(SCRATCH)?;
+    let (bounded, nowhere) = (work.path().join("bounded"), Path::new("/dev/null"));
+    for name in crate::PROGRAMS {
+        let module = program(name, UNOPTIMIZED)?;
+        output(&mut opt(Some(&plugins.probe), "bound-one-loop", &module, &bounded))?;
+        let [stock, keeping] = race([
+            opt(None, O2, &bounded, nowhere),
+            opt(Some(&plugins.ready_made), O2, &bounded, nowhere),
+        ])?;
+        println!("{name}: keeping takes {:.3} times the time", keeping.seconds / stock.seconds);
+    }
+    Ok(())
 }
 
 fn big_function(plugins: &Plugins) -> Result<()> {

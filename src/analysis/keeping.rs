@@ -137,11 +137,7 @@ impl<'ir> Scope<'ir> {
                 self.run.keeping.loops.borrow_mut().insert(function.raw(), (state, changes));
                 return false;
             }
-            self.run
-                .keeping
-                .loops
-                .borrow_mut()
-                .insert(function.raw(), (Loops::Settled, changes + 1));
+            self.run.keeping.loops.borrow_mut().insert(function.raw(), (Loops::Settled, changes));
         }
         true
     }
@@ -193,7 +189,7 @@ impl<'ir> Scope<'ir> {
         let is_plain = source != function && !self.run.tell_keeper(Request::HasLoopFacts(source));
         if !is_plain && self.state(source).0 != Loops::WithoutFacts {
             self.settle_loops(function);
-            self.begin(function, Some(source), true, self.state(function).1.saturating_sub(1));
+            self.begin(function, Some(source), true, self.state(function).1);
         }
         let outcome = edit();
         if !is_plain {

@@ -140,8 +140,8 @@ impl<'ir> FunctionCx<'ir> {
     ) -> Result<()> {
         self.check_erasable(insts)?;
         for &end in insts.iter().filter(|inst| inst.is_terminator()) {
-            self.change_cfg_freely()?;
             self.scope.facts().lift_block_facts(end)?;
+            self.change_cfg_freely()?;
         }
         self.unlink_all(insts, events);
         Ok(())

@@ -107,7 +107,8 @@ pub(super) fn check_module(module: Module<'static>, books: &mut Books<'_>) {
             _ => holds_on_module(module, status),
         };
         for entry in labels.entries(kind, node) {
-            if is_sealed(entry.status) && !books.has_told(kind, entry) && !holds(entry.status) {
+            if is_sealed(entry.status) && !books.has_told(kind, entry, None) && !holds(entry.status)
+            {
                 books.note_stale(kind, entry, Site::new(&carrier.to_string(), None, entry.source));
             }
         }
@@ -129,8 +130,11 @@ fn open_claims(held: &[Held], books: &Books<'_>) -> Vec<(Value<'static>, Claim)>
     let all = held.iter().flat_map(|&(holder, kind, node)| {
         books.labels.entries(kind, node).into_iter().map(move |entry| (holder, (kind, entry)))
     });
-    all.filter(|&(_, (kind, entry))| is_sealed(entry.status) && !books.has_told(kind, entry))
-        .collect()
+    all.filter(|&(holder, (kind, entry))| {
+        let function = holder.as_function().or_else(|| holder.parent_function());
+        is_sealed(entry.status) && !books.has_told(kind, entry, function)
+    })
+    .collect()
 }
 
 fn stale(

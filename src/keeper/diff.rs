@@ -161,6 +161,8 @@ pub(super) struct Changes {
     pub deleted_functions: Vec<u32>,
     /// Each function that was merged into another, with that one.
     pub merged_functions: Vec<(u32, u32)>,
+    /// The functions that another may have been merged into.
+    pub possible_survivors: Vec<u32>,
     /// A line and column for each instruction, if the pass gives its copies new locations.
     pub positions: Vec<(Id, u64)>,
     /// The function and number of each argument that replaced an instruction.

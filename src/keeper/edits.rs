@@ -97,7 +97,8 @@ pub(super) struct Editing {
     reports: Observer,
     edited: FxHashMap<Function<'static>, Edited>,
     symbols: Symbols,
-    recorded: Vec<FunctionId>,
+    /// Each with its entry block at that time.
+    recorded: Vec<(FunctionId, Block<'static>)>,
 }
 
 fn profile(is_harmless: bool) -> Profile {
@@ -162,7 +163,7 @@ impl Editing {
                     // Those are followed apart.
                     record.loops.take_if(|_| self.edited.contains_key(&function));
                     session.inventory.put(function, record);
-                    self.recorded.push(function.id());
+                    self.recorded.extend(function.entry().map(|entry| (function.id(), entry)));
                 }
                 None => self.symbols.note([symbol], &session.labels),
             },
@@ -178,8 +179,10 @@ impl Editing {
         let changes = std::mem::take(&mut self.symbols).changes(self.module, false);
         resolve::follow_symbols(&changes, profile, |_| false, books);
         session.inventory.close_deleted(profile, books);
-        for function in self.recorded.drain(..).filter_map(|id| id.get(self.module)) {
-            session.inventory.verify_edited(function, endings::symbol(profile, false), books);
+        for recorded in
+            self.recorded.drain(..).filter_map(|it| Some((it.0.get(self.module)?, it.1)))
+        {
+            session.inventory.verify_edited(recorded, endings::symbol(profile, false), books);
         }
     }
 

@@ -34,7 +34,6 @@ struct Slot {
     record: Record,
     /// Empty if the function has no facts.
     name: String,
-    handle: u32,
     /// What [`Inventory::epoch`] was when it was last known to be true.
     epoch: u32,
 }
@@ -43,8 +42,9 @@ struct Slot {
 pub(super) struct Inventory {
     slots: FxHashMap<Block<'static>, Slot>,
     watch: Watch,
-    /// The block of each handle.
+    /// The block of each handle, and those of them that are alive.
     entries: Vec<Block<'static>>,
+    handled: FxHashSet<Block<'static>>,
     deleted: Vec<Slot>,
     /// The functions that may lack a record. `None` stands for all.
     missing: Option<Vec<FunctionId>>,
@@ -105,12 +105,13 @@ fn close_all(
 
 impl Inventory {
     pub fn new() -> Self {
-        let (slots, entries, deleted, missing, unwritten) = Default::default();
+        let (slots, entries, handled, deleted, missing, unwritten) = Default::default();
         let (watch, suspect) = (Watch::new(), "an earlier tool".into());
         Self {
             slots,
             watch,
             entries,
+            handled,
             deleted,
             missing,
             unwritten,
@@ -124,9 +125,8 @@ impl Inventory {
         // SAFETY: the events are used only here.
         for event in unsafe { self.watch.events() }.iter().filter(|it| it.happening == PW_DELETED) {
             let entry = self.entries[event.number as usize];
-            if self.slots.get(&entry).is_some_and(|slot| slot.handle == event.number) {
-                self.deleted.extend(self.slots.remove(&entry));
-            }
+            self.handled.remove(&entry);
+            self.deleted.extend(self.slots.remove(&entry));
         }
     }
 
@@ -178,15 +178,16 @@ impl Inventory {
     pub fn put(&mut self, function: Function<'static>, record: Record) {
         let Some(entry) = function.entry() else { return };
         self.listen();
-        let handle = self.entries.len() as u32;
-        self.watch.add(*entry, handle);
-        self.watch.start();
-        self.entries.push(entry);
+        if self.handled.insert(entry) {
+            self.watch.add(*entry, self.entries.len() as u32);
+            self.watch.start();
+            self.entries.push(entry);
+        }
         self.has_labels |= record.has_labels;
         self.unwritten
             .extend(record.loops.as_ref().and_then(|it| it.unwritten.as_ref()).map(|_| entry));
         let name = if record.is_empty() { String::new() } else { function.name() };
-        self.slots.insert(entry, Slot { record, name, handle, epoch: self.epoch });
+        self.slots.insert(entry, Slot { record, name, epoch: self.epoch });
     }
 
     /// Drops the record of a function whose facts are about to change in ways that are accounted for.
@@ -196,14 +197,15 @@ impl Inventory {
     }
 
     /// Enters the facts that have gone since the record was made, and drops the record.
+    /// `entry` was the function's entry block then.
     pub fn verify_edited(
         &mut self,
-        function: Function<'static>,
+        (function, entry): (Function<'static>, Block<'static>),
         ending: Option<Ending>,
         books: &mut Books<'_>,
     ) {
         self.listen();
-        if let Some(slot) = function.entry().and_then(|entry| self.slots.remove(&entry)) {
+        if let Some(slot) = self.slots.remove(&entry) {
             slot.close_missing(function, &survey(function, &mut self.watch, books), ending, books);
         }
     }
@@ -283,7 +285,9 @@ impl Inventory {
         for Slot { record, name, .. } in self.deleted.drain(..).filter(|it| !it.record.is_empty()) {
             let ending = endings::symbol(profile, record.was_inlined);
             let items = record.items.into_iter().map(|item| (item.1, item.2));
-            close_all(record.own.into_iter().chain(items), ending, &name, books);
+            close_all(items, ending, &name, books);
+            let own_ending = endings::function(profile, record.was_inlined);
+            close_all(record.own.into_iter(), own_ending, &name, books);
             record.loops.iter().for_each(|loops| loops.close(ending, None, books));
         }
     }
@@ -300,7 +304,8 @@ impl Slot {
         let found: FxHashSet<(Value<'static>, u32)> =
             now.items.iter().map(|it| (it.0, it.1)).collect();
         let missing = self.record.items.iter().filter(|it| !found.contains(&(it.0, it.1)));
-        close_all(missing.map(|it| (it.1, it.2)), ending, &self.name, books);
+        let own = self.record.own.iter().filter(|old| now.own.iter().all(|it| it.0 != old.0));
+        close_all(missing.map(|it| (it.1, it.2)).chain(own.copied()), ending, &self.name, books);
         self.record
             .loops
             .iter()

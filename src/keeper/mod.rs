@@ -1,7 +1,7 @@
 //! The keeper: carries facts across passes that know nothing of them. `docs/keeper.md` lists its
 //! rules.
 //!
-//! `schedule` decides when to look, by what `profile` knows of each pass. Then there are three steps:
+//! `work` decides when to look, by what `profile` knows of each pass. Then there are three steps:
 //!
 //! 1. `observe` writes down what the pass did, as a `diff`. The `edits` of a Rust pass say so themselves.
 //! 2. `rules` propose where each label belongs, or why it may end. They are pure functions of the diff.
@@ -30,10 +30,10 @@ mod profile;
 mod reach;
 mod resolve;
 mod rules;
-mod schedule;
 mod session;
 mod unit;
 mod wide;
+mod work;
 
 pub(crate) use edits::{Event, Request};
 pub use resolve::{Loss, Tally};
@@ -43,8 +43,8 @@ pub(crate) use unit::functions_of;
 use self::{
     labels::Knowledge,
     profile::{Pass, Schedule},
-    schedule::Work,
     unit::Unit,
+    work::Work,
 };
 use crate::{fact::erased::FactType, ffi::*, ir::*};
 

@@ -32,6 +32,8 @@ set! {
         IGNORES_LOCATIONS = 2,
         /// What it deletes without a replacement was dead.
         DELETES_ONLY_DEAD_CODE = 3,
+        /// It never gives the work of one function to an equal one.
+        MERGES_NO_FUNCTIONS = 4,
     }
 }
 
@@ -87,7 +89,8 @@ impl Profile {
 
 pub(super) const UNKNOWN_PASS: Profile = Profile { promises: Promises(0), hints: Hints(0) };
 /// It may thread jumps, and must see real locations.
-pub(super) const CORRECT: Profile = UNKNOWN_PASS.promise(KEEPS_EFFECTS);
+pub(super) const CORRECT: Profile =
+    UNKNOWN_PASS.promise(KEEPS_EFFECTS).promise(MERGES_NO_FUNCTIONS);
 const THREADER: Profile = CORRECT.promise(IGNORES_LOCATIONS);
 pub(super) const UNTRACED: Profile = CORRECT.promise(KEEPS_PATHS);
 pub(super) const PLAIN: Profile = UNTRACED.promise(IGNORES_LOCATIONS);
@@ -218,7 +221,11 @@ const PROFILES: &[(Schedule, Profile, &str)] = {
         (SPARSE, TIDIER.promise(IGNORES_LOCATIONS), "DeadArgumentElimination GlobalOpt"),
         (SPARSE, TIDIER.hint(COPIES_LOOPS), "IPSCCP"),
         (Watch(Tables, Nothing), PLAIN, "RelLookupTableConverter"),
-        (Watch(Code, CodeFacts), UNTRACED, "MergeFunctions"),
+        (
+            Watch(Code, CodeFacts),
+            UNKNOWN_PASS.promise(KEEPS_EFFECTS).promise(KEEPS_PATHS),
+            "MergeFunctions",
+        ),
         (
             SPARSE,
             UNTRACED,

@@ -25,12 +25,16 @@ pub(super) fn reached(pass: &Pass, unit: Unit, module: Module<'static>) -> Vec<F
     module.definitions().into_iter().filter(|f| users.contains(f)).collect()
 }
 
-/// A pass that changes the parameters of a local function rebuilds its calls.
+/// A pass that changes the parameters of a local function rebuilds its calls, and one that elides a
+/// coroutine's frame inlines it into its callers.
 fn with_callers(pass: &Pass, mut functions: Vec<Function<'static>>) -> Vec<Function<'static>> {
     let has_pointer = |f: Function<'static>| f.arguments().iter().any(|it| it.ty().is_pointer());
+    let elides =
+        pass.reach() == Some(Reach::CodeWith(Feature::Coroutines)) && pass.profile.hints(INLINES);
     let may_change = |f: &&Function<'static>| {
-        f.linkage().is_local()
-            && (pass.is_unknown() || (pass.profile.hints(PROMOTES_ARGUMENTS) && has_pointer(**f)))
+        let may_rebuild =
+            pass.is_unknown() || (pass.profile.hints(PROMOTES_ARGUMENTS) && has_pointer(**f));
+        elides || (may_rebuild && f.linkage().is_local())
     };
     let calls = functions.iter().filter(may_change).flat_map(|f| f.uses());
     let callers: Vec<Function<'static>> = calls.map(|slot| slot.inst.function()).collect();

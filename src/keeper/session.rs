@@ -338,7 +338,11 @@ impl Session {
     }
 
     fn settle_merged_functions(&mut self, pass: &Pass) {
-        for (gone, survivor) in self.observer.diff.changes.merged_functions.clone() {
+        let changes = &self.observer.diff.changes;
+        let known = changes.merged_functions.iter().map(|it| (Some(it.0), it.1));
+        let all =
+            Vec::from_iter(known.chain(changes.possible_survivors.iter().map(|&it| (None, it))));
+        for (gone, survivor) in all {
             let Some(function) = self.observer.function(survivor) else { continue };
             for held in self.claims_of(survivor, function) {
                 let stale = claims::made_stale(held, function, books!(self, &pass.name));
@@ -347,9 +351,10 @@ impl Session {
                     None => attach(held.0, held.1, stale),
                 }
             }
-            if let (Some(gone), Some(survivor)) =
-                (self.watched[gone as usize].take(), &mut self.watched[survivor as usize])
-            {
+            // A function that is still there keeps its facts.
+            let gone = gone.filter(|&gone| self.observer.function(gone).is_none());
+            let gone = gone.and_then(|gone| self.watched[gone as usize].take()).unwrap_or_default();
+            if let Some(survivor) = &mut self.watched[survivor as usize] {
                 survivor.loops.absorb(gone.loops, function, books!(self, &pass.name));
             }
         }

@@ -106,6 +106,7 @@ impl Wide {
                 true => self.symbols.hide(globals, labels),
                 false => self.symbols.note(globals, labels),
             }
+            self.symbols.note_namesakes(self.module);
         }
     }
 

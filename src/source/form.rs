@@ -6,16 +6,9 @@
 use super::{
     extent::{closure, is_code},
     meant::Statement,
+    stated::Form,
 };
 use crate::ir::*;
-
-#[derive(Clone, Copy, Default)]
-pub(super) struct Form {
-    /// It is a `do` loop, so each pass through the header starts the body.
-    pub is_tested_last: bool,
-    /// Each iteration that does not leave the loop by an edge is sure to start the body.
-    pub counts_body: bool,
-}
 
 impl Form {
     pub fn of<'ir>(of: Loop<'ir>, statement: &Statement<'_, 'ir>) -> Self {

@@ -6,7 +6,6 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::{
     Bound, BoundSource,
-    form::Form,
     text::{Note, Subject, Text},
 };
 use crate::{
@@ -111,6 +110,15 @@ pub(super) enum Share {
     Bits,
     /// It copies a struct that holds the field, and so only serves the field's own accesses.
     Part,
+}
+
+/// What is proved of a marked loop.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Form {
+    /// It is a `do` loop, so each pass through the header starts the body.
+    pub is_tested_last: bool,
+    /// Each iteration that does not leave the loop by an edge is sure to start the body.
+    pub counts_body: bool,
 }
 
 /// A stated fact, and one of the carriers that it goes on.

@@ -7,12 +7,12 @@ use rustc_hash::FxHashMap;
 
 use super::{
     extent::{self, Positions, is_code},
-    form::Form,
     layout,
     marker::{Marker, straight_on},
     marks::Handlers,
     meant::{Flow, Statement},
     openmp,
+    stated::Form,
     stated::{Placement, Stated},
     text::Subject,
 };

@@ -247,6 +247,12 @@ passwright::plugin!("probe", |r| {
     r.function_pass_with("update-often", |times: Vec<u32>| {
         Ok(move |f: &mut FunctionCx<'_>| update_often(f, times[0]))
     });
+    r.function_pass("bound-one-loop", || {
+        |f: &mut FunctionCx<'_>| match f.get::<LoopInfo>()?.loops().first() {
+            Some(&first) => Ok(f.set_fact(first, passwright::Bound(1_000_000))?),
+            None => Ok(()),
+        }
+    });
     r.loop_pass("each-loop", || {
         |l: &mut LoopCx<'_>| {
             eprintln!("loop in {}", l.name());

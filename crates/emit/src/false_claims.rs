@@ -7,7 +7,7 @@ use passwright::{Bound, BoundSource, prelude::*};
 
 use crate::limits::{Code, Excess};
 
-/// `told` has the places that have had a warning, since the optimizer copies loops.
+/// `told` has the macros that have had a warning, since the optimizer copies loops.
 pub(crate) fn correct(m: &mut ModuleCx<'_>, told: &mut BTreeSet<String>) -> Result<()> {
     if !m.read(|m| Ok(m.has_facts()?))? {
         return Ok(());
@@ -17,11 +17,10 @@ pub(crate) fn correct(m: &mut ModuleCx<'_>, told: &mut BTreeSet<String>) -> Resu
             for of in m.get_for::<LoopInfo>(function)?.loops() {
                 let Some(Found::Current(Bound(claimed))) = m.find_fact(of)? else { continue };
                 let Some(excess) = Code::of(m, function)?.excess(of, claimed) else { continue };
-                let place = m.fact::<BoundSource>(of)?.map_or_else(
-                    || crate::source_file(function),
-                    |BoundSource { file, line }| format!("{file}:{line}"),
-                );
-                if told.insert(place.clone()) {
+                let stated =
+                    m.fact::<BoundSource>(of)?.map(|at| format!("{}:{}", at.file, at.line));
+                if stated.clone().is_none_or(|place| told.insert(place)) {
+                    let place = stated.unwrap_or_else(|| crate::source_file(function));
                     warn(&place, function, claimed, &excess);
                 }
                 m.set_fact(of, Bound(excess.back_edges))?;

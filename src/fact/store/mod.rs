@@ -215,7 +215,8 @@ impl<'ir> FactStore<'ir> {
     pub fn remove<F: Fact>(&self, carrier: Carrier<'ir>) -> Result<()> {
         let Cache { kind, slots, .. } = self.cache::<F>(carrier)?;
         self.write_entry(kind, carrier, None).map_err(|why| error(kind, carrier, why))?;
-        slots.borrow_mut().insert(Key::of(carrier), Slot::written(carrier));
+        // An edit looks for carriers in the IR, so the next value must go there.
+        slots.borrow_mut().insert(Key::of(carrier), Slot::unread(carrier, false));
         Ok(())
     }
 

@@ -63,7 +63,9 @@ impl After<'_> {
                     unproved.for_each(|fact| fact.make_stale(function, books));
                     update_all(&mut facts, old, origin, function, books);
                     if let Some((fact, joined)) = inner {
-                        facts.retain(|other| other.kind != fact.kind);
+                        if let Some(other) = facts.iter().position(|it| it.kind == fact.kind) {
+                            facts.remove(other).close(None, Some(function), books);
+                        }
                         facts.push(fact);
                         included.extend(joined);
                     }

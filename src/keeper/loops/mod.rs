@@ -232,7 +232,7 @@ impl Loops {
             let Some(pace) = &mut table.paces[of] else { continue };
             let code = Code { nest: &table.nest, blocks: &self.state.blocks, of: of as u32 };
             let mut origin = Origin::with(of as u32, LoopChange::Rewritten);
-            let (now, is_kept) = pace.follow(code, Relation::SameBlocks, !books.is_editing);
+            let (now, is_kept) = pace.follow(code, Relation::SameLoop, !books.is_editing);
             (*pace, origin.steps) = (now, origin.steps.filter(|_| is_kept));
             let mut facts = std::mem::take(&mut table.facts[of]);
             update_all(&mut facts, table, &origin, function, books);

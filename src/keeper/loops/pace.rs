@@ -30,7 +30,7 @@ pub(super) struct Code<'a> {
 
 /// A loop's exits and steps at one moment.
 pub(super) struct Pace {
-    /// Only for hashing, until the CFG changes.
+    /// Only for comparing.
     exits: SmallVec<[Inst<'static>; 2]>,
     /// Of the exits, and of the arithmetic that decides them.
     hash: u64,
@@ -171,8 +171,6 @@ fn is_made_of(value: Value<'static>, known: &Values, depth: usize) -> bool {
 /// How much a pass may have changed a loop.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Relation {
-    /// No block or edge of its function has changed.
-    SameBlocks,
     SameLoop,
     /// It is a copy, so it has values of its own.
     Copy,
@@ -193,14 +191,15 @@ impl Pace {
         relation: Relation,
         keeps_effects: bool,
     ) -> (Rc<Self>, bool) {
-        let exits =
-            if relation == Relation::SameBlocks { self.exits.clone() } else { code.exits() };
+        let exits = code.exits();
         let hash = hash(&exits);
         if hash == self.hash && exits == self.exits {
             return (self.clone(), true);
         }
         let (now, tests) = code.read(exits, hash);
-        let is_kept = self.is_kept_by(&now, &tests, code, relation)
+        // LLVM removes a loop's last exit only if no run takes it, but an edit may be wrong.
+        let is_shut = !keeps_effects && now.exits.is_empty() && !self.exits.is_empty();
+        let is_kept = (!is_shut && self.is_kept_by(&now, &tests, code, relation))
             || (keeps_effects && self.is_observable && now.is_observable);
         (Rc::new(now), is_kept)
     }

@@ -229,6 +229,7 @@ impl Changes {
             &mut self.deleted,
             &mut self.dropped,
             &mut self.deleted_functions,
+            &mut self.possible_survivors,
             &mut self.replaced,
             &mut self.copied,
             &mut self.hoisted,

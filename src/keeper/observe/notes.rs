@@ -121,18 +121,40 @@ impl Observer {
         self.listen(labels);
     }
 
-    /// Notes which watched function each deleted one was merged into. `entries` has their numbers.
+    /// Notes which function does the work of each one that was merged. Where nothing shows that, it may be
+    /// any with the same instructions. All must be watched, and `entries` has their numbers.
     pub fn note_merged(
         &mut self,
         changes: &[(OldSymbol, Change)],
         entries: &FxHashMap<Block<'static>, u32>,
     ) {
+        let outline = |body: u32| {
+            let code = self.diff.layouts[body as usize].after.iter();
+            code.fold(0, |sum: u64, &id| {
+                sum.wrapping_add(FxBuildHasher.hash_one(self.diff[id].opcode))
+            })
+        };
+        let (mut merged, mut untraced) =
+            (Vec::<(u32, u32)>::new(), FxHashMap::<u64, Vec<u32>>::default());
         for (old, change) in changes {
-            let Change::Deleted(heirs) = change else { continue };
-            let survivor = heirs.iter().find_map(|heir| self.number_of(heir.as_function()?));
-            let gone = old.entry.and_then(|entry| entries.get(&entry).copied());
-            self.diff.changes.merged_functions.extend(gone.zip(survivor));
+            let heirs = match change {
+                Change::Deleted(heirs) => &heirs[..],
+                Change::Bypassed(_, heir) => heir.as_slice(),
+                Change::Kept(_) | Change::Rebuilt(..) => continue,
+            };
+            let Some(&gone) = old.entry.and_then(|entry| entries.get(&entry)) else { continue };
+            match heirs.iter().find_map(|heir| self.number_of(heir.as_function()?)) {
+                Some(survivor) => merged.push((gone, survivor)),
+                None => untraced.entry(outline(gone)).or_default().push(gone),
+            }
         }
+        let may_survive = |&body: &u32| {
+            !untraced.is_empty() && untraced.get(&outline(body)).is_some_and(|all| *all != [body])
+        };
+        let mut possible: Vec<u32> = entries.values().copied().filter(may_survive).collect();
+        possible.sort_unstable();
+        (self.diff.changes.merged_functions, self.diff.changes.possible_survivors) =
+            (merged, possible);
     }
 
     /// Notes the same of what the pass has made.

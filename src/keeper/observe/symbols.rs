@@ -1,6 +1,6 @@
 //! What a pass over a module or an SCC did to functions, arguments and globals.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{
     fact::holder::attach,
@@ -26,6 +26,8 @@ pub(in crate::keeper) struct OldArgument {
 
 pub(in crate::keeper) enum Change {
     Kept(Value<'static>),
+    /// It is as it was, but another function may now do its work for some callers: this one, if that is known.
+    Bypassed(Value<'static>, Option<Value<'static>>),
     /// Its body has moved to this function.
     Rebuilt(Function<'static>, Vec<OldArgument>),
     /// It has gone, or lost its body. These symbols have taken its place, and the last does its work.
@@ -42,7 +44,11 @@ struct Handles {
 }
 
 #[derive(Default)]
-pub(in crate::keeper) struct Symbols(Vec<(OldSymbol, Handles)>);
+pub(in crate::keeper) struct Symbols {
+    noted: Vec<(OldSymbol, Handles)>,
+    /// The globals that already have the name of a piece of a noted one.
+    namesakes: Vec<WeakValue>,
+}
 
 impl OldSymbol {
     pub fn title(&self) -> String {
@@ -91,18 +97,34 @@ impl Symbols {
         };
         let is_function = function.is_some();
         let was_used = is_used(symbol) || symbol.as_symbol().is_some_and(Symbol::is_exported);
-        self.0.push((
+        self.noted.push((
             OldSymbol { name: symbol.name(), is_function, facts, entry, was_used },
             handles,
         ));
     }
 
+    /// Call once the globals are noted, before a pass that may split them.
+    pub fn note_namesakes(&mut self, module: Module<'static>) {
+        let globals = self.noted.iter().filter(|it| !it.0.is_function);
+        let names: FxHashSet<&str> = globals.map(|it| &*it.0.name).collect();
+        if !names.is_empty() {
+            let is_namesake =
+                |it: &Global<'static>| stem(&it.name()).is_some_and(|it| names.contains(it));
+            self.namesakes = module
+                .globals()
+                .into_iter()
+                .filter(is_namesake)
+                .map(|it| WeakValue::fixed(it.into()))
+                .collect();
+        }
+    }
+
     /// `may_split` says whether the pass may have made new globals of old ones.
     pub fn changes(self, module: Module<'static>, may_split: bool) -> Vec<(OldSymbol, Change)> {
         let change = |(old, handles): (OldSymbol, Handles)| (old, handles.change(module));
-        let mut changes: Vec<(OldSymbol, Change)> = self.0.into_iter().map(change).collect();
+        let mut changes: Vec<(OldSymbol, Change)> = self.noted.into_iter().map(change).collect();
         if may_split {
-            find_pieces(&mut changes, module);
+            find_pieces(&mut changes, &self.namesakes, module);
         }
         changes
     }
@@ -121,12 +143,15 @@ impl Handles {
             return Change::Rebuilt(new, self.arguments.iter().map(argument).collect());
         }
         let has_body = |own: &Value<'static>| own.as_function().and_then(Function::entry).is_some();
-        if let Some(own) = own.filter(|own| self.entry.is_none() || has_body(own)) {
-            return Change::Kept(own);
-        }
         let called = |call: &WeakValue| Some(call.get(module)?.as_inst()?.as_call()?.callee());
-        let heir = self.heir.get(module).or_else(|| self.calls.iter().find_map(called));
-        let first = heir.filter(|&heir| Some(heir) != own).and_then(object);
+        let mut successors =
+            std::iter::once(self.heir.get(module)).chain(self.calls.iter().map(called));
+        let first = successors.clone().flatten().find(|&it| Some(it) != own).and_then(object);
+        if let Some(own) = own.filter(|own| self.entry.is_none() || has_body(own)) {
+            // A call that has gone may have been in a function that was merged too.
+            let is_as_before = self.entry.is_none() || successors.all(|it| it == Some(own));
+            return if is_as_before { Change::Kept(own) } else { Change::Bypassed(own, first) };
+        }
         let mut heirs: Vec<Value<'static>> = first.into_iter().collect();
         // Merging leaves a thunk under a name that must stay.
         while let Some(next) = heirs.last().and_then(|&last| thunk_target(last))
@@ -157,8 +182,17 @@ fn thunk_target(symbol: Value<'static>) -> Option<Value<'static>> {
     object(call.callee()).filter(|_| is_forwarded && call.has_flag(Flag::Tail))
 }
 
-/// What takes the place of a global has its name, and each piece a number too.
-fn find_pieces(changes: &mut [(OldSymbol, Change)], module: Module<'static>) {
+/// The name without the number at its end.
+fn stem(name: &str) -> Option<&str> {
+    name.rsplit_once('.').filter(|parts| parts.1.parse::<u32>().is_ok()).map(|parts| parts.0)
+}
+
+/// What takes the place of a global is new and has its name, and each piece a number too.
+fn find_pieces(
+    changes: &mut [(OldSymbol, Change)],
+    namesakes: &[WeakValue],
+    module: Module<'static>,
+) {
     let mut by_name: FxHashMap<&str, &mut Vec<Value<'static>>> = FxHashMap::default();
     for (old, change) in changes.iter_mut().filter(|it| !it.0.is_function && !it.0.name.is_empty())
     {
@@ -169,10 +203,10 @@ fn find_pieces(changes: &mut [(OldSymbol, Change)], module: Module<'static>) {
     if by_name.is_empty() {
         return;
     }
-    for global in module.globals() {
+    let old: FxHashSet<Value<'static>> = namesakes.iter().filter_map(|it| it.get(module)).collect();
+    for global in module.globals().into_iter().filter(|&it| !old.contains(&it.into())) {
         let name = global.name();
-        let numbered = name.rsplit_once('.').filter(|parts| parts.1.parse::<u32>().is_ok());
-        let stem = numbered.filter(|_| !by_name.contains_key(&*name)).map_or(&*name, |it| it.0);
+        let stem = stem(&name).filter(|_| !by_name.contains_key(&*name)).unwrap_or(&name);
         if let Some(heirs) = by_name.get_mut(stem).filter(|it| !it.contains(&global.into())) {
             heirs.push(global.into());
         }

@@ -1,8 +1,9 @@
 //! Gives each fact that is not kept its fate.
 
-use super::ledger::{Fate, Ledger, Site};
+use super::ledger::{Fate, Ledger, Site, Told};
 use crate::{
     fact::record::{Entry, Status},
+    ir::Function,
     keeper::{
         labels::{Labels, Node},
         rules::endings::Ending,
@@ -26,6 +27,11 @@ fn fate(status: Status, ending: Option<Ending>) -> Fate {
         (_, Some(Ending::Absorbed | Ending::Copied)) => Fate::Merged,
         (_, Some(Ending::Constant | Ending::Unused | Ending::NoEffect)) => Fate::Gone,
     }
+}
+
+/// The copies of what one macro has stated are told once. Other claims may be equal by chance.
+fn stale_key(kind: u32, entry: Entry<'static>, function: Option<Function<'static>>) -> Told {
+    (kind, entry, function.filter(|_| entry.source.is_none()))
 }
 
 impl<'a> Books<'a> {
@@ -65,13 +71,18 @@ impl<'a> Books<'a> {
 
     /// A stale claim is still in the module, and is counted there.
     pub fn note_stale(&mut self, kind: u32, entry: Entry<'static>, site: Site) {
-        if self.ledger.stale.insert((kind, entry)) {
+        if self.ledger.stale.insert(stale_key(kind, entry, site.function)) {
             self.ledger.tell_stale(self.labels.kind(kind), self.pass, site);
         }
     }
 
-    pub fn has_told(&self, kind: u32, entry: Entry<'static>) -> bool {
-        self.ledger.stale.contains(&(kind, entry))
+    pub fn has_told(
+        &self,
+        kind: u32,
+        entry: Entry<'static>,
+        function: Option<Function<'static>>,
+    ) -> bool {
+        self.ledger.stale.contains(&stale_key(kind, entry, function))
     }
 
     /// The same books, for what another pass did.

@@ -101,6 +101,9 @@ impl std::fmt::Display for Site {
     }
 }
 
+/// A stale claim, by its kind, its entry and its function. That is only for comparing.
+pub(super) type Told = (u32, Entry<'static>, Option<Function<'static>>);
+
 /// The name under which losses are remarked on.
 const REMARKS: &str = "passwright";
 
@@ -114,7 +117,7 @@ pub(in crate::keeper) struct Ledger {
     unplaced: BTreeMap<String, u64>,
     losses: BTreeSet<Loss>,
     /// The stale claims that the user has been told of.
-    pub(super) stale: FxHashSet<(u32, Entry<'static>)>,
+    pub(super) stale: FxHashSet<Told>,
     /// The places that each fact has had a warning for: of a loss, and of a macro that stated it in vain.
     warned: FxHashMap<String, (FxHashSet<String>, FxHashSet<String>)>,
     /// Whether it only records, and gives no warning.

@@ -25,7 +25,7 @@ pub(in crate::keeper) fn follow_symbols(
     // Each survivor needs its own facts back before it takes those of others.
     for (old, change) in changes {
         match change {
-            Change::Kept(symbol) => restore(&old.facts, *symbol),
+            Change::Kept(symbol) | Change::Bypassed(symbol, _) => restore(&old.facts, *symbol),
             Change::Rebuilt(new, arguments) => rebuild(old, *new, arguments, profile, books),
             Change::Deleted(_) => {}
         }
@@ -34,7 +34,7 @@ pub(in crate::keeper) fn follow_symbols(
         let Change::Deleted(heirs) = change else { continue };
         let ending = match old.entry {
             _ if !heirs.is_empty() => Some(Ending::Absorbed),
-            Some(entry) => endings::symbol(profile, was_inlined(entry)),
+            Some(entry) => endings::function(profile, was_inlined(entry)),
             None => endings::storage(profile, old.was_used),
         };
         bequeath(old, heirs, ending, books);

@@ -98,11 +98,16 @@ impl<'a> NewWork<'a> {
 
 /// For a function, global or argument that is deleted with all that it holds, and has no successor.
 pub(in crate::keeper) fn symbol(profile: Profile, was_inlined: bool) -> Option<Ending> {
-    match profile.promises(KEEPS_EFFECTS) {
+    match profile.promises(KEEPS_EFFECTS.and(MERGES_NO_FUNCTIONS)) {
         true if was_inlined => Some(Ending::Copied),
         true => Some(Ending::Unused),
         false => None,
     }
+}
+
+/// For the facts of such a function itself and of its arguments, which no inlined copy has.
+pub(in crate::keeper) fn function(profile: Profile, was_inlined: bool) -> Option<Ending> {
+    symbol(profile, false).map(|ending| if was_inlined { Ending::Absorbed } else { ending })
 }
 
 /// For an argument that a rebuilt function lacks, or a global that a pass over the code has deleted.

@@ -5,11 +5,11 @@
 // RUN: PW_RUN='optimizer-last=print<pw-facts>,print<pw-survival>' %clang -Os -c %s -o %t.o 2>&1 | FileCheck %s
 
 // One more iteration breaks the claim.
-// RUN: PW_RUN=optimizer-last=pw-check-bounds %clang -O2 %s -o %t; not %t 0 9 2>&1 | grep 'tested_last exceeded its bound of 7'
+// RUN: PW_RUN=optimizer-last=pw-check-bounds %clang -O2 %s -o %t; not --crash %t 0 9 2>&1 | grep 'tested_last exceeded its bound of 7'
 
 // A later step that knows nothing of it keeps it or makes it stale.
 // RUN: %clang -O2 -S -emit-llvm %s -o %t.ll
-// RUN: %opt -passes='default<O2>,pw-require<bound>,pw-check-bounds' %t.ll | clang -w -xir - -o %t; %t 0 8; not %t 0 9
+// RUN: %opt -passes='default<O2>,pw-require<bound>,pw-check-bounds' %t.ll | clang -w -xir - -o %t; %t 0 8; not --crash %t 0 9
 // RUN: sed 's/call void @wait_for_tick()/call void @work(i32 0)/' %t.ll | not %opt -passes='pw-require<bound>' -disable-output
 
 #include <passwright.h>

@@ -229,7 +229,8 @@ fn the_reports_end_with_the_facts_that_any_step_has_lost() {
     for flags in ["-O0", "-O2", "-O2 -flto"] {
         said(&format!("passwright-cc {flags} -fPIC -shared fill.c -o a.so"));
         let tallies = scratch.report("survival a.so");
-        let lost: u64 = tallies.iter().map(|row| row["lost"].as_u64().unwrap()).sum();
+        let counted = tallies.iter().filter(|row| row["fact"] != "bound-source");
+        let lost: u64 = counted.map(|row| row["lost"].as_u64().unwrap()).sum();
         assert_eq!(lost > 0, flags != "-O0");
         let note = &match lost {
             0 => "0 facts were lost".into(),
