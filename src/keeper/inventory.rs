@@ -69,6 +69,7 @@ fn survey(function: Function<'static>, watch: &mut Watch, books: &mut Books<'_>)
         }
         has_loop_facts = has_loop_facts || closes_loop_with_facts(inst, labels);
     }
+    record.held(function).for_each(|(holder, kind, node)| labels.notice(holder, kind, node));
     record.loops = has_loop_facts.then(|| RestingLoops::read(function, books)).flatten();
     record
 }
@@ -318,9 +319,14 @@ impl Record {
         self.own.is_empty() && !self.has_labels && self.loops.is_none()
     }
 
-    /// The attachments with claims, of a record that has just been made.
+    /// The attachments of a record that has just been made.
+    fn held(&self, function: Function<'static>) -> impl Iterator<Item = Held> {
+        let own = self.own.iter().map(move |&(kind, node)| (function.into(), kind, node));
+        own.chain(self.items.iter().copied())
+    }
+
+    /// Those with claims.
     pub fn claims(&self, function: Function<'static>, labels: &Labels) -> Vec<Held> {
-        let own = self.own.iter().map(|&(kind, node)| (function.into(), kind, node));
-        own.chain(self.items.iter().copied()).filter(|it| labels.has_claims(it.1, it.2)).collect()
+        self.held(function).filter(|it| labels.has_claims(it.1, it.2)).collect()
     }
 }

@@ -1,6 +1,6 @@
 //! The kinds of metadata that are kept, and what it means to give one instruction another's label.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -121,19 +121,32 @@ pub(super) struct Labels {
     summaries: RefCell<FxHashMap<Node, Summary>>,
     /// False only if no loop of the module has a fact.
     pub has_loop_facts: bool,
+    /// Whether any attachment that was [noticed](Self::notice) has a claim, and a fact on an operand or block.
+    pub has_seen_claims: Cell<bool>,
+    pub has_seen_parts: Cell<bool>,
     pub problem: RefCell<Option<String>>,
 }
 
 impl Labels {
     pub fn new(types: Types<'static>) -> Self {
-        let (writer, (kinds, numbers, summaries, problem)) =
+        let (writer, (kinds, numbers, summaries, has_seen_claims, has_seen_parts, problem)) =
             (Writer::new(types), Default::default());
         let plain_starts = [Status::Label, Status::Value, Status::Derived].map(|status| {
             let mut operands =
                 writer.node(&[Entry::new(status, None)]).into_iter().flat_map(Metadata::operands);
             (status, [operands.next(), operands.next()])
         });
-        Self { writer, kinds, numbers, plain_starts, summaries, has_loop_facts: false, problem }
+        Self {
+            writer,
+            kinds,
+            numbers,
+            plain_starts,
+            summaries,
+            has_loop_facts: false,
+            has_seen_claims,
+            has_seen_parts,
+            problem,
+        }
     }
 
     pub fn learn(&mut self, knowledge: &Knowledge, module: Module<'static>) {
@@ -306,6 +319,13 @@ impl Labels {
                 has_claims: entries.iter().any(|it| matches!(it.status, Status::Claim { .. })),
             }
         })
+    }
+
+    /// Call with each attachment that the keeper may not have met before.
+    pub fn notice(&self, holder: Value<'static>, kind: u32, node: Node) {
+        let Summary { has_parts, has_claims, .. } = self.summary(kind, node);
+        self.has_seen_claims.update(|so_far| so_far || has_claims);
+        self.has_seen_parts.update(|so_far| so_far || (has_parts && holder.as_inst().is_some()));
     }
 
     pub fn status(&self, kind: u32, node: Node) -> Option<Status> {

@@ -80,14 +80,16 @@ impl Contents {
         }
     }
 
-    /// How closely a pass must be watched.
-    fn focus(self, pass: &Pass) -> Option<Focus> {
+    /// How closely a pass must be watched. Facts on operands and blocks need to see those too.
+    fn focus(self, pass: &Pass, labels: &Labels) -> Option<Focus> {
         // The proofs about these count copies and follow locations.
         let needs_all =
             pass.is_unknown() || (self.loops && pass.profile.hints(UNROLLS.and(VECTORIZES)));
         match self {
             Self { labels: false, loops: false, own: false } => None,
-            Self { labels: true, loops: false, .. } if pass.reach() == Some(Reach::Sparse) => {
+            Self { labels: true, loops: false, .. }
+                if pass.reach() == Some(Reach::Sparse) && !labels.has_seen_parts.get() =>
+            {
                 Some(Focus::Carriers)
             }
             Self { labels: false, .. } if !needs_all => Some(Focus::Control),
@@ -151,7 +153,7 @@ impl Session {
             self.callees.release(function, &mut self.marks);
         }
         let contents = self.contents(function);
-        let Some(focus) = contents.and(brought).focus(pass) else { return known };
+        let Some(focus) = contents.and(brought).focus(pass, &self.labels) else { return known };
         match known {
             Some(body) if self.observer.focus(body) == focus => return known,
             Some(body) => self.leave(body),
@@ -162,6 +164,9 @@ impl Session {
         let body = self.observer.enter(function, focus, &mut self.labels);
         self.observer.diff.layouts[body as usize].was_inlined =
             record.as_ref().is_some_and(|it| it.was_inlined);
+        if record.is_none() {
+            self.notice_facts(body, function);
+        }
         let held = self.claims_of(body, function);
         let books = books!(self, &suspect);
         let loops = match record {
@@ -191,18 +196,21 @@ impl Session {
         (labels || marks) && self.inventory.with_metadata(function).any(is_copy)
     }
 
-    fn claims_of(&self, body: u32, function: Function<'static>) -> Vec<Held> {
-        if !self.labels.may_have_claims() {
-            return Vec::new();
-        }
-        let own = self
-            .labels
-            .on(function.into())
-            .into_iter()
-            .map(|(kind, node)| (function.into(), kind, node));
+    /// The attachments of a watched function and of its instructions.
+    fn held(&self, body: u32, function: Function<'static>) -> impl Iterator<Item = Held> {
+        let own = self.labels.on(function.into()).into_iter();
         let all = facts_of(&self.observer, body)
             .map(|(id, kind, node)| (self.observer.values.get(id), kind, node));
-        own.chain(all).filter(|held| self.labels.has_claims(held.1, held.2)).collect()
+        own.map(move |(kind, node)| (function.into(), kind, node)).chain(all)
+    }
+
+    fn notice_facts(&self, body: u32, function: Function<'static>) {
+        self.held(body, function).for_each(|it| self.labels.notice(it.0, it.1, it.2));
+    }
+
+    fn claims_of(&self, body: u32, function: Function<'static>) -> Vec<Held> {
+        let held = self.labels.has_seen_claims.get().then(|| self.held(body, function));
+        held.into_iter().flatten().filter(|held| self.labels.has_claims(held.1, held.2)).collect()
     }
 
     pub fn has_loop_facts(&self, body: u32) -> bool {
@@ -324,6 +332,9 @@ impl Session {
         else {
             return;
         };
+        if pass.is_unknown() {
+            self.notice_facts(body, function);
+        }
         let may_bring_claims =
             pass.is_unknown() || pass.profile.hints(INLINES) || watched.may_have_gained;
         let held =

@@ -1,7 +1,7 @@
 //! Marks: metadata that says which old block an instruction is a copy of. They are on a function only
 //! around the passes that copy loops.
 
-use std::rc::Rc;
+use std::{iter::successors, rc::Rc};
 
 use rustc_hash::FxHashMap;
 
@@ -47,7 +47,7 @@ impl Marks {
             let has_facts =
                 table.nest.innermost(number).is_some_and(|of| !table.facts[of as usize].is_empty());
             let first = if has_facts { block.first() } else { block.terminator() };
-            let insts = std::iter::successors(first, |inst| inst.next());
+            let insts = successors(first, |inst| inst.next());
             for (inst, index) in
                 insts.filter(|inst| inst.as_phi().is_none() && !inst.is_debug_intrinsic()).zip(0..)
             {
@@ -88,7 +88,12 @@ impl Marks {
     /// Takes all marks off a function, those that were copied into it too.
     pub fn remove(&self, function: Function<'static>) {
         if let Some(kind) = self.kind {
-            function.insts().for_each(|inst| attach(*inst, kind, None));
+            let insts = |block: Block<'static>| successors(block.first(), |inst| inst.next());
+            function
+                .blocks()
+                .into_iter()
+                .flat_map(insts)
+                .for_each(|inst| attach(*inst, kind, None));
         }
     }
 

@@ -61,28 +61,32 @@ pub(in crate::keeper) fn operand(
 /// Rule `block`: the fact stays with its block, or goes where the block's code went.
 pub(in crate::keeper) struct Blocks<'a> {
     diff: &'a Diff,
-    old_code: OnceCell<FxHashMap<Id, &'a [Id]>>,
-    terminators: OnceCell<FxHashMap<Id, Id>>,
+    sides: OnceCell<[FxHashMap<Id, &'a [Id]>; 2]>,
 }
 
 impl<'a> Blocks<'a> {
     pub fn new(diff: &'a Diff) -> Self {
-        Self { diff, old_code: OnceCell::new(), terminators: OnceCell::new() }
+        Self { diff, sides: OnceCell::new() }
     }
 
     /// The terminator that must now hold the facts of `block`.
     pub fn holder(&self, block: Id) -> Option<Id> {
         let diff = self.diff;
-        let old_code = || diff.layouts().flat_map(|it| diff.blocks_in(&it.before)).collect();
-        let code = || {
-            let code = self.old_code.get_or_init(old_code).get(&block)?.iter();
-            code.rev().find(|&&id| diff[id].is_alive).map(|&id| diff[id].parent)
-        };
-        let terminators = self.terminators.get_or_init(|| {
-            let all = diff.layouts().flat_map(|layout| layout.after.iter().copied());
-            let ends = all.filter(|&id| diff[id].is_alive && diff[id].opcode.is_terminator());
-            ends.map(|id| (diff[id].parent, id)).collect()
+        let [before, after] = self.sides.get_or_init(|| {
+            [
+                diff.layouts().flat_map(|layout| diff.blocks_in(&layout.before)).collect(),
+                diff.blocks(),
+            ]
         });
-        terminators.get(&if diff[block].is_alive { block } else { code()? }).copied()
+        let code = || {
+            before
+                .get(&block)?
+                .iter()
+                .rev()
+                .find(|&&id| diff[id].is_alive)
+                .map(|&id| diff[id].parent)
+        };
+        let now = if diff[block].is_alive { block } else { code()? };
+        after.get(&now)?.last().copied().filter(|&id| diff[id].opcode.is_terminator())
     }
 }
