@@ -226,6 +226,12 @@ impl Session {
         })
     }
 
+    /// Whether [`prepare`](Self::prepare) may follow changes that have not been observed.
+    pub fn is_prepared(&self, body: u32, pass: &Pass) -> bool {
+        self.observer.is_prepared(body, pass)
+            && self.watched[body as usize].as_ref().is_none_or(|it| !it.loops.must_unmark(pass))
+    }
+
     pub fn prepare(&mut self, body: u32, pass: &Pass) {
         if pass.is_unknown() {
             self.show(body);

@@ -98,7 +98,7 @@ impl Work {
 
     pub fn tallies(&self) -> Vec<(&str, Tally)> {
         let kinds = self.session.labels.kinds.iter().filter(|kind| !kind.is_transient());
-        kinds.map(|kind| (&*kind.title, self.session.ledger.tally(kind))).collect()
+        self.session.ledger.tallies(kinds)
     }
 
     /// Call last in each of LLVM's callbacks.
@@ -208,7 +208,7 @@ impl Work {
         let id = |session: &Session| session.observer.id_of(*idiom?);
         let may_join = |batch: &Batch| {
             (batch.is_quiet || header.is_some())
-                && self.session.observer.is_prepared(body, pass)
+                && self.session.is_prepared(body, pass)
                 && !(idiom.is_some() && self.session.has_unseen_loop(body, id(&self.session)))
         };
         if !self.batch.as_ref().is_none_or(may_join) {

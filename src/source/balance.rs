@@ -44,6 +44,7 @@ impl Balance {
     ) -> Result<(Self, Vec<Stated<'ir>>)> {
         let module = m.module();
         let mut list: BTreeMap<u32, Written> = BTreeMap::new();
+        let mut ambiguous: FxHashSet<u32> = FxHashSet::default();
         let mut others: Vec<(Annotation<'ir>, Text)> = Vec::new();
         for annotation in module.annotations() {
             let Some(text) = Text::parse(&annotation.text) else { continue };
@@ -67,6 +68,7 @@ impl Balance {
                     it.is_due |= module.function(user).is_some_and(|user| !user.is_declaration())
                 }
                 (Role::Unmarked, Some(it)) => it.is_unmarked = true,
+                (Role::Initializer, Some(_)) => _ = ambiguous.insert(*number),
                 _ => others.push((annotation, text)),
             }
         }
@@ -79,7 +81,9 @@ impl Balance {
             if let Some(it) = text.number.and_then(|number| list.get(&number)) {
                 (annotation.file, annotation.line) = (it.file.clone(), it.line);
             }
-            Stated::read(m, annotation, text)
+            let mut stated = Stated::read(m, annotation, text)?;
+            stated.is_ambiguous = stated.number.is_some_and(|it| ambiguous.contains(&it));
+            Ok(stated)
         });
         let stated = stated.collect::<Result<_>>()?;
         Ok((Self(list), stated))

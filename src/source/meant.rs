@@ -20,7 +20,7 @@ use crate::{fact::shape::Shape, ir::*};
 
 const NO_LOOP: &str = "`PW_LOOP` stands before no loop that can repeat";
 const ENTERED: &str = "a jump from outside enters this loop in its middle";
-const SEVERAL: &str = "`PW_LOOP` could mean either of two loops. Put it right before `for`, \
+pub(super) const SEVERAL: &str = "`PW_LOOP` could mean either of two loops. Put it right before `for`, \
                        `while` or `do`, and give the other loop a `PW_LOOP` of its own";
 
 /// The control flow of a function whose markers are folded.

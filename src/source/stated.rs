@@ -31,6 +31,8 @@ pub(super) struct Stated<'ir> {
     pub number: Option<u32>,
     /// What the front end says with it, unless clang has annotated the target itself.
     pub note: Option<Note>,
+    /// The front end has seen a second loop that it could be taken for.
+    pub is_ambiguous: bool,
     /// Whether it has given a fact or a warning.
     is_settled: Cell<bool>,
     ty: Option<FactType>,
@@ -82,7 +84,18 @@ impl<'ir> Stated<'ir> {
             .with_context(|| format!("{}:{}: fact `{name}`", annotation.file, annotation.line))?;
         let source = Source::new(types, &annotation.file, annotation.line, false);
         let (kind, is_settled) = (FactKind::new(types, name), Cell::new(false));
-        Ok(Self { annotation, subject, kind, number, note, is_settled, ty, value, source })
+        Ok(Self {
+            annotation,
+            subject,
+            kind,
+            number,
+            note,
+            is_ambiguous: false,
+            is_settled,
+            ty,
+            value,
+            source,
+        })
     }
 
     pub fn settle(&self) {

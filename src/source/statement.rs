@@ -10,10 +10,9 @@ use super::{
     layout,
     marker::{Marker, straight_on},
     marks::Handlers,
-    meant::{Flow, Statement},
+    meant::{Flow, SEVERAL, Statement},
     openmp,
-    stated::Form,
-    stated::{Placement, Stated},
+    stated::{Form, Placement, Stated},
     text::Subject,
 };
 use crate::{FunctionCx, fact::shape::Shape, ir::*};
@@ -91,6 +90,7 @@ pub(super) fn lower<'a, 'ir>(
         for (stated, marker, blocks) in loops {
             let statement = Statement::new(&flow, marker, blocks);
             match statement.find_loop() {
+                _ if stated.is_ambiguous => stated.note_unplaced(f, SEVERAL),
                 _ if !marker.is_plain
                     && openmp::may_be_rebuilt(
                         &statement.blocks,

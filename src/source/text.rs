@@ -40,6 +40,8 @@ pub(super) enum Role {
     Scalar { writes: bool, is_bit_field: bool },
     /// These bytes of the object at the mark. If they are shared, other fields lie in them too.
     Bytes { range: Range<i64>, is_shared: bool },
+    /// The initializer of the macro's loop may hold another loop.
+    Initializer,
     /// The mark starts a handler within the statement.
     Handler,
 }
@@ -67,6 +69,7 @@ impl Role {
                 Self::Bytes { range, is_shared: word == "shared-bytes" }
             }
             "handler" => Self::Handler,
+            "initializer" => Self::Initializer,
             _ => return None,
         })
     }

@@ -16,14 +16,30 @@ pub(crate) fn correct(m: &mut ModuleCx<'_>, told: &mut BTreeSet<String>) -> Resu
         for function in m.module().definitions() {
             for of in m.get_for::<LoopInfo>(function)?.loops() {
                 let Some(Found::Current(Bound(claimed))) = m.find_fact(of)? else { continue };
-                let Some(excess) = Code::of(m, function)?.excess(of, claimed) else { continue };
+                let code = Code::of(m, function)?;
+                let (count, finding) = match code.excess(of, claimed) {
+                    Some(Excess { back_edges, is_exact }) => {
+                        let unless = if is_exact { "" } else { " unless a call ends it" };
+                        (Some(back_edges), format!("takes {back_edges} back edges{unless}"))
+                    }
+                    None if code.is_endless(of) => (None, "never ends".into()),
+                    None => continue,
+                };
                 let stated =
                     m.fact::<BoundSource>(of)?.map(|at| format!("{}:{}", at.file, at.line));
                 if stated.clone().is_none_or(|place| told.insert(place)) {
                     let place = stated.unwrap_or_else(|| crate::source_file(function));
-                    warn(&place, function, claimed, &excess);
+                    let now = count.map_or("removed".into(), |count| format!("now {count}"));
+                    warn(format!(
+                        "{place}: warning: a loop in function `{}` {finding}, \
+                         but fact `bound` allows {claimed}; the bound is {now}\n",
+                        function.name()
+                    ));
                 }
-                m.set_fact(of, Bound(excess.back_edges))?;
+                match count {
+                    Some(count) => m.set_fact(of, Bound(count))?,
+                    None => m.remove_fact::<Bound>(of)?,
+                }
             }
         }
         Ok(())
@@ -31,16 +47,9 @@ pub(crate) fn correct(m: &mut ModuleCx<'_>, told: &mut BTreeSet<String>) -> Resu
 }
 
 /// clang has no warning for plugins that `-Werror` leaves alone, so this goes past the host.
-fn warn(place: &str, function: Function<'_>, claimed: u64, excess: &Excess) {
-    if std::env::var("PW_WARNINGS").is_ok_and(|most| most.parse() == Ok(0)) {
-        return;
+fn warn(line: String) {
+    if !std::env::var("PW_WARNINGS").is_ok_and(|most| most.parse() == Ok(0)) {
+        // One write, so that the lines of a threaded link do not mix. A closed stream is no error.
+        _ = std::io::stderr().write_all(line.as_bytes());
     }
-    let (name, count) = (function.name(), excess.back_edges);
-    let unless = if excess.is_exact { "" } else { " unless a call ends it" };
-    let line = format!(
-        "{place}: warning: a loop in function `{name}` takes {count} back edges{unless}, \
-         but fact `bound` allows {claimed}; the bound is now {count}\n"
-    );
-    // One write, so that the lines of a threaded link do not mix. A closed stream is no error.
-    _ = std::io::stderr().write_all(line.as_bytes());
 }

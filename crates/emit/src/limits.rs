@@ -26,6 +26,7 @@ pub(crate) enum Lack {
     Nothing,
     Stale,
     TypeRange,
+    Endless,
 }
 
 impl fmt::Display for Lack {
@@ -33,6 +34,7 @@ impl fmt::Display for Lack {
         f.write_str(match self {
             Self::Nothing => "has no bound",
             Self::Stale => "has a stale bound",
+            Self::Endless => "never ends",
             Self::TypeRange => "has no bound but the range of its counter",
         })
     }
@@ -47,6 +49,7 @@ pub(crate) fn limits<'ir>(m: &ModuleView<'ir>, function: Function<'ir>) -> Resul
         let shown = code.constant(code.evolution.backedge_count(of, Count::ConstantMax));
         let shown = shown.or_else(|| rising::most_back_edges(of, code.loops, values));
         let limit = match (m.find_fact::<Bound>(of)?, shown) {
+            (Some(_), _) if code.is_endless(of) => Err(Lack::Endless),
             (Some(Found::Current(Bound(most))), _)
                 if shown.is_none_or(|shown| most < shown) && code.excess(of, most).is_none() =>
             {
@@ -133,6 +136,12 @@ impl<'a, 'ir> Code<'a, 'ir> {
         let calls: Vec<Inst<'ir>> = insts.filter(|&inst| may_not_return(inst)).collect();
         let is_exact = calls.is_empty();
         (!is_seen_to_leave(calls)).then_some(Excess { back_edges, is_exact })
+    }
+
+    /// Whether it has no exit, and no call that might end it.
+    pub fn is_endless(&self, of: Loop<'ir>) -> bool {
+        let mut insts = self.loops.blocks(of).into_iter().flat_map(Block::insts);
+        self.loops.exit_blocks(of).is_empty() && !insts.any(may_not_return)
     }
 
     /// Whether the loop compares a counter with a constant that lies about `most` steps away.

@@ -69,15 +69,25 @@ impl<'ir> Counter<'_, 'ir> {
                 }
                 Opcode::Select => work.extend(inst.operands().skip(1).map(|it| (it, is_strict))),
                 Opcode::Add if inst.has_flag(no_wrap) => {
-                    let Some(step @ 0..) = inst.operand(1).and_then(Value::as_int) else {
-                        return false;
-                    };
-                    work.extend(inst.operand(0).map(|it| (it, is_strict && step == 0)))
+                    let mut sides: Vec<Value<'ir>> = inst.operands().collect();
+                    sides.sort_by_key(|&side| !self.is_based_on_it(side, 4));
+                    let steps = self.numbers(self.values.range(sides[1], inst));
+                    let Some(least @ 0..) = steps.map(|it| *it.start()) else { return false };
+                    work.push((sides[0], is_strict && least == 0))
                 }
                 _ => return false,
             }
         }
         true
+    }
+
+    /// This only picks the side of a sum to follow, and proves nothing.
+    fn is_based_on_it(&self, value: Value<'ir>, depth: u32) -> bool {
+        let passes_on = |inst: &Inst<'ir>| {
+            depth > 0 && matches!(inst.opcode(), Opcode::Add | Opcode::Phi | Opcode::Select)
+        };
+        let mut sources = value.as_inst().filter(passes_on).into_iter().flat_map(Inst::operands);
+        value == (*self.phi).into() || sources.any(|it| self.is_based_on_it(it, depth - 1))
     }
 
     /// Its largest value in an iteration that goes back from this latch.

@@ -1,5 +1,5 @@
 // Writes notes into the AST, in forms that clang's code generator carries to the IR.
-// src/source/notes.rs reads them, and describes each.
+// src/source/text.rs reads them, and describes each.
 #pragma once
 
 #include "clang/AST/ASTContext.h"

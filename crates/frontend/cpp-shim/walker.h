@@ -145,18 +145,41 @@ private:
             Macro && Known.admit(Macro))
           use(Macro);
 
+    if (isLoop(S))
+      startLoop(S);
     size_t Depth = Statements.size();
     for (Stmt *Child : S->children())
       statement(Child);
     // A marker's variable is in the condition of an `if`, whose `else` is the marked statement.
-    if (isa<IfStmt>(S))
+    if (isa<IfStmt>(S)) {
       Statements.truncate(Depth);
-    else if (auto *Group = dyn_cast<DeclStmt>(S); Group && Group->isSingleDecl())
+      BeforeLoop.clear();
+    } else if (auto *Group = dyn_cast<DeclStmt>(S); Group && Group->isSingleDecl()) {
       for (AnnotateAttr *Macro : Known.writtenOn(Group->getSingleDecl()))
         if (Macro->getAnnotation().find("pw.stmt.") == 0)
           Statements.push_back(Macro);
+        else if (Macro->getAnnotation().find("pw.loop.") == 0)
+          BeforeLoop.push_back(Macro);
+    }
     if (Current && !Current->isTemplated())
       markOperands(S);
+  }
+
+  static bool isLoop(const Stmt *S) { return isa<ForStmt, CXXForRangeStmt, WhileStmt, DoStmt>(S); }
+
+  static bool mayRepeat(const Stmt *S) {
+    return S && !isa<LambdaExpr>(S) &&
+           (isLoop(S) || isa<LabelStmt>(S) || llvm::any_of(S->children(), mayRepeat));
+  }
+
+  /// In the IR, a cycle in a loop's initializer can look like the loop itself.
+  void startLoop(Stmt *Loop) {
+    auto *For = dyn_cast<ForStmt>(Loop);
+    auto *Range = dyn_cast<CXXForRangeStmt>(Loop);
+    for (AnnotateAttr *Macro : std::exchange(BeforeLoop, {}))
+      if ((For && mayRepeat(For->getInit())) ||
+          (Range && (mayRepeat(Range->getInit()) || mayRepeat(Range->getRangeStmt()))))
+        Out.add(Macro, "initializer");
   }
 
   /// Marks the lvalues that `S` reads or writes, or the start of a handler.
@@ -203,12 +226,16 @@ private:
 
     SmallVector<std::pair<AnnotateAttr *, std::string>, 2> Applying;
     if (FieldDecl *Bits = Place->getSourceBitField(); Bits && Place->refersToBitField()) {
-      for (AnnotateAttr *Macro : Known.of(Bits))
+      MacroList All = Known.of(Bits);
+      All.append(ofWhole(Core));
+      for (AnnotateAttr *Macro : All)
         Applying.emplace_back(Macro, Writes ? "writes-bits" : "reads-bits");
     } else if (Place->getObjectKind() == OK_Ordinary) {
       QualType Type = Place->getType();
       SmallVector<Part> Parts;
-      for (AnnotateAttr *Macro : isIndirect(Core) ? Known.ofType(Type) : MacroList())
+      MacroList All = isIndirect(Core) ? Known.ofType(Type) : MacroList();
+      All.append(ofWhole(Core));
+      for (AnnotateAttr *Macro : All)
         if (Type->isScalarType() && !Type->isAnyComplexType())
           Applying.emplace_back(Macro, Writes ? "writes" : "reads");
         else
@@ -228,9 +255,36 @@ private:
     SmallVector<unsigned> Marks;
     for (auto &[Macro, Role] : Applying) {
       use(Macro);
-      Marks.push_back(Out.add(Macro, IsChecked ? "unmarked" : Role));
+      unsigned Note = Out.add(Macro, IsChecked ? "unmarked" : Role);
+      if (!llvm::is_contained(Marks, Note))
+        Marks.push_back(Note);
     }
     return IsChecked ? Place : Out.marked(Place, Marks);
+  }
+
+  /// The macros on the types of the structs and arrays that `Place` is a part of, where those are
+  /// reached through a pointer or a reference.
+  MacroList ofWhole(Expr *Place) {
+    Expr *Whole = nullptr;
+    if (auto *Member = dyn_cast<MemberExpr>(Place)) {
+      if (isa<FieldDecl>(Member->getMemberDecl()) && !isIndirect(Member))
+        Whole = Member->getBase();
+    } else if (auto *Element = dyn_cast<ArraySubscriptExpr>(Place)) {
+      Whole = Element->getBase();
+    } else if (auto *Unary = dyn_cast<UnaryOperator>(Place); Unary && isIndirect(Unary)) {
+      Whole = Unary->getSubExpr();
+    }
+    if (!Whole)
+      return {};
+    Whole = Whole->IgnoreParenImpCasts();
+    QualType Type = Whole->getType();
+    if (const auto *Parameter = dyn_cast<DecayedType>(Type))
+      return Known.ofType(Parameter->getOriginalType());
+    if (Type->isPointerType())
+      return Known.ofType(Type->getPointeeType());
+    MacroList Found = ofWhole(Whole);
+    Found.append(isIndirect(Whole) ? Known.ofType(Type) : MacroList());
+    return Found;
   }
 
   /// Whether it is reached through a pointer or a reference, and so is no declaration's own
@@ -257,6 +311,8 @@ private:
   FunctionDecl *Current = nullptr;
   llvm::SetVector<AnnotateAttr *> Used;
   MacroList Statements;
+  /// Each `PW_LOOP` whose loop has not begun.
+  MacroList BeforeLoop;
 };
 
 } // namespace pw

@@ -115,6 +115,15 @@ impl After<'_> {
                 }
             }
         }
+        for (table, old) in self.bare_copies(&unexplained) {
+            // An own loop without an heir has been entered above.
+            if !Rc::ptr_eq(table, self.old) || sources.contains(&old) {
+                table.facts[old as usize]
+                    .iter()
+                    .for_each(|it| it.close(None, Some(function), books));
+                copied.insert((key(table), old));
+            }
+        }
         let bypassed = self.bypassed(&unexplained);
         let header = |old: u32| self.old_blocks[self.old.nest.get(old).header as usize];
         for (of, _) in own().filter(|each| bypassed.contains(&header(each.1.source))) {
@@ -277,6 +286,29 @@ impl After<'_> {
                 .map(|witness| witness.block)
                 .collect(),
         )
+    }
+
+    /// The loops whose header and back edge were copied onto a new cycle that can take none of their
+    /// facts, since its origin is unknown or it is no loop.
+    fn bare_copies(&self, unexplained: &[u32]) -> Vec<(&Rc<Table>, u32)> {
+        let traces = &self.gathered.traces;
+        let is_new = |block: &u32| !traces[*block as usize].has_old_code;
+        let in_loops = unexplained.iter().filter(|&&of| is_new(&self.nest.get(of).header));
+        let irreducible = (0..traces.len() as u32).filter(|&it| self.nest.is_irreducible(it));
+        let blocks = in_loops.flat_map(|&of| self.nest.own_blocks(of)).chain(irreducible);
+        let witnesses = blocks.filter(is_new).flat_map(|block| &traces[block as usize].witnesses);
+        let (mut headers, mut latches) = (Vec::new(), FxHashSet::<(usize, u32)>::default());
+        for witness in witnesses.filter(|_| self.diff.profile.hints(COPIES_LOOPS)) {
+            let table = self.gathered.callees.get(&witness.nest).unwrap_or(self.old);
+            let Some(of) = table.nest.innermost(witness.block) else { continue };
+            let header = table.nest.get(of).header;
+            headers.extend((witness.block == header).then_some((witness.nest, table, of)));
+            if witness.is_end && table.nest.successors(witness.block).any(|to| to == header) {
+                latches.insert((witness.nest, of));
+            }
+        }
+        let closed = headers.into_iter().filter(|it| latches.remove(&(it.0, it.2)));
+        closed.map(|it| (it.1, it.2)).collect()
     }
 
     /// The old blocks that a new loop of unknown origin goes around.

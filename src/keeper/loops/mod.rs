@@ -88,6 +88,13 @@ impl Loops {
         numbers.get(&header).copied()
     }
 
+    /// Marks may stay on for a pass that takes no notice of them. Before any other, what they show must
+    /// have been observed.
+    pub fn must_unmark(&self, pass: &Pass) -> bool {
+        let is_indifferent = pass.hides(Hide::Nothing) && pass.profile.promises(IGNORES_LOCATIONS);
+        self.marking.is_some() && (pass.profile.hints(UNROLLS) || !is_indifferent)
+    }
+
     pub fn prepare(
         &mut self,
         function: Function<'static>,
@@ -96,11 +103,7 @@ impl Loops {
         marks: &mut Marks,
     ) {
         let profile = pass.profile;
-        // Marks may stay on while only loop passes run, which take no notice of them.
-        if profile.hints(UNROLLS)
-            || !pass.hides(Hide::Nothing)
-            || !profile.promises(IGNORES_LOCATIONS)
-        {
+        if self.must_unmark(pass) {
             self.unmark(function, marks);
         }
         if pass.hides(Hide::CodeFacts) {

@@ -28,6 +28,7 @@ pub(super) struct Witness {
 pub(super) struct Traces {
     /// The old block that it is.
     pub same: Option<u32>,
+    pub has_old_code: bool,
     /// In the order of its code.
     pub witnesses: SmallVec<[Witness; 2]>,
     /// To send an edge past a block with an effect or a counter, a pass has to copy that.

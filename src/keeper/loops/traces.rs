@@ -115,6 +115,7 @@ pub(super) fn gather(
             let from = if node.is_new { None } else { old_block(id) };
             let is_in_place = from.is_some() && from == traces.same;
             let is_phi = node.opcode == Opcode::Phi;
+            traces.has_old_code |= !node.is_new;
             traces.has_new_effect |= node.is_new && node.has_effect;
             traces.has_old_effect |= is_in_place && node.has_effect;
             if is_phi && !outer_headers.is_empty() {

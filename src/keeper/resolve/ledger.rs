@@ -125,10 +125,12 @@ pub(in crate::keeper) struct Ledger {
 }
 
 impl Ledger {
-    pub fn tally(&self, kind: &Kind) -> Tally {
-        let mut tally = self.tallies.get(&kind.account).copied().unwrap_or_default();
-        tally.lost += self.unplaced.get(&kind.title).copied().unwrap_or(0);
-        tally
+    /// Of these kinds, and of each fact that a macro stated in vain.
+    pub fn tallies<'a>(&'a self, kinds: impl Iterator<Item = &'a Kind>) -> Vec<(&'a str, Tally)> {
+        let counted = |kind: &Kind| self.tallies.get(&kind.account).copied().unwrap_or_default();
+        let mut all: BTreeMap<&str, Tally> = kinds.map(|it| (&*it.title, counted(it))).collect();
+        self.unplaced.iter().for_each(|(fact, count)| all.entry(fact).or_default().lost += count);
+        all.into_iter().collect()
     }
 
     pub fn losses(&self) -> impl Iterator<Item = &Loss> {

@@ -16,6 +16,18 @@ static void callee(int n) {
 }
 void caller(int n) { callee(n); port = 2; }
 
+// The inner loop is copied with the one around it, and passes that delete nothing follow.
+// CHECK-DAG: 'unrolled': bound = {{[78]$}}
+// CHECK-DAG: 'unrolled': bound = {{[78]$}}
+int more();
+extern "C" void unrolled() {
+#pragma unroll 2
+  while (more()) {
+    PW_LOOP(bound, 8) while (more()) port = 1;
+    port = 2;
+  }
+}
+
 // Idiom recognition considers a `memcpy` here, and makes none.
 // CHECK-DAG: 'overlapping': bound = {{[0-9]+$}}
 extern "C" void overlapping(char *to, const char *from, int n) {
@@ -34,6 +46,17 @@ struct Task {
 struct Event : std::suspend_always {
   void await_suspend(std::coroutine_handle<>);
 };
+
+// The resumed part of this loop has two ways in.
+// RUN: %clang -std=c++20 -O2 -DSUSPENDS -c %s -o %t.o 2>&1 | grep 'CoroSplitPass lost fact `bound` on a loop in function `suspends.resume`'
+#ifdef SUSPENDS
+struct Maybe : Event {
+  bool await_ready() { return port; }
+};
+extern "C" Task suspends(int n) {
+  PW_LOOP(bound, 6) for (int i = 0; i < n; i++) co_await Maybe{};
+}
+#endif
 
 // CHECK-DAG: 'resumed.resume': bound = 10{{$}}
 extern "C" Task resumed(int n) {

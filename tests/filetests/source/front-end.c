@@ -81,6 +81,19 @@ void copied(struct outer *to, struct outer *from) {
   *to = *from;
 }
 
+typedef struct {
+  int low, high;
+} span PW_FACT(range);
+typedef short block[8] PW_FACT(cipher);
+
+// CHECK-LABEL: @parts(
+int parts(span *span, block decayed, block *whole) {
+  // CHECK: load i32, {{.*}} !pw.range
+  // CHECK: load i16, {{.*}} !pw.cipher
+  // CHECK: load i16, {{.*}} !pw.cipher
+  return span->high + decayed[1] + (*whole)[2];
+}
+
 PW_FACT(imported) int declared(void);
 int caller(void) { return declared(); }
 // CHECK: declare {{.*}}!pw.imported {{.*}}@declared(

@@ -93,6 +93,19 @@ fn a_claim_that_only_the_link_shows_to_be_false_gets_its_warning_there() {
 }
 
 #[test]
+fn a_loop_that_never_ends_loses_its_claim() {
+    let scratch = Scratch::new();
+    let task = "volatile int port; void task(void) { PW_LOOP(bound, 10) for (;;) port = 1; }";
+    scratch.write("task.c", format!("#include <passwright.h>\n{task}"));
+    for level in ["-O0", "-O2"] {
+        let said = scratch.shell(&format!("passwright-cc {level} -c task.c")).ok().stderr;
+        assert_has(said, "task.c:2: warning: a loop in function `task` never ends");
+        let rows = scratch.report("addresses task.o --all");
+        assert!(matches!(&bounds(&rows, "task")[..], [reason] if !reason.is_number()), "{rows:?}");
+    }
+}
+
+#[test]
 fn a_module_without_facts_has_the_bounds_of_its_code() {
     let scratch = Scratch::new();
     scratch.write("a.c", "void work(int); void f(void) { for (int i = 0; i < 160; i++) work(i); }");
@@ -113,11 +126,13 @@ CASE void sort(int *a) {
       else if (a[i] > a[i + 1]) { int t = a[i]; a[i] = a[i + 1]; a[i + 1] = t; }
 }
 CASE void skipping(void) { for (int i = 0; i < 50; i++) if (port) fuel = i++; }
+CASE void striding(void) { for (int i = 0; i < 50; i += port & 1 ? 7 : 2) fuel = i; }
+CASE void resting(void) { for (int i = 0; i < 50; i += ++fuel & 1) port = i; }
 CASE void stalling(void) { for (int i = 0; i < 50;) if (++fuel % 4 == 0) port = i++; }
 CASE void falling(void) { for (int i = 0; i < 50; i++) if (++fuel == 40) port = i = 0; }
 int main(void) {
   for (int i = 0; i < 100; i++) a[i] = i % 50;
-  sort(a), skipping(), stalling(), fuel = 0, falling();
+  sort(a), skipping(), striding(), resting(), stalling(), fuel = 0, falling();
 }
 "#;
 
@@ -131,7 +146,7 @@ fn a_counter_that_always_rises_bounds_its_loop() {
                 let place =
                     format!("{level}, {}: {:?} for {}", each.function, each.bound, each.most);
                 assert!(each.bound.iter().all(|&bound| each.most <= bound), "{place}");
-                if ["sort", "skipping"].contains(&&*each.function) {
+                if ["sort", "skipping", "striding"].contains(&&*each.function) {
                     assert!(each.bound.is_ok_and(|bound| bound <= 99), "{place}");
                 }
             }
