@@ -433,7 +433,7 @@ impl Session {
         let books: &mut Books<'_> = books!(self, "");
         let layout = &self.observer.diff.layouts[body as usize];
         let record = if watched.may_have_gained {
-            loops.iter_mut().for_each(|loops| loops.write(function, books));
+            loops.iter_mut().for_each(|loops| loops.write_facts(function, books));
             let found = self.inventory.survey(function, books);
             Record { loops: loops.or(found.loops), ..found }
         } else {

@@ -44,7 +44,11 @@ impl After<'_> {
         let is_new = self.new_blocks();
         let mut origins: Vec<Option<(&Rc<Table>, Origin)>> =
             loops.map(|of| self.origin(of, &is_new)).collect();
-        let mut table = Table { nest: self.nest.clone(), ..Table::default() };
+        let mut table = Table {
+            nest: self.nest.clone(),
+            orphans: self.old.orphans.clone(),
+            ..Table::default()
+        };
         // The old loops whose bounds are part of an inner bound.
         let (kinds, mut included) = (Kinds::of(books.labels), Vec::<u32>::new());
         for (origin, of) in origins.iter_mut().zip(0..) {
@@ -115,13 +119,13 @@ impl After<'_> {
                 }
             }
         }
-        for (table, old) in self.bare_copies(&unexplained) {
+        for (source, old) in self.bare_copies(&unexplained) {
             // An own loop without an heir has been entered above.
-            if !Rc::ptr_eq(table, self.old) || sources.contains(&old) {
-                table.facts[old as usize]
-                    .iter()
-                    .for_each(|it| it.close(None, Some(function), books));
-                copied.insert((key(table), old));
+            if !Rc::ptr_eq(source, self.old) || sources.contains(&old) {
+                table
+                    .orphans
+                    .extend(source.facts[old as usize].iter().map(|&it| (it, books.pass.into())));
+                copied.insert((key(source), old));
             }
         }
         let bypassed = self.bypassed(&unexplained);
@@ -129,6 +133,7 @@ impl After<'_> {
         for (of, _) in own().filter(|each| bypassed.contains(&header(each.1.source))) {
             all[of].iter_mut().for_each(|fact| fact.count_as_lost(function, books));
         }
+        table.close_needless_orphans(function, books);
         table
     }
 

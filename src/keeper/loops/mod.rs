@@ -143,6 +143,7 @@ impl Loops {
     /// Call when the function of `gone` has been merged into this equal one. A claim stays only if both had it.
     pub fn absorb(&mut self, gone: Self, function: Function<'static>, books: &mut Books<'_>) {
         let (table, other) = (Rc::make_mut(&mut self.state.table), &gone.state.table);
+        other.close_orphans(None, Some(function), books);
         let mut theirs = other.facts.clone();
         let is_alike = table.nest.is_like(&other.nest);
         for (facts, of) in table.facts.iter_mut().zip(0..) {

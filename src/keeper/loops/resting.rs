@@ -47,7 +47,17 @@ impl RestingLoops {
 
     /// Makes the IR say what the table says. It must [fit](Self::fits) the function.
     pub fn write(&mut self, function: Function<'static>, books: &mut Books<'_>) {
-        let Some(pass) = self.unwritten.take() else { return };
+        if !self.table.orphans.is_empty() {
+            self.table.close_orphans(None, Some(function), books);
+            Rc::make_mut(&mut self.table).orphans.clear();
+        }
+        self.write_facts(function, books);
+    }
+
+    /// The same, but the orphans wait for a later [`write`](Self::write).
+    pub fn write_facts(&mut self, function: Function<'static>, books: &mut Books<'_>) {
+        let Some(pass) = self.unwritten.clone() else { return };
+        self.unwritten.take_if(|_| self.table.orphans.is_empty());
         if self.table.is_empty() {
             return Table::clear(function);
         }
@@ -67,6 +77,7 @@ impl RestingLoops {
         books: &mut Books<'_>,
     ) {
         self.table.facts.iter().flatten().for_each(|fact| fact.close(ending, function, books));
+        self.table.close_orphans(ending.filter(|&it| it != Ending::Copied), function, books);
     }
 
     /// Enters the facts that are not in `now`, which has been read after changes that nobody watched.

@@ -90,6 +90,9 @@ pub(super) struct Table {
     pub facts: Vec<Facts>,
     /// That of each loop with a claim that follows rules.
     pub paces: Vec<Option<Rc<Pace>>>,
+    /// The facts of loops that were copied to cycles that cannot take them, each with the pass that did so.
+    /// They are lost unless those cycles go, as they do in most parts of a split coroutine.
+    pub orphans: Vec<(Fact, Rc<str>)>,
 }
 
 /// A function as it is now.
@@ -145,7 +148,7 @@ impl Table {
         let loops = 0..nest.loops.len() as u32;
         let facts =
             loops.map(|of| present.stored(present.loop_at(&nest, of), books.labels)).collect();
-        let mut table = Self { nest: nest.into(), facts, paces: Vec::new() };
+        let mut table = Self { nest: nest.into(), facts, ..Self::default() };
         table.judge(present, false, books);
         table.read_paces(present, books.labels);
         table
@@ -183,6 +186,30 @@ impl Table {
         if self.has_claims_without_rules(books.labels) {
             self.judge(present, true, books);
         }
+    }
+
+    /// Enters the orphans for which no cycle is left.
+    pub fn close_needless_orphans(&mut self, function: Function<'static>, books: &mut Books<'_>) {
+        let Self { nest, facts, orphans, .. } = self;
+        let is_needless = |(orphan, _): &mut (Fact, Rc<str>)| {
+            facts.iter().all(|own| own.iter().any(|fact| fact.kind == orphan.kind))
+                && !nest.blocks.iter().any(|block| block.is_irreducible)
+        };
+        for (orphan, _) in orphans.extract_if(.., is_needless) {
+            orphan.close(Some(Ending::NoEffect), Some(function), books);
+        }
+    }
+
+    /// Enters all orphans.
+    pub fn close_orphans(
+        &self,
+        ending: Option<Ending>,
+        function: Option<Function<'static>>,
+        books: &mut Books<'_>,
+    ) {
+        self.orphans
+            .iter()
+            .for_each(|(fact, pass)| fact.close(ending, function, &mut books.of(pass)));
     }
 
     pub fn is_empty(&self) -> bool {

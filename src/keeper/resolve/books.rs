@@ -14,7 +14,7 @@ use crate::{
 pub(in crate::keeper) struct Books<'a> {
     pub labels: &'a Labels,
     ledger: &'a mut Ledger,
-    pass: &'a str,
+    pub pass: &'a str,
     /// A Rust pass is still at work, and may set a claim anew that it has made stale.
     pub is_editing: bool,
 }

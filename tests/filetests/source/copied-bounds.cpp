@@ -54,9 +54,20 @@ struct Maybe : Event {
   bool await_ready() { return port; }
 };
 extern "C" Task suspends(int n) {
-  PW_LOOP(bound, 6) for (int i = 0; i < n; i++) co_await Maybe{};
+  co_await Event{};
+  PW_LOOP(bound, 6) for (int i = 0; i < n; i++) {
+    port = i;
+    co_await Maybe{};
+    more();
+  }
 }
 #endif
+
+// Each resumption does one iteration, so no part of this one has a loop.
+extern "C" Task always_suspends(int n) {
+  co_await Event{};
+  PW_LOOP(bound, 6) for (int i = 0; i < n; i++) co_await Event{};
+}
 
 // CHECK-DAG: 'resumed.resume': bound = 10{{$}}
 extern "C" Task resumed(int n) {
