@@ -178,7 +178,7 @@ impl Editing {
         books.is_editing = true;
         let changes = std::mem::take(&mut self.symbols).changes(self.module, false);
         resolve::follow_symbols(&changes, profile, |_| false, books);
-        session.inventory.close_deleted(profile, books);
+        session.inventory.close_deleted(self.module, profile, books);
         for recorded in
             self.recorded.drain(..).filter_map(|it| Some((it.0.get(self.module)?, it.1)))
         {

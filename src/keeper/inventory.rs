@@ -15,7 +15,11 @@ use super::{
     resolve::{Books, Site},
     rules::endings::{self, Ending},
 };
-use crate::{fact::holder::loop_facts, ffi::*, ir::*};
+use crate::{
+    fact::holder::{attach, loop_facts},
+    ffi::*,
+    ir::*,
+};
 
 /// What a function had when the keeper last saw it.
 #[derive(Default)]
@@ -281,12 +285,25 @@ impl Inventory {
     }
 
     /// Enters the facts of the functions that a pass has just deleted.
-    pub fn close_deleted(&mut self, profile: Profile, books: &mut Books<'_>) {
+    pub fn close_deleted(
+        &mut self,
+        module: Module<'static>,
+        profile: Profile,
+        books: &mut Books<'_>,
+    ) {
         self.listen();
-        for Slot { record, name, .. } in self.deleted.drain(..).filter(|it| !it.record.is_empty()) {
+        for Slot { mut record, name, .. } in
+            self.deleted.drain(..).filter(|it| !it.record.is_empty())
+        {
             let ending = endings::symbol(profile, record.was_inlined);
             let items = record.items.into_iter().map(|item| (item.1, item.2));
             close_all(items, ending, &name, books);
+            // A function that has only lost its body is still called, and keeps its labels.
+            if let Some(declared) = module.function(&name).filter(|it| it.is_declaration()) {
+                let labels = record.own.iter().filter(|it| !books.labels.has_claims(it.0, it.1));
+                labels.for_each(|&(kind, node)| attach(declared.into(), kind, Some(node)));
+                record.own.retain(|it| books.labels.has_claims(it.0, it.1));
+            }
             let own_ending = endings::function(profile, record.was_inlined);
             close_all(record.own.into_iter(), own_ending, &name, books);
             record.loops.iter().for_each(|loops| loops.close(ending, None, books));

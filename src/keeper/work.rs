@@ -264,7 +264,7 @@ impl Work {
     /// Accounts for what a pass has done to the functions that were not watched.
     fn after_wide(&mut self, pass: &Pass, is_on_module: bool, changed: bool) {
         let session = &mut self.session;
-        session.inventory.close_deleted(pass.profile, books!(session, &pass.name));
+        session.inventory.close_deleted(self.module, pass.profile, books!(session, &pass.name));
         if changed && !pass.is_unknown() && pass.schedule != Schedule::Manager {
             self.context = Some(pass.name.clone());
         }
@@ -331,7 +331,11 @@ impl Work {
         session.settle(bodies, outer);
         if outer.is_unknown() {
             session.inventory.doubt_all(&outer.name);
-            session.inventory.close_deleted(outer.profile, books!(session, &outer.name));
+            session.inventory.close_deleted(
+                self.module,
+                outer.profile,
+                books!(session, &outer.name),
+            );
         }
     }
 

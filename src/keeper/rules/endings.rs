@@ -63,10 +63,11 @@ impl<'a> NewWork<'a> {
                 self.diff.focus_at(id) == Focus::All && self.diff.created().next().is_none();
             return (is_idle && is_alone && !profile.hints(INLINES)).then_some(Ending::Unused);
         }
-        let may_be_read = || self.unexplained.iter().any(|&class| class != Class::Store);
+        let may_be_reread =
+            || node.class.is_work() && self.unexplained.iter().any(|&class| class != Class::Store);
         if node.has_effect && !self.may_write {
             Some(Ending::NoEffect)
-        } else if !node.has_effect && !(node.class.is_work() && may_be_read()) {
+        } else if !node.has_effect && !may_be_reread() {
             Some(Ending::Unused)
         } else {
             self.copies.contains(&(node.facts, node.opcode)).then_some(Ending::Copied)

@@ -17,7 +17,12 @@ fn after(
 ) -> (TestModule, Vec<String>, String) {
     let mut module = load(compile(SOURCE, &[&format!("-I{ROOT}/include")]), move |r| {
         r.module_pass("edit", move || edit.clone());
-        r.module_pass("losses", || |m: &mut ModuleCx<'_>| Ok(m.losses().into_iter().for_each(log)));
+        r.module_pass("losses", || {
+            |m: &mut ModuleCx<'_>| {
+                m.losses().into_iter().for_each(log);
+                Ok(())
+            }
+        });
     });
     module.run("pw-source,function(sroa),edit,losses").unwrap();
     let bounds = module.read(|m| {
