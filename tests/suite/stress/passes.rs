@@ -8,7 +8,7 @@ const PASSES: &str = "always-inline attributor cgscc(argpromotion) cgscc(attribu
     constmerge deadargelim default<O1> default<O3> elim-avail-extern extract-blocks globaldce globalopt \
     hotcoldsplit internalize ipsccp iroutliner loop-extract mergefunc partial-inliner strip-dead-prototypes \
     function(adce) function(break-crit-edges) function(dse) function(early-cse) function(fix-irreducible) \
-    function(flattencfg) function(gvn) function(gvn-hoist) function(instcombine<max-iterations=1000>) \
+    function(gvn) function(gvn-hoist) function(instcombine<max-iterations=1000>) \
     function(jump-threading) function(loop-mssa(licm)) function(loop(indvars)) function(loop(loop-deletion)) \
     function(loop(loop-flatten)) function(loop(loop-idiom)) function(loop(loop-reduce)) \
     function(loop(loop-rotate)) function(loop(simple-loop-unswitch<nontrivial>)) function(loop-unroll) \
