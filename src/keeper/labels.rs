@@ -10,6 +10,7 @@ use crate::{
     Bound, InnerBound,
     fact::{
         Fact, PREFIX, TRANSIENT,
+        encode::Stored,
         erased::{FactType, Failure},
         holder::{FactKind, attach, may_have_loop_facts},
         record::{self, Entry, Place, Status, Writer},
@@ -119,6 +120,8 @@ pub(super) struct Labels {
     plain_starts: [(Status, [Option<Option<Node>>; 2]); 3],
     /// Of the other nodes.
     summaries: RefCell<FxHashMap<Node, Summary>>,
+    /// What each value of a loop's claim has become by the step that follows nearly every pass.
+    pub rewritten: RefCell<FxHashMap<(u32, Stored<'static>), Stored<'static>>>,
     /// False only if no loop of the module has a fact.
     pub has_loop_facts: bool,
     /// Whether any attachment that was [noticed](Self::notice) has a claim, and a fact on an operand or block.
@@ -129,8 +132,10 @@ pub(super) struct Labels {
 
 impl Labels {
     pub fn new(types: Types<'static>) -> Self {
-        let (writer, (kinds, numbers, summaries, has_seen_claims, has_seen_parts, problem)) =
-            (Writer::new(types), Default::default());
+        let (
+            writer,
+            (kinds, numbers, summaries, rewritten, has_seen_claims, has_seen_parts, problem),
+        ) = (Writer::new(types), Default::default());
         let plain_starts = [Status::Label, Status::Value, Status::Derived].map(|status| {
             let mut operands =
                 writer.node(&[Entry::new(status, None)]).into_iter().flat_map(Metadata::operands);
@@ -142,6 +147,7 @@ impl Labels {
             numbers,
             plain_starts,
             summaries,
+            rewritten,
             has_loop_facts: false,
             has_seen_claims,
             has_seen_parts,
@@ -188,6 +194,7 @@ impl Labels {
                 }
             });
         self.kinds = facts.chain(foreign).collect();
+        self.rewritten.take();
         self.notice_loop_facts();
         self.numbers = self.kinds.iter().map(|kind| kind.kind.number).collect();
     }

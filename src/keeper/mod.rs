@@ -188,7 +188,7 @@ impl Keeper {
             work.after(&pass, size, unit, changed);
             outer.inspect(|outer| work.resume(outer, unit));
         }
-        if moves_on {
+        if moves_on && (is_outermost || !work.lingers) {
             work.end_session();
         }
         if moves_on && size == PW_UNIT_MODULE {

@@ -110,7 +110,8 @@ impl Wide {
         }
     }
 
-    pub fn end(self, pass: &Pass, changed: bool, session: &mut Session) {
+    /// Says whether the pass has changed anything.
+    pub fn end(self, pass: &Pass, changed: bool, session: &mut Session) -> bool {
         let Self { module, mut bodies, unwatched, symbols, entries, calls } = self;
         let changed = session.observer.listen(&session.labels) != Heard::Nothing
             || changed
@@ -171,5 +172,6 @@ impl Wide {
                 session.note_gain(body);
             }
         }
+        changed
     }
 }

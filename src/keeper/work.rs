@@ -46,6 +46,8 @@ pub(super) struct Work {
     context: Option<Rc<str>>,
     /// A default pipeline has begun. It ends with a reader, so nothing needs to be written before that.
     pub expects_reader: bool,
+    /// The last watched pass was sparse and changed nothing, so its session may serve the next such pass.
+    pub lingers: bool,
 }
 
 impl Work {
@@ -69,6 +71,7 @@ impl Work {
             transient,
             context,
             expects_reader,
+            lingers: false,
         }
     }
 
@@ -123,6 +126,9 @@ impl Work {
     }
 
     pub fn before(&mut self, pass: &Pass, unit: Unit) {
+        if self.lingers && pass.schedule != Schedule::Idle && pass.reach() != Some(Reach::Sparse) {
+            self.end_session();
+        }
         let is_reader = pass.schedule == Schedule::Reader;
         let is_last = is_reader && std::mem::take(&mut self.expects_reader);
         if is_reader || pass.is_unknown() {
@@ -246,7 +252,8 @@ impl Work {
                 Some(Watch::Wide(wide)) => {
                     self.flush();
                     self.last = None;
-                    wide.end(pass, changed, &mut self.session);
+                    let changed = wide.end(pass, changed, &mut self.session);
+                    self.lingers = !changed && pass.reach() == Some(Reach::Sparse);
                 }
                 _ => {}
             },
@@ -358,6 +365,7 @@ impl Work {
     }
 
     pub fn end_session(&mut self) {
+        self.lingers = false;
         self.flush();
         self.last = None;
         self.session.end();

@@ -201,11 +201,11 @@ impl After<'_> {
         let callee = blocks.find_map(|block| gathered.copied_from[block as usize]);
         let table = callee.map_or(self.old, |nest| &gathered.callees[&nest]);
         let evidence = self.evidence(table, callee);
-        let (shape, now) = (&self.present.shape, self.present.loop_at(self.nest, of));
+        let (shape, now) = (|| self.present.shape(), self.present.loop_at(self.nest, of));
         let is_new = |block: Block<'static>| new_blocks.contains(&block);
         let mut origin = match evidence.origin(of) {
             None if is_copy && profile.hints(VECTORIZES) => {
-                self.vector_origin(of, vectorized::factor(shape, now, &is_new))?
+                self.vector_origin(of, vectorized::factor(shape(), now, &is_new))?
             }
             None if is_copy => return self.unproved_copy(of),
             origin => origin?,
@@ -213,11 +213,11 @@ impl After<'_> {
         let limit = if table.facts[origin.source as usize].is_empty() {
             None
         } else if profile.hints(UNROLLS) && is_copy {
-            shape.most_back_edges(now)
+            shape().most_back_edges(now)
         } else {
             // Without a preheader, the new blocks before a loop may be the end of another's.
             let is_apart = profile.hints(VECTORIZES) && self.had_preheader(origin.source);
-            is_apart.then(|| vectorized::remainder(shape, now, &is_new)).flatten()
+            is_apart.then(|| vectorized::remainder(shape(), now, &is_new)).flatten()
         };
         if let (Some(steps), Some(back_edges)) = (&mut origin.steps, limit) {
             // The vectorizer's limit counts old iterations, and that of ScalarEvolution new ones.
@@ -375,8 +375,15 @@ fn update(fact: &mut Fact, table: &Table, origin: &Origin, books: &Books<'_>) ->
         if *step == LoopChange::Rotated && origin.may_be_abandoned && !counts_body {
             continue;
         }
-        let updated = ty.update(types, entry.value, step.try_map(of_outer)?);
-        entry.value = updated.map_err(|failure| labels.refuse(kind, "update", failure)).ok()??;
+        let key = (*step == LoopChange::Rewritten).then_some((kind, entry.value));
+        let known = key.and_then(|key| labels.rewritten.borrow().get(&key).copied());
+        entry.value = known.or_else(|| {
+            let updated = ty.update(types, entry.value, step.try_map(of_outer)?);
+            let value =
+                updated.map_err(|failure| labels.refuse(kind, "update", failure)).ok()??;
+            labels.rewritten.borrow_mut().extend(key.map(|key| (key, value)));
+            Some(value)
+        })?;
         if counts_body && !matches!(step, LoopChange::Rewritten | LoopChange::Extracted) {
             entry.source = entry.source.map(|at| Source::new(types, at.file(), at.line(), false));
         }

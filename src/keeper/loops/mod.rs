@@ -8,6 +8,7 @@
 mod follow;
 mod idiom;
 mod inner;
+mod known_nests;
 mod marks;
 mod nest;
 mod pace;

@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use super::{
+    known_nests::is_finished,
     marks::{Marking, Marks},
     table::{Present, Table},
 };
 use crate::{
-    fact::shape::Shape,
     ir::*,
     keeper::{resolve::Books, rules::endings::Ending},
 };
@@ -61,8 +61,10 @@ impl RestingLoops {
         if self.table.is_empty() {
             return Table::clear(function);
         }
-        let Some(shape) = Shape::of(function) else { return };
-        let present = Present { function, shape, blocks: std::mem::take(&mut self.blocks) };
+        if !is_finished(&function.blocks()) {
+            return;
+        }
+        let present = Present::with(function, std::mem::take(&mut self.blocks));
         let table = Rc::make_mut(&mut self.table);
         table.judge(&present, true, &mut books.of(&pass));
         table.write(&present, books.labels);

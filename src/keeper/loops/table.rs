@@ -1,11 +1,12 @@
 //! The facts on a function's loops, as they are read from the IR and written back to it.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{
+    known_nests,
     nest::Nest,
     pace::{Code, Pace},
 };
@@ -98,16 +99,27 @@ pub(super) struct Table {
 /// A function as it is now.
 pub(super) struct Present {
     pub function: Function<'static>,
-    pub shape: Shape<'static>,
+    shape: OnceCell<Shape<'static>>,
     /// The block with each number of its nest.
     pub blocks: Vec<Block<'static>>,
 }
 
 impl Present {
+    /// `None` while the function is unfinished.
     pub fn of(function: Function<'static>) -> Option<(Self, Nest)> {
-        let shape = Shape::of(function)?;
-        let (nest, blocks) = Nest::of(&shape);
-        Some((Self { function, shape, blocks }, nest))
+        let mut this = Self::with(function, Vec::new());
+        let (nest, blocks) = known_nests::nest_of(function, || Nest::of(this.shape()))?;
+        this.blocks = blocks;
+        Some((this, nest))
+    }
+
+    /// The function must be finished.
+    pub fn with(function: Function<'static>, blocks: Vec<Block<'static>>) -> Self {
+        Self { function, shape: OnceCell::new(), blocks }
+    }
+
+    pub fn shape(&self) -> &Shape<'static> {
+        self.shape.get_or_init(|| Shape::of(self.function).expect("the function is finished"))
     }
 
     pub fn loop_at(&self, nest: &Nest, of: u32) -> Loop<'static> {
@@ -115,7 +127,7 @@ impl Present {
     }
 
     fn latches(&self, of: Loop<'static>) -> (Vec<Inst<'static>>, Place) {
-        match Holder::of(of.into(), Some(&self.shape)) {
+        match Holder::of(of.into(), Some(self.shape())) {
             Ok((Holder::Latches(latches), place)) => (latches, place),
             _ => unreachable!("a loop's facts are on latches"),
         }
@@ -219,7 +231,7 @@ impl Table {
     /// Makes each claim stale whose fingerprint is not that of its loop. With `trusts_rules`, a claim
     /// that rules have carried here gets that fingerprint instead.
     pub fn judge(&mut self, present: &Present, trusts_rules: bool, books: &mut Books<'_>) {
-        let shape = Some(&present.shape);
+        let shape = Some(present.shape());
         let fingerprints = Fingerprints::new(present.function);
         for (facts, of) in self.facts.iter_mut().zip(0..) {
             let of = present.loop_at(&self.nest, of).into();
