@@ -88,6 +88,11 @@ impl<'ir> Source<'ir> {
         Self(types.global_tuple(&operands[..2 + usize::from(counts_body)]))
     }
 
+    /// The same place, for a claim that counts only back edges from now on.
+    pub fn without_body(self, types: Types<'ir>) -> Self {
+        Self::new(types, self.file(), self.line(), false)
+    }
+
     pub fn file(self) -> &'ir str {
         self.0.operands().next().flatten().and_then(Metadata::as_str).unwrap_or_default()
     }

@@ -385,7 +385,7 @@ fn update(fact: &mut Fact, table: &Table, origin: &Origin, books: &Books<'_>) ->
             Some(value)
         })?;
         if counts_body && !matches!(step, LoopChange::Rewritten | LoopChange::Extracted) {
-            entry.source = entry.source.map(|at| Source::new(types, at.file(), at.line(), false));
+            entry.source = entry.source.map(|at| at.without_body(types));
         }
     }
     fact.entry = entry;

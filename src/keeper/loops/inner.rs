@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     Bound, InnerBound,
-    fact::{Fact as _, LoopChange, LoopFact, decode::decode, encode::encode, record::Source},
+    fact::{Fact as _, LoopChange, LoopFact, decode::decode, encode::encode},
     keeper::labels::Labels,
 };
 
@@ -66,8 +66,7 @@ impl Kinds {
         };
         let mut fact = Fact { kind, ..facts.remove(position) };
         fact.entry.value = value;
-        fact.entry.source =
-            fact.entry.source.map(|at| Source::new(types, at.file(), at.line(), false));
+        fact.entry.source = fact.entry.source.map(|at| at.without_body(types));
         Some((fact, limit.joined))
     }
 
