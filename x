@@ -13,12 +13,13 @@ usage: [LLVM=17..22] ./x COMMAND
   llvm [--apt-llvm-org]  find or install LLVM and print its prefix
   bench [ROW...]         time the same work in C++ and in Rust, and print ratios
   lint                   check formatting, warnings, docs, scripts and bindings
+  book                   build the manual as a book, check its links, and print its path
   bindings [--check]     regenerate the Rust declarations of the shims and of isl
 END
 }
 
 case ${1:-} in
-  demo | test | build | install | llvm | bench | lint | bindings)
+  demo | test | build | install | llvm | bench | lint | book | bindings)
     exec bash "$(dirname "${BASH_SOURCE[0]}")/scripts/$1" "${@:2}"
     ;;
   help | -h | --help) usage ;;

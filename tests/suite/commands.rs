@@ -129,8 +129,9 @@ fn a_point_that_never_comes_is_mentioned_once() {
 #[test]
 fn distributed_thinlto_runs_the_plugins() {
     let scratch = project();
-    let page = std::fs::read_to_string(format!("{ROOT}/docs/large-builds.md")).unwrap();
-    let recipe = page.split("```sh\n").last().unwrap().split("```").next().unwrap();
+    let page = std::fs::read_to_string(format!("{ROOT}/docs/commands.md")).unwrap();
+    let mut blocks = page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let recipe = blocks.find(|block| block.contains("--thinlto-index-only")).unwrap();
     let wrapper = "cp main.c a.c; passwright-cc() { command passwright-cc '--pw-run=optimizer-early=print<pw-survival>' \"$@\"; }";
     let said = scratch.shell(&format!("{wrapper}\n{recipe}./program")).ok().stderr;
     assert_eq!(said.matches("\npart ").count(), 4, "{said}");

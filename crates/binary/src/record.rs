@@ -1,4 +1,4 @@
-//! What is recorded of one module. These types are the stored format: see `docs/records.md`.
+//! What is recorded of one module. These types are the stored format: see `docs/commands.md`.
 
 use std::fmt;
 
