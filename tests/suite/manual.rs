@@ -1,6 +1,6 @@
 //! What doctests cannot check of the manual: its commands, and why its bad code does not compile.
 
-use std::fs;
+use std::{collections::BTreeSet, fs};
 
 use crate::{harness::assert_has, outside::copy_template, support::*};
 
@@ -35,6 +35,22 @@ fn the_tutorial_prints_what_it_says() {
     assert_eq!(follow(0), outputs[0].1.repeat(2));
     scratch.write("src/lib.rs", fenced(&page, "rust")[0].1);
     assert_eq!(follow(1), outputs[1].1);
+}
+
+#[test]
+fn the_keepers_page_lists_the_rules_that_the_code_has() {
+    let code = fs::read_to_string(format!("{ROOT}/src/keeper/rules/mod.rs")).unwrap();
+    let list = code.split_once("const RULES").unwrap().1.split_once("];").unwrap().0;
+    let in_code: BTreeSet<String> = (list.lines())
+        .filter_map(|line| Some(line.rsplit_once("::")?.1.trim_end_matches(',').replace('_', " ")))
+        .collect();
+    let page = page("keeper");
+    let tables = page.split_once("### Labels").unwrap().1.split_once("### Operands").unwrap().0;
+    let on_page: BTreeSet<String> = (tables.lines())
+        .filter_map(|line| Some(line.strip_prefix("| ")?.split_once(" |")?.0.to_owned()))
+        .filter(|name| name != "Rule")
+        .collect();
+    assert_eq!(on_page, in_code);
 }
 
 /// Stable rustdoc accepts any error, whatever code a block names.
