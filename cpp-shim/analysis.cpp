@@ -1,4 +1,4 @@
-// Fetching LLVM's analyses, and those of control flow: api/analysis.h.
+// Fetching LLVM's analyses, and those of control flow. A `void *` is the analysis's Result.
 #include "analysis_support.h"
 #include "managers.h"
 #include "llvm/ADT/SCCIterator.h"
@@ -19,6 +19,33 @@
 
 using namespace llvm;
 using namespace pw;
+
+enum PwLlvmAnalysis {
+  PW_ANALYSIS_DOMINATOR_TREE,
+  PW_ANALYSIS_LOOP_INFO,
+  PW_ANALYSIS_MEMORY_SSA,
+  PW_ANALYSIS_ALIAS,
+  PW_ANALYSIS_SCALAR_EVOLUTION,
+  PW_ANALYSIS_POST_DOMINATOR_TREE,
+  PW_ANALYSIS_REGION_INFO,
+  PW_ANALYSIS_DEPENDENCE,
+  PW_ANALYSIS_BLOCK_FREQUENCY,
+  PW_ANALYSIS_BRANCH_PROBABILITY,
+  PW_ANALYSIS_LAZY_VALUE,
+  PW_ANALYSIS_ASSUMPTIONS,
+  PW_ANALYSIS_TARGET_LIBRARY,
+  PW_ANALYSIS_TARGET_TRANSFORM,
+  PW_ANALYSIS_CALL_GRAPH
+};
+
+enum PwLoopBlocks { PW_LOOP_BLOCKS, PW_LOOP_LATCHES, PW_LOOP_EXITING, PW_LOOP_EXITS };
+
+struct PwRegion;
+
+struct PwRegionNode {
+  LLVMBasicBlockRef entry, exit;
+  PwRegion *parent;
+};
 
 namespace {
 
@@ -85,70 +112,76 @@ Region &region(PwRegion *R) { return *reinterpret_cast<Region *>(R); }
 
 } // namespace
 
-const PwKey *pw_llvm_analysis_key(PwLlvmAnalysis Which) { return wrapKey(known(Which).Key); }
+PW_API const PwKey *pw_llvm_analysis_key(PwLlvmAnalysis Which) { return wrapKey(known(Which).Key); }
 
-void *pw_llvm_analysis(const PwManagers *Managers, PwLlvmAnalysis Which, void *IR) {
+// The analysis's Result for a function or module, computed if need be.
+PW_API void *pw_llvm_analysis(const PwManagers *Managers, PwLlvmAnalysis Which, void *IR) {
   return known(Which).Fetch(Managers, IR);
 }
 
-bool pw_tree_has(void *Tree, bool Post, LLVMBasicBlockRef Block) {
+// `Post` says which of the two trees it is. The virtual root of a post-dominator tree is null.
+PW_API bool pw_tree_has(void *Tree, bool Post, LLVMBasicBlockRef Block) {
   return withTree(Tree, Post, [&](auto &T) { return T.getNode(unwrap(Block)) != nullptr; });
 }
 
-bool pw_tree_dominates(void *Tree, bool Post, LLVMBasicBlockRef A, LLVMBasicBlockRef B) {
+PW_API bool pw_tree_dominates(void *Tree, bool Post, LLVMBasicBlockRef A, LLVMBasicBlockRef B) {
   return withTree(Tree, Post, [&](auto &T) { return T.dominates(unwrap(A), unwrap(B)); });
 }
 
-LLVMBasicBlockRef pw_tree_parent(void *Tree, bool Post, LLVMBasicBlockRef Block) {
+PW_API LLVMBasicBlockRef pw_tree_parent(void *Tree, bool Post, LLVMBasicBlockRef Block) {
   auto *Node = withTree(Tree, Post, [&](auto &T) { return T.getNode(unwrap(Block)); });
   return Node && Node->getIDom() ? wrap(Node->getIDom()->getBlock()) : nullptr;
 }
 
-void pw_tree_children(void *Tree, bool Post, LLVMBasicBlockRef Block, PwListSink Out) {
+PW_API void pw_tree_children(void *Tree, bool Post, LLVMBasicBlockRef Block, PwListSink Out) {
   auto Find = [&](auto &T) { return Block ? T.getNode(unwrap(Block)) : T.getRootNode(); };
   if (auto *Node = withTree(Tree, Post, Find))
     for (auto *Child : Node->children())
       push(Out, Child->getBlock());
 }
 
-LLVMBasicBlockRef pw_tree_common(void *Tree, bool Post, LLVMBasicBlockRef A, LLVMBasicBlockRef B) {
+PW_API LLVMBasicBlockRef pw_tree_common(void *Tree, bool Post, LLVMBasicBlockRef A,
+                                        LLVMBasicBlockRef B) {
   return withTree(Tree, Post, [&](auto &T) {
     bool Known = T.getNode(unwrap(A)) && T.getNode(unwrap(B));
     return Known ? wrap(T.findNearestCommonDominator(unwrap(A), unwrap(B))) : nullptr;
   });
 }
 
-bool pw_dominates_inst(void *Tree, LLVMValueRef V, LLVMValueRef I) {
+PW_API bool pw_dominates_inst(void *Tree, LLVMValueRef V, LLVMValueRef I) {
   return static_cast<DominatorTree *>(Tree)->dominates(unwrap(V), inst(I));
 }
 
-bool pw_dominates_use(void *Tree, LLVMValueRef I, uint32_t Index) {
+PW_API bool pw_dominates_use(void *Tree, LLVMValueRef I, uint32_t Index) {
   const Use &Operand = inst(I)->getOperandUse(Index);
   return static_cast<DominatorTree *>(Tree)->dominates(Operand.get(), Operand);
 }
 
-bool pw_post_dominates_inst(void *Tree, LLVMValueRef A, LLVMValueRef B) {
+PW_API bool pw_post_dominates_inst(void *Tree, LLVMValueRef A, LLVMValueRef B) {
   return static_cast<PostDominatorTree *>(Tree)->dominates(inst(A), inst(B));
 }
 
-bool pw_edge_dominates(void *Tree, LLVMBasicBlockRef From, LLVMBasicBlockRef To,
-                       LLVMBasicBlockRef Block) {
+PW_API bool pw_edge_dominates(void *Tree, LLVMBasicBlockRef From, LLVMBasicBlockRef To,
+                              LLVMBasicBlockRef Block) {
   BasicBlockEdge Edge(unwrap(From), unwrap(To));
   return count(successors(unwrap(From)), unwrap(To)) == 1 &&
          static_cast<DominatorTree *>(Tree)->dominates(Edge, unwrap(Block));
 }
 
-PwLoop *pw_loop_for(void *Info, LLVMBasicBlockRef Block) {
+PW_API PwLoop *pw_loop_for(void *Info, LLVMBasicBlockRef Block) {
   return reinterpret_cast<PwLoop *>(static_cast<LoopInfo *>(Info)->getLoopFor(unwrap(Block)));
 }
 
-void pw_loops(void *Info, PwListSink Out) {
+// Pushes the loops in preorder.
+PW_API void pw_loops(void *Info, PwListSink Out) {
   pushAll(Out, static_cast<LoopInfo *>(Info)->getLoopsInPreorder());
 }
 
-void pw_loop_children(PwLoop *L, PwListSink Out) { pushAll(Out, loop(L).getSubLoops()); }
-PwLoop *pw_loop_parent(PwLoop *L) { return reinterpret_cast<PwLoop *>(loop(L).getParentLoop()); }
-void pw_loop_blocks(PwLoop *L, PwLoopBlocks Which, PwListSink Out) {
+PW_API void pw_loop_children(PwLoop *L, PwListSink Out) { pushAll(Out, loop(L).getSubLoops()); }
+PW_API PwLoop *pw_loop_parent(PwLoop *L) {
+  return reinterpret_cast<PwLoop *>(loop(L).getParentLoop());
+}
+PW_API void pw_loop_blocks(PwLoop *L, PwLoopBlocks Which, PwListSink Out) {
   SmallVector<BasicBlock *> Blocks;
   if (Which == PW_LOOP_LATCHES)
     loop(L).getLoopLatches(Blocks);
@@ -161,51 +194,56 @@ void pw_loop_blocks(PwLoop *L, PwLoopBlocks Which, PwListSink Out) {
   pushAll(Out, Blocks);
 }
 
-LLVMBasicBlockRef pw_loop_preheader(PwLoop *L) { return wrap(loop(L).getLoopPreheader()); }
-bool pw_loop_contains(PwLoop *L, LLVMBasicBlockRef B) { return loop(L).contains(unwrap(B)); }
-bool pw_loop_is_simplified(PwLoop *L) { return loop(L).isLoopSimplifyForm(); }
-bool pw_loop_is_rotated(PwLoop *L) { return loop(L).isRotatedForm(); }
+PW_API LLVMBasicBlockRef pw_loop_preheader(PwLoop *L) { return wrap(loop(L).getLoopPreheader()); }
+PW_API bool pw_loop_contains(PwLoop *L, LLVMBasicBlockRef B) { return loop(L).contains(unwrap(B)); }
+PW_API bool pw_loop_is_simplified(PwLoop *L) { return loop(L).isLoopSimplifyForm(); }
+PW_API bool pw_loop_is_rotated(PwLoop *L) { return loop(L).isRotatedForm(); }
 
-PwRegion *pw_region_for(void *Info, LLVMBasicBlockRef Block) {
+// Returns the top-level region if `Block` is null.
+PW_API PwRegion *pw_region_for(void *Info, LLVMBasicBlockRef Block) {
   auto &Regions = *static_cast<RegionInfo *>(Info);
   return reinterpret_cast<PwRegion *>(Block ? Regions.getRegionFor(unwrap(Block))
                                             : Regions.getTopLevelRegion());
 }
 
-PwRegionNode pw_region_node(PwRegion *R) {
+PW_API PwRegionNode pw_region_node(PwRegion *R) {
   return {wrap(region(R).getEntry()), wrap(region(R).getExit()),
           reinterpret_cast<PwRegion *>(region(R).getParent())};
 }
 
-void pw_region_children(PwRegion *R, PwListSink Out) {
+PW_API void pw_region_children(PwRegion *R, PwListSink Out) {
   for (auto &Child : region(R))
     push(Out, Child.get());
 }
 
-void pw_region_blocks(PwRegion *R, PwListSink Out) { pushAll(Out, region(R).blocks()); }
-bool pw_region_contains(PwRegion *R, LLVMBasicBlockRef B) { return region(R).contains(unwrap(B)); }
-bool pw_region_is_simple(PwRegion *R) { return region(R).isSimple(); }
+PW_API void pw_region_blocks(PwRegion *R, PwListSink Out) { pushAll(Out, region(R).blocks()); }
+PW_API bool pw_region_contains(PwRegion *R, LLVMBasicBlockRef B) {
+  return region(R).contains(unwrap(B));
+}
+PW_API bool pw_region_is_simple(PwRegion *R) { return region(R).isSimple(); }
 
-uint64_t pw_block_frequency(void *Info, LLVMBasicBlockRef Block) {
+PW_API uint64_t pw_block_frequency(void *Info, LLVMBasicBlockRef Block) {
   return static_cast<BlockFrequencyInfo *>(Info)->getBlockFreq(unwrap(Block)).getFrequency();
 }
 
-bool pw_block_profile_count(void *Info, LLVMBasicBlockRef Block, uint64_t *Count) {
+PW_API bool pw_block_profile_count(void *Info, LLVMBasicBlockRef Block, uint64_t *Count) {
   auto Known = static_cast<BlockFrequencyInfo *>(Info)->getBlockProfileCount(unwrap(Block));
   *Count = Known.value_or(0);
   return Known.has_value();
 }
 
-uint32_t pw_edge_probability(void *Info, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
+// The result is a fraction of 2^31.
+PW_API uint32_t pw_edge_probability(void *Info, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
   auto &Probabilities = *static_cast<BranchProbabilityInfo *>(Info);
   return Probabilities.getEdgeProbability(unwrap(From), unwrap(To)).getNumerator();
 }
 
-bool pw_edge_is_hot(void *Info, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
+PW_API bool pw_edge_is_hot(void *Info, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
   return static_cast<BranchProbabilityInfo *>(Info)->isEdgeHot(unwrap(From), unwrap(To));
 }
 
-void pw_call_graph_callees(void *Graph, LLVMValueRef Caller, PwListSink Out) {
+// Null stands for code outside the module, both as `Caller` and in the list.
+PW_API void pw_call_graph_callees(void *Graph, LLVMValueRef Caller, PwListSink Out) {
   auto &Calls = *static_cast<CallGraph *>(Graph);
   // The graph leaves some intrinsics out, and operator[] would not notice.
   for (auto &Call : *(Caller ? Calls.getOrInsertFunction(unwrap<Function>(Caller))
@@ -213,7 +251,8 @@ void pw_call_graph_callees(void *Graph, LLVMValueRef Caller, PwListSink Out) {
     push(Out, Call.second->getFunction());
 }
 
-void pw_call_graph_components(void *Graph, PwListSink Out) {
+// In post order, pushes each SCC's functions, then null, then whether it has a cycle.
+PW_API void pw_call_graph_components(void *Graph, PwListSink Out) {
   auto &Calls = *static_cast<CallGraph *>(Graph);
   // The graph's own root does not reach internal functions that nothing calls.
   CallGraphNode Root(&Calls, nullptr);

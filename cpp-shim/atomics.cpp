@@ -1,9 +1,15 @@
-// The orderings and scopes of atomic instructions: api/transform.h.
+// The orderings and scopes of atomic instructions.
 #include "support.h"
 #include "llvm/IR/Instructions.h"
 
 using namespace llvm;
 using namespace pw;
+
+// The orderings are numbered as in llvm::AtomicOrdering. Only a cmpxchg has the second.
+struct PwAtomicity {
+  uint32_t ordering, failure_ordering;
+  PwStr scope;
+};
 
 // These classes have the same accessors, but no base class in common.
 template <typename Visitor> static bool visitOrdered(Value *V, Visitor Visit) {
@@ -12,7 +18,8 @@ template <typename Visitor> static bool visitOrdered(Value *V, Visitor Visit) {
          Try(dyn_cast<AtomicRMWInst>(V));
 }
 
-bool pw_inst_atomicity(LLVMValueRef Ref, PwAtomicity *Out) {
+// Returns false if the instruction can never be atomic.
+PW_API bool pw_inst_atomicity(LLVMValueRef Ref, PwAtomicity *Out) {
   SmallVector<StringRef, 8> Scopes;
   unwrap(Ref)->getContext().getSyncScopeNames(Scopes);
   if (auto *I = dyn_cast<AtomicCmpXchgInst>(unwrap(Ref))) {
@@ -25,7 +32,8 @@ bool pw_inst_atomicity(LLVMValueRef Ref, PwAtomicity *Out) {
   });
 }
 
-bool pw_inst_set_atomicity(LLVMValueRef Ref, PwAtomicity New) {
+// Returns false if the context has no room for another scope.
+PW_API bool pw_inst_set_atomicity(LLVMValueRef Ref, PwAtomicity New) {
   LLVMContext &C = unwrap(Ref)->getContext();
   SmallVector<StringRef, 8> Scopes;
   C.getSyncScopeNames(Scopes);

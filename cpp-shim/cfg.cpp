@@ -1,4 +1,4 @@
-// Splitting and joining blocks, and editing phis: api/edit.h.
+// Splitting and joining blocks, and editing phis.
 #include "llvm/Analysis/CFG.h"
 #include "updaters.h"
 #include "llvm/Analysis/DomTreeUpdater.h"
@@ -7,15 +7,15 @@
 using namespace llvm;
 using namespace pw;
 
-LLVMBasicBlockRef pw_split_block(const PwKept *Kept, LLVMValueRef Before) {
+PW_API LLVMBasicBlockRef pw_split_block(const PwKept *Kept, LLVMValueRef Before) {
   auto *I = unwrap<Instruction>(Before);
   Updaters Update(Kept, *I->getFunction());
   return wrap(SplitBlock(I->getParent(), I, Update.Dominators, Update.Loops, Update.memory()));
 }
 
 // SplitEdge would at times split the top off `To`, and its update of MemorySSA then crashes.
-LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef FromRef,
-                                LLVMBasicBlockRef ToRef) {
+PW_API LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef FromRef,
+                                       LLVMBasicBlockRef ToRef) {
   BasicBlock *From = unwrap(FromRef), *To = unwrap(ToRef);
   Instruction *End = From->getTerminator();
   if (isa<BranchInst>(End) && End->getNumSuccessors() == 1)
@@ -36,13 +36,15 @@ LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef FromRef,
   return wrap(New);
 }
 
-void pw_block_append(LLVMBasicBlockRef Into, LLVMBasicBlockRef Block) {
+// Moves all of `Block` to the end of `Into`, which has no terminator.
+PW_API void pw_block_append(LLVMBasicBlockRef Into, LLVMBasicBlockRef Block) {
   unwrap(Block)->replaceSuccessorsPhiUsesWith(unwrap(Into));
   unwrap(Into)->splice(unwrap(Into)->end(), unwrap(Block));
 }
 
-void pw_split_if(const PwKept *Kept, LLVMValueRef Condition, LLVMValueRef Before,
-                 LLVMValueRef *ThenEnd, LLVMValueRef *ElseEnd) {
+// `ElseEnd` may be null.
+PW_API void pw_split_if(const PwKept *Kept, LLVMValueRef Condition, LLVMValueRef Before,
+                        LLVMValueRef *ThenEnd, LLVMValueRef *ElseEnd) {
   auto *I = unwrap<Instruction>(Before);
   BasicBlock *Head = I->getParent(), *Then = nullptr, *Else = nullptr;
   Updaters Update(Kept, *I->getFunction());
@@ -57,10 +59,10 @@ void pw_split_if(const PwKept *Kept, LLVMValueRef Condition, LLVMValueRef Before
     *ElseEnd = wrap(Else->getTerminator());
 }
 
-void pw_phi_remove_incoming(LLVMValueRef Phi, uint32_t Index) {
+PW_API void pw_phi_remove_incoming(LLVMValueRef Phi, uint32_t Index) {
   unwrap<PHINode>(Phi)->removeIncomingValue(Index, /*DeletePHIIfEmpty=*/false);
 }
 
-void pw_phi_set_incoming_block(LLVMValueRef Phi, uint32_t Index, LLVMBasicBlockRef Block) {
+PW_API void pw_phi_set_incoming_block(LLVMValueRef Phi, uint32_t Index, LLVMBasicBlockRef Block) {
   unwrap<PHINode>(Phi)->setIncomingBlock(Index, unwrap(Block));
 }

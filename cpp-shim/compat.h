@@ -77,6 +77,13 @@ template <typename Gep> bool setGepFlag(Gep &G, PwFlag Flag, bool On) {
 #define PW_TYPE_WITH_ATTRIBUTE(TYPE, A) TYPE
 #endif
 
+#if LLVM_VERSION_MAJOR >= 21
+#define PW_NO_CAPTURE(CONTEXT)                                                                     \
+  llvm::Attribute::getWithCaptureInfo(CONTEXT, llvm::CaptureInfo::none())
+#else
+#define PW_NO_CAPTURE(CONTEXT) llvm::Attribute::get(CONTEXT, llvm::Attribute::NoCapture)
+#endif
+
 // What a location holds besides its place, as further arguments to DILocation::get.
 #if LLVM_VERSION_MAJOR >= 21
 #define PW_LOCATION_DETAILS(AT) (AT)->isImplicitCode(), (AT)->getAtomGroup(), (AT)->getAtomRank()

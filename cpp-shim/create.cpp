@@ -1,10 +1,26 @@
-// Creating instructions: api/edit.h. The builder of LLVM's C API is of no use, since it folds.
+// Creating instructions. The builder of LLVM's C API is of no use, since it folds.
 #include "support.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/Module.h"
 
 using namespace llvm;
 using namespace pw;
+
+struct PwRecipe {
+  uint32_t opcode;
+  // The result of a load, cast, phi or va_arg; what an alloca holds or a GEP indexes; a callee's.
+  LLVMTypeRef type;
+  const LLVMValueRef *operands;
+  size_t operand_count;
+  const int32_t *indices;
+  size_t index_count;
+  // A predicate or an atomicrmw operation, as the IR spells it.
+  PwStr operation;
+  // As llvm::AtomicOrdering numbers them.
+  uint32_t ordering;
+  uint64_t alignment;
+};
 
 namespace {
 
@@ -103,15 +119,23 @@ Instruction *create(Module &M, const PwRecipe &Recipe) {
 
 } // namespace
 
-LLVMValueRef pw_inst_create(LLVMModuleRef M, const PwRecipe *Recipe) {
+// Creates an unlinked instruction from operands whose types the caller has checked. Returns null
+// if LLVM has no such cast or operation. A switch gets no cases, and a landingpad no clauses.
+PW_API LLVMValueRef pw_inst_create(LLVMModuleRef M, const PwRecipe *Recipe) {
   return wrap(create(*unwrap(M), *Recipe));
 }
 
-void pw_compare_set_predicate(LLVMValueRef Ref, PwStr Name) {
+// The name is as the IR spells it, and suits the kind of comparison.
+PW_API void pw_compare_set_predicate(LLVMValueRef Ref, PwStr Name) {
   auto *Compare = unwrap<CmpInst>(Ref);
   bool IsInt = isa<ICmpInst>(Compare);
   Compare->setPredicate(
       *named(Name, IsInt ? CmpInst::FIRST_ICMP_PREDICATE : CmpInst::FIRST_FCMP_PREDICATE,
              IsInt ? CmpInst::LAST_ICMP_PREDICATE : CmpInst::LAST_FCMP_PREDICATE,
              CmpInst::getPredicateName));
+}
+
+// Returns an unlinked instruction that computes a constant expression.
+PW_API LLVMValueRef pw_expression_as_inst(LLVMValueRef Expression) {
+  return wrap(unwrap<ConstantExpr>(Expression)->getAsInstruction());
 }

@@ -1,4 +1,4 @@
-// Reading debug info: api/debug.h.
+// Reading debug info.
 #include "compat.h"
 #include "support.h"
 #include "llvm/Demangle/Demangle.h"
@@ -9,7 +9,22 @@
 using namespace llvm;
 using namespace pw;
 
-PwDebugNode pw_debug_node(LLVMMetadataRef Ref) {
+// What a DINode says. A field that its kind lacks is zero.
+struct PwDebugNode {
+  uint32_t tag, line, scope_line, argument, encoding;
+  // `linkage_name` is also the identifier of a type.
+  PwStr name, linkage_name, file, directory, producer, flags;
+  // `type` is a variable's or function's type, or the base type of a type.
+  LLVMMetadataRef scope, type, elements, unit, retained, vtable_holder, template_arguments;
+  uint64_t size_bits, offset_bits;
+  // The length of a subrange, which is negative unless it is a known constant.
+  int64_t count;
+  // The value of an enumerator.
+  PwBits value;
+  bool is_bit_field, is_static, is_virtual, is_declaration, is_vector, is_associated;
+};
+
+PW_API PwDebugNode pw_debug_node(LLVMMetadataRef Ref) {
   auto *Node = unwrap<DINode>(Ref);
   PwDebugNode Out = {};
   Out.tag = Node->getTag();
@@ -34,6 +49,8 @@ PwDebugNode pw_debug_node(LLVMMetadataRef Ref) {
     Out.is_bit_field = Type->isBitField();
     Out.is_static = Type->isStaticMember();
     Out.is_virtual = Type->isVirtual();
+    Out.is_declaration = Type->isForwardDecl();
+    Out.is_vector = Type->isVector();
   }
   if (auto *Local = dyn_cast<DILocalVariable>(Node)) {
     Out.argument = Local->getArg();
@@ -42,12 +59,33 @@ PwDebugNode pw_debug_node(LLVMMetadataRef Ref) {
   } else if (auto *Composite = dyn_cast<DICompositeType>(Node)) {
     Out.type = wrap(Composite->getBaseType());
     Out.elements = wrap(Composite->getRawElements());
+    Out.linkage_name = str(Composite->getIdentifier());
+    Out.vtable_holder = wrap(Composite->getVTableHolder());
+    Out.template_arguments = wrap(Composite->getRawTemplateParams());
+    Out.is_associated = Composite->getRawAssociated();
+  } else if (auto *Basic = dyn_cast<DIBasicType>(Node)) {
+    Out.encoding = Basic->getEncoding();
+  } else if (auto *Enumerator = dyn_cast<DIEnumerator>(Node)) {
+    const APInt &Own = Enumerator->getValue();
+    APInt Value = Enumerator->isUnsigned() ? Own.zextOrTrunc(128) : Own.sextOrTrunc(128);
+    Out.name = str(Enumerator->getName());
+    Out.value = {Value.getRawData()[0], Value.getRawData()[1]};
+  } else if (auto *Parameter = dyn_cast<DITemplateParameter>(Node)) {
+    Out.name = str(Parameter->getName());
+    Out.type = wrap(Parameter->getType());
+  } else if (auto *Unit = dyn_cast<DICompileUnit>(Node)) {
+    Out.producer = str(Unit->getProducer());
+    Out.flags = str(Unit->getFlags());
+    Out.elements = wrap(Unit->getRawEnumTypes());
+    Out.retained = wrap(Unit->getRawRetainedTypes());
   } else if (auto *Signature = dyn_cast<DISubroutineType>(Node)) {
     Out.elements = wrap(Signature->getRawTypeArray());
   } else if (auto *Subprogram = dyn_cast<DISubprogram>(Node)) {
     Out.line = Subprogram->getLine();
     Out.linkage_name = str(Subprogram->getLinkageName());
     Out.type = wrap(Subprogram->getType());
+    Out.scope_line = Subprogram->getScopeLine();
+    Out.unit = wrap(Subprogram->getUnit());
   } else if (auto *Block = dyn_cast<DILexicalBlock>(Node)) {
     Out.line = Block->getLine();
   } else if (auto *Range = dyn_cast<DISubrange>(Node)) {
@@ -57,13 +95,33 @@ PwDebugNode pw_debug_node(LLVMMetadataRef Ref) {
   return Out;
 }
 
-void pw_debug_variables(LLVMValueRef Ref, PwListSink Out) {
+PW_API bool pw_debug_is_type(LLVMMetadataRef M) { return isa<DIType>(unwrap(M)); }
+
+PW_API void pw_debug_units(LLVMModuleRef M, PwListSink Out) {
+  for (DICompileUnit *Unit : unwrap(M)->debug_compile_units())
+    push(Out, Unit);
+}
+
+PW_API void pw_debug_types(LLVMModuleRef M, PwListSink Out) {
+  DebugInfoFinder Finder;
+  Finder.processModule(*unwrap(M));
+  for (DIType *Type : Finder.types())
+    push(Out, Type);
+}
+
+// Pushes each variable that the value describes as it is, whether it is its address, and the
+// offset and size of the part that it describes. The size of the whole is given as 0.
+PW_API void pw_debug_variables(LLVMValueRef Ref, PwListSink Out) {
   Value *V = unwrap(Ref);
   auto Push = [&](auto *Description, bool IsAddress) {
-    if (Description->getExpression() && Description->getExpression()->getNumElements())
+    DIExpression *Expression = Description->getExpression();
+    auto Part = Expression ? Expression->getFragmentInfo() : std::nullopt;
+    if (Expression && Expression->getNumElements() != (Part ? 3 : 0))
       return;
     push(Out, Description->getVariable());
     pushNumber(Out, IsAddress);
+    pushNumber(Out, Part ? Part->OffsetInBits : 0);
+    pushNumber(Out, Part ? Part->SizeInBits : 0);
   };
   if (auto *Global = dyn_cast<GlobalVariable>(V)) {
     SmallVector<DIGlobalVariableExpression *, 1> Descriptions;
@@ -79,4 +137,6 @@ void pw_debug_variables(LLVMValueRef Ref, PwListSink Out) {
   }
 }
 
-void pw_demangle(PwStr Name, PwTextSink Out) { SinkStream(Out) << demangle(str(Name).str()); }
+PW_API void pw_demangle(PwStr Name, PwTextSink Out) {
+  SinkStream(Out) << demangle(str(Name).str());
+}

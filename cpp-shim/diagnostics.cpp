@@ -1,4 +1,4 @@
-// Remarks and errors, reported through the host: api/host.h.
+// Remarks and errors, reported through the host.
 #include "support.h"
 #include "llvm/Analysis/OptimizationRemarkEmitter.h"
 #include "llvm/IR/DiagnosticInfo.h"
@@ -10,12 +10,15 @@
 using namespace llvm;
 using namespace pw;
 
-bool pw_remarks_enabled(LLVMContextRef C, PwStr Pass) {
+enum PwRemark { PW_REMARK_PASSED, PW_REMARK_MISSED, PW_REMARK_ANALYSIS, PW_REMARK_WARNING };
+
+PW_API bool pw_remarks_enabled(LLVMContextRef C, PwStr Pass) {
   return OptimizationRemarkEmitter::allowExtraAnalysis(*unwrap(C), str(Pass));
 }
 
-void pw_remark(PwRemark Kind, PwStr PassName, PwStr Name, LLVMValueRef FunctionRef,
-               LLVMMetadataRef Location, PwStr Text) {
+// `Location` may be null.
+PW_API void pw_remark(PwRemark Kind, PwStr PassName, PwStr Name, LLVMValueRef FunctionRef,
+                      LLVMMetadataRef Location, PwStr Text) {
   Function &F = *unwrap<Function>(FunctionRef);
   std::string Pass = str(PassName).str();
   DiagnosticLocation At(DebugLoc(cast_or_null<DILocation>(unwrap(Location))));
@@ -34,7 +37,8 @@ void pw_remark(PwRemark Kind, PwStr PassName, PwStr Name, LLVMValueRef FunctionR
     Emit(DiagnosticInfoOptimizationFailure(Pass.c_str(), str(Name), At, Entry));
 }
 
-void pw_error(LLVMContextRef C, PwStr Text) {
+// Reports an error as a diagnostic. Some hosts exit at once, and others when the pipeline ends.
+PW_API void pw_error(LLVMContextRef C, PwStr Text) {
   // opt exits inside `diagnose`, and would leave its empty output file behind.
   static std::atomic<int> Diagnosing;
   static std::once_flag Registered;
@@ -50,7 +54,8 @@ void pw_error(LLVMContextRef C, PwStr Text) {
   --Diagnosing;
 }
 
-void pw_fatal(PwStr Text) {
+// Prints the error, removes the host's unfinished output and ends the process.
+PW_API void pw_fatal(PwStr Text) {
   // Only one message is printed, however many threads of a ThinLTO link fail.
   static std::mutex First;
   First.lock();

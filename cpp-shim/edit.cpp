@@ -1,15 +1,16 @@
-// Inserting, moving, changing and unlinking instructions: api/edit.h.
+// Inserting, moving, changing and unlinking instructions.
 #include "updaters.h"
 #include "llvm-c/Core.h"
-#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/Operator.h"
 #include "llvm/Transforms/Utils/Local.h"
 
 using namespace llvm;
 using namespace pw;
 
-void pw_inst_insert(const PwKept *Kept, LLVMValueRef Ref, LLVMBasicBlockRef Into,
-                    LLVMValueRef Before, LLVMMetadataRef Location) {
+// Links the instruction before `Before`, or at the end of `Into`, with the source location
+// `Location`.
+PW_API void pw_inst_insert(const PwKept *Kept, LLVMValueRef Ref, LLVMBasicBlockRef Into,
+                           LLVMValueRef Before, LLVMMetadataRef Location) {
   auto *I = unwrap<Instruction>(Ref);
   BasicBlock *Block = unwrap(Into);
   auto Place = Before ? unwrap<Instruction>(Before)->getIterator() : Block->end();
@@ -25,7 +26,7 @@ void pw_inst_insert(const PwKept *Kept, LLVMValueRef Ref, LLVMBasicBlockRef Into
   Updaters(Kept, *Block->getParent()).added(I);
 }
 
-void pw_inst_move(const PwKept *Kept, LLVMValueRef Ref, LLVMValueRef Before) {
+PW_API void pw_inst_move(const PwKept *Kept, LLVMValueRef Ref, LLVMValueRef Before) {
   auto *I = unwrap<Instruction>(Ref), *Next = unwrap<Instruction>(Before);
   Updaters Update(Kept, *I->getFunction());
   Update.removing(I);
@@ -33,7 +34,8 @@ void pw_inst_move(const PwKept *Kept, LLVMValueRef Ref, LLVMValueRef Before) {
   Update.added(I);
 }
 
-void pw_unlink(const PwKept *Kept, LLVMValueRef Ref) {
+// Takes an instruction or an empty block out of its function, without freeing it.
+PW_API void pw_unlink(const PwKept *Kept, LLVMValueRef Ref) {
   if (auto *Block = dyn_cast<BasicBlock>(unwrap(Ref))) {
     PW_DROP_TRAILING_RECORDS(Block)
     return Block->removeFromParent();
@@ -42,9 +44,10 @@ void pw_unlink(const PwKept *Kept, LLVMValueRef Ref) {
   Updaters(Kept, *I->getFunction()).removing(I);
   if (I->isUsedByMetadata()) {
     // When several instructions are erased together, an operand may have been unlinked first.
-    if (none_of(I->operands(), [](Value *Operand) { return pw_value_is_erased(wrap(Operand)); }))
+    if (none_of(I->operands(),
+                [](Value *V) { return isa<Instruction, BasicBlock>(V) && !functionOf(V); }))
       salvageDebugInfo(*I);
-    pw_replace_uses(Ref, wrap(PoisonValue::get(I->getType())));
+    replaceUses(I, PoisonValue::get(I->getType()));
   }
   // The verifier would find the unlinked instruction through its assignment ID.
   I->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
@@ -52,14 +55,15 @@ void pw_unlink(const PwKept *Kept, LLVMValueRef Ref) {
   I->dropAllReferences();
 }
 
-void pw_free_unlinked(LLVMValueRef V) {
+PW_API void pw_free_unlinked(LLVMValueRef V) {
   if (auto *Block = dyn_cast<BasicBlock>(unwrap(V)))
     delete Block;
   else
     unwrap(V)->deleteValue();
 }
 
-void pw_inst_changed(const PwKept *Kept, LLVMValueRef Ref) {
+// Tells the kept analyses that the instruction may now touch other memory.
+PW_API void pw_inst_changed(const PwKept *Kept, LLVMValueRef Ref) {
   auto *I = unwrap<Instruction>(Ref);
   Updaters Update(Kept, *I->getFunction());
   Update.removing(I);
@@ -72,17 +76,19 @@ static void sparingForeignMetadata(Instruction *I, function_ref<void()> Change) 
   I->getAllMetadataOtherThanDebugLoc(Before);
   Change();
   for (auto [Kind, Node] : Before)
-    if (!pw_metadata_kind_is_llvms(Kind))
+    if (!isLlvmKind(Kind))
       I->setMetadata(Kind, Node);
 }
 
-void pw_inst_hoisted(LLVMValueRef Ref) {
+// Drops what held only at the place that the instruction has left.
+PW_API void pw_inst_hoisted(LLVMValueRef Ref) {
   auto *I = unwrap<Instruction>(Ref);
   sparingForeignMetadata(I, [&] { I->dropUBImplyingAttrsAndMetadata(); });
   I->updateLocationAfterHoist();
 }
 
-void pw_inst_combine(LLVMValueRef Ref, LLVMValueRef TwinRef) {
+// Leaves the first the flags, metadata and location that hold for its twin too.
+PW_API void pw_inst_combine(LLVMValueRef Ref, LLVMValueRef TwinRef) {
   auto *I = unwrap<Instruction>(Ref), *Twin = unwrap<Instruction>(TwinRef);
   sparingForeignMetadata(I, [&] { combineMetadataForCSE(I, Twin, /*DoesKMove=*/true); });
   I->andIRFlags(Twin);
@@ -90,7 +96,8 @@ void pw_inst_combine(LLVMValueRef Ref, LLVMValueRef TwinRef) {
     I->applyMergedLocation(I->getDebugLoc(), Twin->getDebugLoc());
 }
 
-bool pw_inst_set_flag(LLVMValueRef Ref, PwFlag Flag, bool On) {
+// Returns false if the instruction has no such flag, or is a musttail or notail call.
+PW_API bool pw_inst_set_flag(LLVMValueRef Ref, PwFlag Flag, bool On) {
   auto *I = unwrap<Instruction>(Ref);
   if (auto *Gep = dyn_cast<GetElementPtrInst>(I))
     return setGepFlag(*Gep, Flag, On);
@@ -106,6 +113,8 @@ bool pw_inst_set_flag(LLVMValueRef Ref, PwFlag Flag, bool On) {
   else if (Flag == PW_FLAG_VOLATILE &&
            isa<LoadInst, StoreInst, AtomicRMWInst, AtomicCmpXchgInst>(I))
     LLVMSetVolatile(Ref, On);
+  else if (Flag == PW_FLAG_WEAK && isa<AtomicCmpXchgInst>(I))
+    LLVMSetWeak(Ref, On);
   else if (Flag == PW_FLAG_TAIL && Call && !Call->isMustTailCall() && !Call->isNoTailCall())
     Call->setTailCall(On);
   else
@@ -113,18 +122,8 @@ bool pw_inst_set_flag(LLVMValueRef Ref, PwFlag Flag, bool On) {
   return true;
 }
 
-void pw_replace_uses(LLVMValueRef OldRef, LLVMValueRef NewRef) {
-  Value *Old = unwrap(OldRef), *New = unwrap(NewRef);
-  // replaceAllUsesWith may free the metadata operands of debug intrinsics, which Rust may hold.
-  auto Redirect = [&](auto *Debug) { Debug->replaceVariableLocationOp(Old, New); };
-  PW_FOR_EACH_DEBUG_USER(Old, Redirect);
-  Old->replaceNonMetadataUsesWith(New);
+PW_API void pw_replace_uses(LLVMValueRef Old, LLVMValueRef New) {
+  replaceUses(unwrap(Old), unwrap(New));
 }
 
-bool pw_metadata_kind_is_llvms(uint32_t Kind) {
-#define LLVM_FIXED_MD_KIND(Enumerator, Name, Number) Kind == Number ||
-  return
-#include "llvm/IR/FixedMetadataKinds.def"
-      false;
-#undef LLVM_FIXED_MD_KIND
-}
+PW_API bool pw_metadata_kind_is_llvms(uint32_t Kind) { return isLlvmKind(Kind); }

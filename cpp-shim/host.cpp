@@ -1,4 +1,4 @@
-// The callbacks that a plugin registers with its host's PassBuilder: api/host.h.
+// The callbacks that a plugin registers with its host's PassBuilder.
 #include "host.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
@@ -36,10 +36,15 @@ template <typename Manager> void registerParser(std::shared_ptr<PwHost> Host) {
       });
 }
 
+static_assert(int(ThinOrFullLTOPhase::ThinLTOPreLink) == 1 &&
+              int(ThinOrFullLTOPhase::FullLTOPreLink) == 3);
+
 void registerPoints(std::shared_ptr<PwHost> Host) {
   auto At = [&](PwPoint Point) {
-    return [Host, Point](auto &PM, auto...) {
-      Host->Rust.extend(Host->Rust.state, Point, wrapManager(PM));
+    return [Host, Point](auto &PM, OptimizationLevel Level, auto... Phase) {
+      PwPointInfo Info{Point, Level.getSpeedupLevel(), Level.getSizeLevel(), UINT32_MAX};
+      ((Info.phase = uint32_t(Phase)), ...);
+      Host->Rust.extend(Host->Rust.state, Info, wrapManager(PM));
     };
   };
   PassBuilder &PB = *Host->Builder;
@@ -103,9 +108,10 @@ constexpr const char *OptionName = "pw-run";
 
 } // namespace
 
-uint32_t pw_plugin_api_version(void) { return LLVM_PLUGIN_API_VERSION; }
+PW_API uint32_t pw_plugin_api_version(void) { return LLVM_PLUGIN_API_VERSION; }
 
-PwHost *pw_host_attach(PwPassBuilder *Builder, PwHostCallbacks Callbacks) {
+// The result lives until the PassBuilder, and all passes and analyses added through it, are gone.
+PW_API PwHost *pw_host_attach(PwPassBuilder *Builder, PwHostCallbacks Callbacks) {
   auto Host = std::make_shared<PwHost>();
   Host->Builder = reinterpret_cast<PassBuilder *>(Builder);
   Host->Rust = Callbacks;
@@ -124,13 +130,17 @@ PwHost *pw_host_attach(PwPassBuilder *Builder, PwHostCallbacks Callbacks) {
   return Host.get();
 }
 
-const PwManagers *pw_host_managers(PwHost *Host) { return &Host->Managers; }
+// The managers that the host last registered analyses with.
+PW_API const PwManagers *pw_host_managers(PwHost *Host) { return &Host->Managers; }
 
-void *pw_host_target_machine(PwHost *Host) {
+// The host's TargetMachine, or null.
+PW_API void *pw_host_target_machine(PwHost *Host) {
   return Host->Builder ? Host->Builder->*targetField() : nullptr;
 }
 
-const void *pw_host_elect_owner(PwHost *Host, const void *Table) {
+// Returns the table of the first passwright plugin in this PassBuilder. If there is none yet,
+// `Table` becomes that table.
+PW_API const void *pw_host_elect_owner(PwHost *Host, const void *Table) {
   // Plugins share nothing but LLVM. A pipeline name tells whether this builder has an owner, and
   // LLVM's table of symbols hands over the pointer.
   std::string Symbol = "passwright.owner." + utohexstr(uintptr_t(Host->Builder));
@@ -143,23 +153,38 @@ const void *pw_host_elect_owner(PwHost *Host, const void *Table) {
   return Table;
 }
 
-void pw_host_name_pass(PwHost *Host, PwStr Name) {
+PW_API void pw_host_name_pass(PwHost *Host, PwStr Name) {
   if (!Host->Builder)
     return;
   if (auto *Callbacks = Host->Builder->getPassInstrumentationCallbacks())
     Callbacks->addClassToPassName(str(Name), str(Name));
 }
 
-void pw_option_register(void) {
+// Adds `-pw-run` to the host's options, unless another plugin has.
+PW_API void pw_option_register(void) {
   if (!cl::getRegisteredOptions().count(OptionName))
     new cl::opt<std::string>(StringRef(OptionName), cl::value_desc("POINT=PIPELINE ..."),
                              cl::desc("Run passes at extension points, in place of PW_RUN"));
 }
 
-bool pw_option_value(PwTextSink Out) {
+PW_API bool pw_option_value(PwTextSink Out) {
   cl::Option *Option = cl::getRegisteredOptions().lookup(OptionName);
   if (!Option || !Option->getNumOccurrences())
     return false;
   SinkStream(Out) << static_cast<cl::opt<std::string> *>(Option)->getValue();
   return true;
+}
+
+// Adds an option that takes any text, any number of times. Returns null if the name is taken.
+// LLVM keeps both strings.
+PW_API void *pw_option_new(PwStr Name, PwStr Help) {
+  if (cl::getRegisteredOptions().count(str(Name)))
+    return nullptr;
+  return new cl::list<std::string>(str(Name), cl::desc(str(Help)), cl::ValueOptional);
+}
+
+// Writes each value as one piece.
+PW_API void pw_option_values(void *Option, PwTextSink Out) {
+  for (const std::string &Each : *static_cast<cl::list<std::string> *>(Option))
+    Out.write(Out.state, str(Each));
 }

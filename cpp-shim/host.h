@@ -1,4 +1,4 @@
-// LLVM's types behind those of api/host.h.
+// LLVM's types behind PwHost and PwPassManager.
 #ifndef PASSWRIGHT_HOST_H
 #define PASSWRIGHT_HOST_H
 

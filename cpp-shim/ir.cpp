@@ -1,4 +1,4 @@
-// Reading the IR: api/ir.h.
+// Reading the IR.
 #include "compat.h"
 #include "support.h"
 #include "llvm/Analysis/ValueTracking.h"
@@ -12,81 +12,66 @@
 using namespace llvm;
 using namespace pw;
 
-static constexpr PwValueKind kindOf(unsigned ID) {
-  if (ID >= Value::InstructionVal)
-    return PW_VALUE_INST;
-  switch (ID) {
-  case Value::ArgumentVal:
-    return PW_VALUE_ARGUMENT;
-  case Value::BasicBlockVal:
-    return PW_VALUE_BLOCK;
-  case Value::FunctionVal:
-    return PW_VALUE_FUNCTION;
-  case Value::GlobalVariableVal:
-    return PW_VALUE_GLOBAL;
-  case Value::GlobalAliasVal:
-    return PW_VALUE_ALIAS;
-  case Value::GlobalIFuncVal:
-    return PW_VALUE_IFUNC;
-  case Value::InlineAsmVal:
-    return PW_VALUE_INLINE_ASM;
-  case Value::MetadataAsValueVal:
-    return PW_VALUE_METADATA;
-  default:
-    return ID <= Value::ConstantLastVal ? PW_VALUE_CONSTANT : PW_VALUE_OTHER;
-  }
+enum PwProperty {
+  PW_READS_MEMORY,
+  PW_WRITES_MEMORY,
+  PW_HAS_SIDE_EFFECTS,
+  PW_MAY_THROW,
+  PW_IS_VOLATILE,
+  PW_IS_ATOMIC,
+  PW_IS_ASSUME_LIKE,
+  PW_IS_SWIFT_ERROR,
+  PW_IS_DEBUG_INTRINSIC,
+  PW_IS_MEMORY_INTRINSIC,
+  PW_IS_MUST_TAIL,
+  PW_IS_COMMUTATIVE,
+  PW_IS_SPECULATABLE,
+  PW_IS_TRIVIALLY_DEAD,
+  PW_IS_DUPLICABLE,
+  PW_ALWAYS_CONTINUES
+};
+
+// An integer constant, sign-extended to three words.
+struct PwInt {
+  uint64_t words[3];
+  uint32_t bits;
+};
+
+struct PwLocation {
+  PwStr file, directory;
+  uint32_t line, column;
+};
+
+enum PwContainer { PW_IN_ARRAY, PW_IN_VECTOR, PW_IN_STRUCT };
+
+struct PwWeak;
+
+PW_API LLVMValueRef pw_strip_to_object(LLVMValueRef V) {
+  return wrap(getUnderlyingObject(unwrap(V), 64));
 }
 
-PW_EXPOSE_FIELD(idField, const unsigned char Value::*, &Value::SubclassID)
-
-const PwValueIds pw_value_ids = [] {
-  static_assert(Value::ConstantFirstVal == 0);
-  // In the Itanium ABI, a pointer to a field is its offset.
-  PwValueIds Ids{llvm::bit_cast<size_t>(idField()), Value::InstructionVal, {}};
-  for (unsigned ID = 0; ID < std::size(Ids.kinds); ++ID)
-    Ids.kinds[ID] = kindOf(ID);
-  return Ids;
-}();
-
-void pw_value_uses(LLVMValueRef V, PwListSink Out) {
-  // Plain data is shared by every module of the context, and newer LLVMs do not list its uses.
-  if (isa<ConstantData>(unwrap(V)))
-    return;
-  for (Use &U : unwrap(V)->uses()) {
-    // MemorySSA's nodes are users too, but no part of the IR.
-    if (!isa<Instruction, Constant>(U.getUser()))
-      continue;
-    push(Out, U.getUser());
-    pushNumber(Out, U.getOperandNo());
-  }
+PW_API void pw_underlying_objects(LLVMValueRef V, PwListSink Out) {
+  SmallVector<const Value *, 4> Objects;
+  getUnderlyingObjects(unwrap(V), Objects, nullptr, 64);
+  for (const Value *Each : Objects)
+    push(Out, Each);
 }
 
-bool pw_value_is_erased(LLVMValueRef V) {
-  if (auto *I = dyn_cast<Instruction>(unwrap(V)))
-    return !I->getParent();
-  auto *Block = dyn_cast<BasicBlock>(unwrap(V));
-  return Block && !Block->getParent();
+PW_API LLVMValueRef pw_strip_inbounds_offsets(LLVMValueRef V) {
+  return wrap(unwrap(V)->stripInBoundsOffsets());
 }
 
-LLVMValueRef pw_value_function(LLVMValueRef V) {
-  if (auto *I = dyn_cast<Instruction>(unwrap(V)))
-    return I->getParent() ? wrap(I->getParent()->getParent()) : nullptr; // getFunction is a call.
-  if (auto *Block = dyn_cast<BasicBlock>(unwrap(V)))
-    return wrap(Block->getParent());
-  auto *Arg = dyn_cast<Argument>(unwrap(V));
-  return Arg ? wrap(Arg->getParent()) : nullptr;
+PW_API LLVMValueRef pw_argument_function(LLVMValueRef A) {
+  return wrap(unwrap<Argument>(A)->getParent());
 }
 
-LLVMValueRef pw_operand(LLVMValueRef Ref, uint32_t Index) {
-  auto *U = unwrap<User>(Ref);
-  return Index < U->getNumOperands() ? wrap(U->getOperand(Index)) : nullptr;
+PW_API uint32_t pw_argument_index(LLVMValueRef A) { return unwrap<Argument>(A)->getArgNo(); }
+
+PW_API uint32_t pw_opcode(LLVMValueRef I) { return Operator::getOpcode(unwrap(I)); }
+
+PW_API PwStr pw_opcode_name(uint32_t Opcode) {
+  return str(StringRef(Instruction::getOpcodeName(Opcode)));
 }
-
-LLVMValueRef pw_strip_to_object(LLVMValueRef V) { return wrap(getUnderlyingObject(unwrap(V), 64)); }
-
-uint32_t pw_opcode(LLVMValueRef I) { return Operator::getOpcode(unwrap(I)); }
-
-PwStr pw_opcode_name(uint32_t Opcode) { return str(StringRef(Instruction::getOpcodeName(Opcode))); }
 
 // mayThrow looks at the pad of an invoke, and crashes if the pass has yet to build it.
 static bool lacksPad(Instruction *I) {
@@ -95,7 +80,7 @@ static bool lacksPad(Instruction *I) {
          none_of(*Invoke->getUnwindDest(), [](Instruction &Each) { return Each.isEHPad(); });
 }
 
-bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
+PW_API bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
   auto *I = unwrap<Instruction>(Ref);
   switch (Property) {
   case PW_READS_MEMORY:
@@ -104,14 +89,16 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
     return I->mayWriteToMemory();
   case PW_HAS_SIDE_EFFECTS:
     return lacksPad(I) || I->mayHaveSideEffects();
-  case PW_IS_TERMINATOR:
-    return I->isTerminator();
+  case PW_MAY_THROW:
+    return lacksPad(I) || I->mayThrow();
   case PW_IS_VOLATILE:
     return I->isVolatile();
   case PW_IS_ATOMIC:
     return I->isAtomic();
-  case PW_IS_EH_PAD:
-    return I->isEHPad();
+  case PW_IS_ASSUME_LIKE:
+    return isa<IntrinsicInst>(I) && cast<IntrinsicInst>(I)->isAssumeLikeIntrinsic();
+  case PW_IS_SWIFT_ERROR:
+    return I->isSwiftError();
   case PW_IS_DEBUG_INTRINSIC:
     return isa<DbgInfoIntrinsic>(I);
   case PW_IS_MEMORY_INTRINSIC:
@@ -135,7 +122,7 @@ bool pw_inst_is(LLVMValueRef Ref, PwProperty Property) {
   return false;
 }
 
-uint32_t pw_inst_flags(LLVMValueRef Ref) {
+PW_API uint32_t pw_inst_flags(LLVMValueRef Ref) {
   auto *I = unwrap<Instruction>(Ref);
   uint32_t Flags = I->isVolatile() ? PW_FLAG_VOLATILE : 0;
   if (isa<PW_WRAPPING_INSTRUCTIONS>(I))
@@ -148,10 +135,13 @@ uint32_t pw_inst_flags(LLVMValueRef Ref) {
     Flags |= PW_FLAG_FAST;
   if (isa<CallInst>(I) && cast<CallInst>(I)->isTailCall())
     Flags |= PW_FLAG_TAIL;
+  if (isa<AtomicCmpXchgInst>(I) && cast<AtomicCmpXchgInst>(I)->isWeak())
+    Flags |= PW_FLAG_WEAK;
   return Flags;
 }
 
-PwStr pw_inst_operation(LLVMValueRef I) {
+// A comparison's predicate or an atomicrmw's operation, as the IR spells it; else empty.
+PW_API PwStr pw_inst_operation(LLVMValueRef I) {
   if (auto *Compare = dyn_cast<CmpInst>(unwrap(I)))
     return str(CmpInst::getPredicateName(Compare->getPredicate()));
   if (auto *Update = dyn_cast<AtomicRMWInst>(unwrap(I)))
@@ -159,7 +149,8 @@ PwStr pw_inst_operation(LLVMValueRef I) {
   return {};
 }
 
-void pw_inst_indices(LLVMValueRef I, PwListSink Out) {
+// A shuffle's mask or the indices of extractvalue and insertvalue, pushed as integers.
+PW_API void pw_inst_indices(LLVMValueRef I, PwListSink Out) {
   auto PushAll = [&](auto Indices) {
     for (auto Index : Indices)
       pushNumber(Out, Index);
@@ -172,27 +163,28 @@ void pw_inst_indices(LLVMValueRef I, PwListSink Out) {
     PushAll(Insert->getIndices());
 }
 
-bool pw_inst_comes_before(LLVMValueRef I, LLVMValueRef Other) {
+PW_API bool pw_inst_comes_before(LLVMValueRef I, LLVMValueRef Other) {
   return unwrap<Instruction>(I)->comesBefore(unwrap<Instruction>(Other));
 }
 
-bool pw_inst_is_identical(LLVMValueRef I, LLVMValueRef Other) {
+PW_API bool pw_inst_is_identical(LLVMValueRef I, LLVMValueRef Other) {
   return unwrap<Instruction>(I)->isIdenticalTo(unwrap<Instruction>(Other));
 }
 
-void pw_switch_cases(LLVMValueRef I, PwListSink Out) {
+// Pushes each case's value, then its block.
+PW_API void pw_switch_cases(LLVMValueRef I, PwListSink Out) {
   for (auto &Case : unwrap<SwitchInst>(I)->cases()) {
     push(Out, Case.getCaseValue());
     push(Out, Case.getCaseSuccessor());
   }
 }
 
-PwStr pw_intrinsic_name(LLVMValueRef F) {
-  Intrinsic::ID ID = unwrap<Function>(F)->getIntrinsicID();
-  return ID ? str(Intrinsic::getBaseName(ID)) : PwStr{};
+PW_API PwStr pw_intrinsic_name(LLVMValueRef F) {
+  return str(Intrinsic::getBaseName(unwrap<Function>(F)->getIntrinsicID()));
 }
 
-bool pw_location(LLVMValueRef Ref, PwLocation *Out) {
+// The value must be an instruction, function or global.
+PW_API bool pw_location(LLVMValueRef Ref, PwLocation *Out) {
   auto Fill = [&](const auto *Node, unsigned Column) {
     *Out = {str(Node->getFilename()), str(Node->getDirectory()), Node->getLine(), Column};
     return Out->line != 0;
@@ -207,7 +199,8 @@ bool pw_location(LLVMValueRef Ref, PwLocation *Out) {
   return !Described.empty() && Fill(Described[0]->getVariable(), 0);
 }
 
-bool pw_attribute(LLVMValueRef V, uint32_t Index, PwStr Name, PwTextSink Text) {
+// The value must be a function or call. `Index` is as in LLVM's AttributeList.
+PW_API bool pw_attribute(LLVMValueRef V, uint32_t Index, PwStr Name, PwTextSink Text) {
   auto *Call = dyn_cast<CallBase>(unwrap(V));
   AttributeList List = Call ? Call->getAttributes() : unwrap<Function>(V)->getAttributes();
   Attribute::AttrKind Kind = Attribute::getAttrKindFromName(str(Name));
@@ -220,50 +213,24 @@ bool pw_attribute(LLVMValueRef V, uint32_t Index, PwStr Name, PwTextSink Text) {
   return true;
 }
 
-static LLVMValueRef firstFrom(Function::iterator Block, Function::iterator End) {
-  for (; Block != End; ++Block)
-    if (!Block->empty())
-      return wrap(&Block->front());
-  return nullptr;
-}
-
-LLVMValueRef pw_first_inst(LLVMValueRef Parent) {
-  if (auto *F = dyn_cast<Function>(unwrap(Parent)))
-    return firstFrom(F->begin(), F->end());
-  auto *Block = unwrap<BasicBlock>(Parent);
-  return Block->empty() ? nullptr : wrap(&Block->front());
-}
-
-LLVMValueRef pw_next_inst(LLVMValueRef Ref, bool AcrossBlocks) {
-  auto *I = unwrap<Instruction>(Ref);
-  BasicBlock *Block = I->getParent();
-  if (auto Next = std::next(I->getIterator()); Next != Block->end())
-    return wrap(&*Next);
-  return AcrossBlocks ? firstFrom(std::next(Block->getIterator()), Block->getParent()->end())
-                      : nullptr;
-}
-
-int32_t pw_operand_count(LLVMValueRef Ref) {
-  auto *I = unwrap<Instruction>(Ref);
-  return I->getParent() ? int32_t(I->getNumOperands()) : -1;
-}
-
-bool pw_inst_is_same_operation(LLVMValueRef I, LLVMValueRef Other) {
+// Whether the two differ at most in their operands, flags and metadata.
+PW_API bool pw_inst_is_same_operation(LLVMValueRef I, LLVMValueRef Other) {
   return unwrap<Instruction>(I)->isSameOperationAs(unwrap<Instruction>(Other));
 }
 
-LLVMValueRef pw_symbol(LLVMModuleRef M, PwStr Name) {
+PW_API LLVMValueRef pw_symbol(LLVMModuleRef M, PwStr Name) {
   return wrap(unwrap(M)->getNamedValue(str(Name)));
 }
 
-bool pw_type_fits_in(LLVMTypeRef Ref, PwContainer Container) {
+PW_API bool pw_type_fits_in(LLVMTypeRef Ref, PwContainer Container) {
   Type *T = unwrap(Ref);
   return Container == PW_IN_ARRAY    ? ArrayType::isValidElementType(T)
          : Container == PW_IN_VECTOR ? VectorType::isValidElementType(T)
                                      : StructType::isValidElementType(T);
 }
 
-bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
+// Returns false unless the value is a scalar integer that fits.
+PW_API bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
   auto *Int = dyn_cast<ConstantInt>(unwrap(V));
   if (!Int || !Int->getType()->isIntegerTy())
     return false;
@@ -280,16 +247,24 @@ bool pw_constant_int(LLVMValueRef V, PwInt *Out) {
   return Int->getValue().isSignedIntN(192);
 }
 
-uint32_t pw_constant_float_bits(LLVMValueRef V, uint64_t *Out) {
-  auto *Float = dyn_cast<ConstantFP>(unwrap(V));
-  if (!Float || !(Float->getType()->isFloatTy() || Float->getType()->isDoubleTy()))
-    return 0;
-  APInt Bits = Float->getValueAPF().bitcastToAPInt();
-  *Out = Bits.getZExtValue();
-  return Bits.getBitWidth();
+// Writes the bits of a scalar integer or floating-point number as 64-bit words, the lowest first.
+PW_API void pw_constant_words(LLVMValueRef V, PwTextSink Out) {
+  APInt Bits = isa<ConstantInt>(unwrap(V)) ? unwrap<ConstantInt>(V)->getValue()
+                                           : unwrap<ConstantFP>(V)->getValueAPF().bitcastToAPInt();
+  Out.write(Out.state, {reinterpret_cast<const char *>(Bits.getRawData()), 8 * Bits.getNumWords()});
 }
 
-bool pw_constant_bytes(LLVMValueRef V, PwTextSink Out) {
+// The type must be a scalar integer or floating-point type.
+PW_API LLVMValueRef pw_constant_from_words(LLVMTypeRef Ref, const uint64_t *Words, size_t Count) {
+  Type *T = unwrap(Ref);
+  APInt Bits(T->getScalarSizeInBits(), ArrayRef(Words, Count));
+  if (T->isIntegerTy())
+    return wrap(ConstantInt::get(T->getContext(), Bits));
+  return wrap(ConstantFP::get(T->getContext(), APFloat(T->getFltSemantics(), Bits)));
+}
+
+// Writes the bytes of an i8 array.
+PW_API bool pw_constant_bytes(LLVMValueRef V, PwTextSink Out) {
   auto *Array = dyn_cast<ArrayType>(unwrap(V)->getType());
   if (!Array || !Array->getElementType()->isIntegerTy(8))
     return false;
@@ -307,13 +282,13 @@ struct PwWeak {
   WeakTrackingVH Following;
 };
 
-PwWeak *pw_weak_new(LLVMValueRef V, bool Follows) {
+PW_API PwWeak *pw_weak_new(LLVMValueRef V, bool Follows) {
   return Follows ? new PwWeak{nullptr, unwrap(V)} : new PwWeak{unwrap(V), nullptr};
 }
 
-LLVMValueRef pw_weak_get(const PwWeak *Weak) {
+PW_API LLVMValueRef pw_weak_get(const PwWeak *Weak) {
   Value *Fixed = Weak->Fixed;
   return wrap(Fixed ? Fixed : static_cast<Value *>(Weak->Following));
 }
 
-void pw_weak_free(PwWeak *Weak) { delete Weak; }
+PW_API void pw_weak_free(PwWeak *Weak) { delete Weak; }

@@ -1,4 +1,4 @@
-// Analysis managers, PreservedAnalyses, and analyses written in Rust: api/manager.h.
+// Analysis managers, PreservedAnalyses, and analyses written in Rust.
 #include "compat.h"
 #include "managers.h"
 #include "llvm/Analysis/CGSCCPassManager.h"
@@ -8,6 +8,35 @@
 
 using namespace llvm;
 using namespace pw;
+
+struct PwInvalidator; // an AnalysisManager's Invalidator
+
+enum PwSet {
+  PW_SET_CFG,
+  PW_SET_ALL_ON_MODULE,
+  PW_SET_ALL_ON_CGSCC,
+  PW_SET_ALL_ON_FUNCTION,
+  PW_SET_ALL_ON_LOOP
+};
+
+// These analyses of LLVM's are never fetched, but only preserved or abandoned.
+enum PwKnownKey {
+  PW_KEY_GLOBALS_AA,
+  PW_KEY_VERIFIER,
+  PW_KEY_MODULE_FUNCTION_PROXY,
+  PW_KEY_CGSCC_FUNCTION_PROXY,
+  PW_KEY_FUNCTION_LOOP_PROXY
+};
+
+struct PwAnalysis {
+  const PwKey *key;
+  PwStr name;
+  void *state;
+  void *(*compute)(void *state, const PwManagers *managers, void *ir);
+  bool (*invalidate)(void *result, void *ir, const PwPreserved *preserved, PwInvalidator *others);
+  void (*drop_result)(void *result);
+  void (*drop)(void *state);
+};
 
 namespace {
 
@@ -100,7 +129,7 @@ struct llvm::detail::AnalysisPassModel<Unit, RustAnalysis, PW_PRESERVED_PARAMETE
   StringRef name() const override { return str(Pass.Analysis->name); }
 };
 
-const PwKey *pw_known_key(PwKnownKey Which) {
+PW_API const PwKey *pw_known_key(PwKnownKey Which) {
   switch (Which) {
   case PW_KEY_GLOBALS_AA:
     return wrapKey(GlobalsAA::ID());
@@ -116,33 +145,38 @@ const PwKey *pw_known_key(PwKnownKey Which) {
   return nullptr;
 }
 
-PwPreserved *pw_preserved_new(bool All) {
+PW_API PwPreserved *pw_preserved_new(bool All) {
   return wrapPreserved(
       *new PreservedAnalyses(All ? PreservedAnalyses::all() : PreservedAnalyses::none()));
 }
-void pw_preserved_free(PwPreserved *P) { delete &preserved(P); }
-void pw_preserved_assign(PwPreserved *To, const PwPreserved *From) {
+PW_API void pw_preserved_free(PwPreserved *P) { delete &preserved(P); }
+PW_API void pw_preserved_assign(PwPreserved *To, const PwPreserved *From) {
   preserved(To) = preserved(From);
 }
-void pw_preserved_intersect(PwPreserved *P, const PwPreserved *Other) {
+PW_API void pw_preserved_intersect(PwPreserved *P, const PwPreserved *Other) {
   preserved(P).intersect(preserved(Other));
 }
-void pw_preserved_add(PwPreserved *P, const PwKey *Key) { preserved(P).preserve(key(Key)); }
-void pw_preserved_add_set(PwPreserved *P, PwSet Set) { preserved(P).preserveSet(setKey(Set)); }
-void pw_preserved_abandon(PwPreserved *P, const PwKey *Key) { preserved(P).abandon(key(Key)); }
-bool pw_preserved_is_all(const PwPreserved *P) { return preserved(P).areAllPreserved(); }
-bool pw_preserved_has(const PwPreserved *P, const PwKey *Key) {
+PW_API void pw_preserved_add(PwPreserved *P, const PwKey *Key) { preserved(P).preserve(key(Key)); }
+PW_API void pw_preserved_add_set(PwPreserved *P, PwSet Set) {
+  preserved(P).preserveSet(setKey(Set));
+}
+PW_API void pw_preserved_abandon(PwPreserved *P, const PwKey *Key) {
+  preserved(P).abandon(key(Key));
+}
+PW_API bool pw_preserved_is_all(const PwPreserved *P) { return preserved(P).areAllPreserved(); }
+PW_API bool pw_preserved_has(const PwPreserved *P, const PwKey *Key) {
   return preserved(P).getChecker(key(Key)).preserved();
 }
-bool pw_preserved_has_set(const PwPreserved *P, const PwKey *Key, PwSet Set) {
+PW_API bool pw_preserved_has_set(const PwPreserved *P, const PwKey *Key, PwSet Set) {
   SetHolder::Key = setKey(Set);
   return preserved(P).getChecker(key(Key)).preservedSet<SetHolder>();
 }
-bool pw_preserved_abandons(const PwPreserved *P, const PwKey *Key) {
+PW_API bool pw_preserved_abandons(const PwPreserved *P, const PwKey *Key) {
   return !preserved(P).getChecker(key(Key)).preservedWhenStateless();
 }
 
-void pw_analysis_register(const PwManagers *Managers, PwUnit Unit, PwAnalysis Analysis) {
+// Takes over `analysis.state`.
+PW_API void pw_analysis_register(const PwManagers *Managers, PwUnit Unit, PwAnalysis Analysis) {
   std::shared_ptr<PwAnalysis> Shared(new PwAnalysis(Analysis), [](PwAnalysis *Last) {
     Last->drop(Last->state);
     delete Last;
@@ -157,8 +191,9 @@ void pw_analysis_register(const PwManagers *Managers, PwUnit Unit, PwAnalysis An
     loopManager(Managers).registerPass(Make);
 }
 
-void *pw_analysis_result(const PwManagers *Managers, PwUnit Unit, const PwKey *Key, void *IR,
-                         bool Compute) {
+// Returns the analysis's result, or null if it is not cached and `Compute` is false.
+PW_API void *pw_analysis_result(const PwManagers *Managers, PwUnit Unit, const PwKey *Key, void *IR,
+                                bool Compute) {
   RustAnalysis::Key = key(Key);
   RustResult *Result = withManager(Managers, Unit, IR, [&](auto &AM, auto &IR) -> RustResult * {
     if (!Compute)
@@ -171,7 +206,8 @@ void *pw_analysis_result(const PwManagers *Managers, PwUnit Unit, const PwKey *K
   return Result ? Result->State.get() : nullptr;
 }
 
-bool pw_analysis_is_cached(const PwManagers *Managers, PwUnit Unit, const PwKey *Key, void *IR) {
+PW_API bool pw_analysis_is_cached(const PwManagers *Managers, PwUnit Unit, const PwKey *Key,
+                                  void *IR) {
   // The result may be of any type, but only its presence is looked at.
   RustAnalysis::Key = key(Key);
   return withManager(Managers, Unit, IR, [](auto &AM, auto &IR) {
@@ -179,8 +215,9 @@ bool pw_analysis_is_cached(const PwManagers *Managers, PwUnit Unit, const PwKey 
   });
 }
 
-bool pw_analysis_is_invalidated(PwInvalidator *Others, PwUnit Unit, const PwKey *Key, void *IR,
-                                const PwPreserved *P) {
+// The result under `Key` must be cached.
+PW_API bool pw_analysis_is_invalidated(PwInvalidator *Others, PwUnit Unit, const PwKey *Key,
+                                       void *IR, const PwPreserved *P) {
   auto Ask = [&](auto *Invalidator, auto *IR) {
     return Invalidator->invalidate(key(Key), *IR, preserved(P));
   };
@@ -193,8 +230,9 @@ bool pw_analysis_is_invalidated(PwInvalidator *Others, PwUnit Unit, const PwKey 
   return Ask(reinterpret_cast<LoopAnalysisManager::Invalidator *>(Others), static_cast<Loop *>(IR));
 }
 
-void pw_analysis_depend_on_module(const PwManagers *Managers, LLVMValueRef F, const PwKey *Inner,
-                                  const PwKey *Outer) {
+// Makes LLVM invalidate the function analysis `Inner` with the module analysis `Outer`.
+PW_API void pw_analysis_depend_on_module(const PwManagers *Managers, LLVMValueRef F,
+                                         const PwKey *Inner, const PwKey *Outer) {
   auto &Proxy =
       functionManager(Managers).getResult<ModuleAnalysisManagerFunctionProxy>(*unwrap<Function>(F));
   KeyHolder<0>::Key = key(Outer);
@@ -202,7 +240,7 @@ void pw_analysis_depend_on_module(const PwManagers *Managers, LLVMValueRef F, co
   Proxy.registerOuterAnalysisInvalidation<KeyHolder<0>, KeyHolder<1>>();
 }
 
-void pw_invalidate(const PwManagers *Managers, PwUnit Unit, void *IR, const PwPreserved *P) {
+PW_API void pw_invalidate(const PwManagers *Managers, PwUnit Unit, void *IR, const PwPreserved *P) {
   withManager(Managers, Unit, IR, [&](auto &AM, auto &IR) { AM.invalidate(IR, preserved(P)); });
   // Without the proxy, nothing would ever invalidate the function results computed from here on.
   if (Unit == PW_UNIT_MODULE)
@@ -210,20 +248,20 @@ void pw_invalidate(const PwManagers *Managers, PwUnit Unit, void *IR, const PwPr
         *static_cast<Module *>(IR));
 }
 
-void pw_invalidate_loops(const PwManagers *Managers, const PwPreserved *P) {
+PW_API void pw_invalidate_loops(const PwManagers *Managers, const PwPreserved *P) {
   for (Loop *L : loopResults(Managers).LI.getLoopsInPreorder())
     loopManager(Managers).invalidate(*L, preserved(P));
 }
 
-void pw_release_function(const PwManagers *Managers, LLVMValueRef Ref) {
+PW_API void pw_release_function(const PwManagers *Managers, LLVMValueRef Ref) {
   Function &F = *unwrap<Function>(Ref);
   functionManager(Managers).clear(F, F.getName());
 }
 
-bool pw_loop_pass_has_memory_ssa(const PwManagers *Managers) {
+PW_API bool pw_loop_pass_has_memory_ssa(const PwManagers *Managers) {
   return loopResults(Managers).MSSA != nullptr;
 }
 
-LLVMBasicBlockRef pw_loop_header(const PwLoop *L) {
+PW_API LLVMBasicBlockRef pw_loop_header(const PwLoop *L) {
   return wrap(reinterpret_cast<const Loop *>(L)->getHeader());
 }

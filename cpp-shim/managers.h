@@ -1,4 +1,4 @@
-// LLVM's types behind those of api/manager.h.
+// LLVM's types behind PwManagers and PwPreserved.
 #ifndef PASSWRIGHT_MANAGERS_H
 #define PASSWRIGHT_MANAGERS_H
 

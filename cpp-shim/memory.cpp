@@ -1,10 +1,38 @@
-// Alias analysis and MemorySSA: api/memory.h.
+// Alias analysis and MemorySSA.
 #include "analysis_support.h"
 #include "llvm/Analysis/MemorySSA.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 using namespace llvm;
 using namespace pw;
+
+enum PwSizeKind { PW_SIZE_PRECISE, PW_SIZE_AT_MOST, PW_SIZE_AFTER_POINTER, PW_SIZE_AROUND_POINTER };
+
+// An llvm::MemoryLocation. The pointer is null for none.
+struct PwMemoryLocation {
+  LLVMValueRef pointer;
+  PwSizeKind size_kind;
+  uint64_t size;
+  LLVMMetadataRef tbaa, tbaa_struct, scope, noalias;
+};
+
+enum PwLocationRole { PW_ROLE_ONLY, PW_ROLE_DESTINATION, PW_ROLE_SOURCE };
+
+enum PwAlias { PW_ALIAS_NO, PW_ALIAS_MAY, PW_ALIAS_PARTIAL, PW_ALIAS_MUST };
+
+enum PwModRef { PW_REF = 1, PW_MOD = 2 };
+
+struct PwBatch; // llvm::BatchAAResults
+
+struct PwAccess; // llvm::MemoryAccess
+
+enum PwAccessKind { PW_ACCESS_NONE, PW_ACCESS_ENTRY, PW_ACCESS_USE, PW_ACCESS_DEF, PW_ACCESS_PHI };
+
+// An access with its kind, which saves a call.
+struct PwKnownAccess {
+  PwAccess *access;
+  PwAccessKind kind;
+};
 
 namespace {
 
@@ -68,7 +96,7 @@ PwKnownAccess walk(MemorySSAWalker &Walker, PwBatch *Batch, const Arguments &...
 
 } // namespace
 
-PwMemoryLocation pw_memory_location(LLVMValueRef Ref, PwLocationRole Role) {
+PW_API PwMemoryLocation pw_memory_location(LLVMValueRef Ref, PwLocationRole Role) {
   Instruction *I = inst(Ref);
   if (auto Only = Role == PW_ROLE_ONLY ? MemoryLocation::getOrNone(I) : std::nullopt)
     return location(*Only);
@@ -79,10 +107,14 @@ PwMemoryLocation pw_memory_location(LLVMValueRef Ref, PwLocationRole Role) {
   return {};
 }
 
-PwBatch *pw_batch_new(void *AA) { return reinterpret_cast<PwBatch *>(new BatchAAResults(aa(AA))); }
-void pw_batch_free(PwBatch *Batch) { delete &batch(Batch); }
+PW_API PwBatch *pw_batch_new(void *AA) {
+  return reinterpret_cast<PwBatch *>(new BatchAAResults(aa(AA)));
+}
+PW_API void pw_batch_free(PwBatch *Batch) { delete &batch(Batch); }
 
-PwAlias pw_alias(void *AA, PwBatch *Batch, const PwMemoryLocation *A, const PwMemoryLocation *B) {
+// Here and in the next two, `Batch` may be null.
+PW_API PwAlias pw_alias(void *AA, PwBatch *Batch, const PwMemoryLocation *A,
+                        const PwMemoryLocation *B) {
   switch (Batch ? batch(Batch).alias(location(A), location(B))
                 : aa(AA).alias(location(A), location(B))) {
   case AliasResult::NoAlias:
@@ -96,31 +128,33 @@ PwAlias pw_alias(void *AA, PwBatch *Batch, const PwMemoryLocation *A, const PwMe
   }
 }
 
-uint32_t pw_mod_ref(void *AA, PwBatch *Batch, LLVMValueRef I, const PwMemoryLocation *L) {
+// Answers for all memory if `L` is null.
+PW_API uint32_t pw_mod_ref(void *AA, PwBatch *Batch, LLVMValueRef I, const PwMemoryLocation *L) {
   auto Where = L ? std::optional(location(L)) : std::nullopt;
   return modRef(Batch ? batch(Batch).getModRefInfo(inst(I), Where)
                       : aa(AA).getModRefInfo(inst(I), Where));
 }
 
-uint32_t pw_mod_ref_call(void *AA, PwBatch *Batch, LLVMValueRef I, LLVMValueRef Other) {
+PW_API uint32_t pw_mod_ref_call(void *AA, PwBatch *Batch, LLVMValueRef I, LLVMValueRef Other) {
   auto *Call = unwrap<CallBase>(Other);
   return modRef(Batch ? batch(Batch).getModRefInfo(inst(I), Call)
                       : aa(AA).getModRefInfo(inst(I), Call));
 }
 
-bool pw_is_constant_memory(void *AA, const PwMemoryLocation *L) {
+PW_API bool pw_is_constant_memory(void *AA, const PwMemoryLocation *L) {
   return aa(AA).pointsToConstantMemory(location(L));
 }
 
-PwKnownAccess pw_access_entry(void *Result) { return know(ssa(Result).getLiveOnEntryDef()); }
+PW_API PwKnownAccess pw_access_entry(void *Result) { return know(ssa(Result).getLiveOnEntryDef()); }
 
-PwKnownAccess pw_access_of(void *Result, LLVMValueRef V) {
+// Returns the access of an instruction, or the MemoryPhi of a block.
+PW_API PwKnownAccess pw_access_of(void *Result, LLVMValueRef V) {
   if (auto *Block = dyn_cast<BasicBlock>(unwrap(V)))
     return know(ssa(Result).getMemoryAccess(Block));
   return know(ssa(Result).getMemoryAccess(inst(V)));
 }
 
-PwKnownAccess pw_access_before(void *Result, LLVMValueRef Ref) {
+PW_API PwKnownAccess pw_access_before(void *Result, LLVMValueRef Ref) {
   MemorySSA &SSA = ssa(Result);
   BasicBlock *Block = inst(Ref)->getParent();
   for (Instruction *I = inst(Ref)->getPrevNode(); I; I = I->getPrevNode())
@@ -134,38 +168,41 @@ PwKnownAccess pw_access_before(void *Result, LLVMValueRef Ref) {
   return know(SSA.getLiveOnEntryDef());
 }
 
-PwKnownAccess pw_access_know(PwAccess *A) { return know(access(A)); }
+PW_API PwKnownAccess pw_access_know(PwAccess *A) { return know(access(A)); }
 
-void pw_accesses_in(void *Result, LLVMBasicBlockRef Block, PwListSink Out) {
+PW_API void pw_accesses_in(void *Result, LLVMBasicBlockRef Block, PwListSink Out) {
   if (auto *Accesses = ssa(Result).getBlockAccesses(unwrap(Block)))
     for (const MemoryAccess &A : *Accesses)
       push(Out, &A);
 }
 
-bool pw_access_dominates(void *Result, PwAccess *A, PwAccess *B) {
+PW_API bool pw_access_dominates(void *Result, PwAccess *A, PwAccess *B) {
   return ssa(Result).dominates(access(A), access(B));
 }
 
-void pw_access_optimize_uses(void *Result) { ssa(Result).ensureOptimizedUses(); }
+PW_API void pw_access_optimize_uses(void *Result) { ssa(Result).ensureOptimizedUses(); }
 
-LLVMValueRef pw_access_inst(PwAccess *A) {
+PW_API LLVMValueRef pw_access_inst(PwAccess *A) {
   return wrap(cast<MemoryUseOrDef>(access(A))->getMemoryInst());
 }
 
-LLVMBasicBlockRef pw_access_block(PwAccess *A) { return wrap(access(A)->getBlock()); }
+PW_API LLVMBasicBlockRef pw_access_block(PwAccess *A) { return wrap(access(A)->getBlock()); }
 
-PwKnownAccess pw_access_defining(PwAccess *A) {
+PW_API PwKnownAccess pw_access_defining(PwAccess *A) {
   return know(cast<MemoryUseOrDef>(access(A))->getDefiningAccess());
 }
 
-bool pw_access_is_optimized(PwAccess *A) { return cast<MemoryUseOrDef>(access(A))->isOptimized(); }
+PW_API bool pw_access_is_optimized(PwAccess *A) {
+  return cast<MemoryUseOrDef>(access(A))->isOptimized();
+}
 
-uint32_t pw_access_id(PwAccess *A) {
+PW_API uint32_t pw_access_id(PwAccess *A) {
   auto *Phi = dyn_cast<MemoryPhi>(access(A));
   return Phi ? Phi->getID() : cast<MemoryDef>(access(A))->getID();
 }
 
-void pw_access_incoming(PwAccess *A, PwListSink Out) {
+// Pushes each incoming block, then its access.
+PW_API void pw_access_incoming(PwAccess *A, PwListSink Out) {
   auto *Phi = cast<MemoryPhi>(access(A));
   for (unsigned I = 0; I < Phi->getNumIncomingValues(); ++I) {
     push(Out, Phi->getIncomingBlock(I));
@@ -173,20 +210,22 @@ void pw_access_incoming(PwAccess *A, PwListSink Out) {
   }
 }
 
-void pw_access_users(PwAccess *A, PwListSink Out) {
+PW_API void pw_access_users(PwAccess *A, PwListSink Out) {
   // A def's second operand is only its cached clobber.
   for (const Use &U : access(A)->uses())
     if (!isa<MemoryDef>(U.getUser()) || U.getOperandNo() == 0)
       push(Out, cast<MemoryAccess>(U.getUser()));
 }
 
-void pw_access_print(PwAccess *A, PwTextSink Out) {
+PW_API void pw_access_print(PwAccess *A, PwTextSink Out) {
   SinkStream Stream(Out);
   access(A)->print(Stream);
 }
 
-PwKnownAccess pw_walk(void *Result, bool SkipSelf, PwAccess *A, const PwMemoryLocation *L,
-                      PwBatch *Batch) {
+// `L` and `Batch` may be null. `A` must not be the entry, nor a use with a location.
+// Gives PW_ACCESS_NONE for an access of another function.
+PW_API PwKnownAccess pw_walk(void *Result, bool SkipSelf, PwAccess *A, const PwMemoryLocation *L,
+                             PwBatch *Batch) {
   if (access(A)->getBlock()->getParent() !=
       ssa(Result).getLiveOnEntryDef()->getBlock()->getParent())
     return know(nullptr);
@@ -194,16 +233,18 @@ PwKnownAccess pw_walk(void *Result, bool SkipSelf, PwAccess *A, const PwMemoryLo
            : walk(walker(Result, SkipSelf), Batch, access(A));
 }
 
-void pw_walker_invalidate(void *Result, bool SkipSelf, PwAccess *A) {
+PW_API void pw_walker_invalidate(void *Result, bool SkipSelf, PwAccess *A) {
   walker(Result, SkipSelf).invalidateInfo(access(A));
 }
 
-void pw_access_reset(void *Result, PwAccess *A, PwAccess *Defining) {
+// Gives a use or def another defining access, and forgets its cached clobber.
+PW_API void pw_access_reset(void *Result, PwAccess *A, PwAccess *Defining) {
   ssa(Result).getWalker()->invalidateInfo(access(A));
   cast<MemoryUseOrDef>(access(A))->setOperand(0, access(Defining));
 }
 
-void pw_memory_ssa_rebuild(void *Result, LLVMValueRef F, void *AA) {
+// Builds MemorySSA afresh at the same address, since others hold pointers to it.
+PW_API void pw_memory_ssa_rebuild(void *Result, LLVMValueRef F, void *AA) {
   MemorySSA &SSA = ssa(Result);
   DominatorTree &Tree = SSA.getDomTree();
   SSA.~MemorySSA();

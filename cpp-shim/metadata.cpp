@@ -1,4 +1,4 @@
-// Reading and attaching metadata: api/ir.h.
+// Reading and attaching metadata.
 #include "support.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 #include "llvm/IR/Module.h"
@@ -6,7 +6,15 @@
 using namespace llvm;
 using namespace pw;
 
-PwMetadataKind pw_metadata_kind(LLVMMetadataRef Ref) {
+enum PwMetadataKind {
+  PW_METADATA_STRING,
+  PW_METADATA_CONSTANT,
+  PW_METADATA_TUPLE,
+  PW_METADATA_NODE,
+  PW_METADATA_LOCAL
+};
+
+PW_API PwMetadataKind pw_metadata_kind(LLVMMetadataRef Ref) {
   Metadata *M = unwrap(Ref);
   if (isa<MDString>(M))
     return PW_METADATA_STRING;
@@ -17,33 +25,35 @@ PwMetadataKind pw_metadata_kind(LLVMMetadataRef Ref) {
   return isa<MDNode>(M) && !isa<DIArgList>(M) ? PW_METADATA_NODE : PW_METADATA_LOCAL;
 }
 
-PwStr pw_metadata_string(LLVMMetadataRef M) { return str(unwrap<MDString>(M)->getString()); }
+PW_API PwStr pw_metadata_string(LLVMMetadataRef M) { return str(unwrap<MDString>(M)->getString()); }
 
-LLVMValueRef pw_metadata_constant(LLVMMetadataRef M) {
+PW_API LLVMValueRef pw_metadata_constant(LLVMMetadataRef M) {
   return wrap(unwrap<ConstantAsMetadata>(M)->getValue());
 }
 
-uint32_t pw_metadata_size(LLVMMetadataRef M) { return unwrap<MDNode>(M)->getNumOperands(); }
+PW_API uint32_t pw_metadata_size(LLVMMetadataRef M) { return unwrap<MDNode>(M)->getNumOperands(); }
 
-LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef M, uint32_t Index) {
+PW_API LLVMMetadataRef pw_metadata_operand(LLVMMetadataRef M, uint32_t Index) {
   return wrap(unwrap<MDNode>(M)->getOperand(Index).get());
 }
 
-void pw_metadata_kind_names(LLVMContextRef C, PwTextSink Out) {
+// The name of each metadata kind, in the order of their numbers.
+PW_API void pw_metadata_kind_names(LLVMContextRef C, PwTextSink Out) {
   SmallVector<StringRef, 64> Names;
   unwrap(C)->getMDKindNames(Names);
   for (StringRef Name : Names)
     Out.write(Out.state, str(Name));
 }
 
-LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
+// The value must be an instruction, function or global.
+PW_API LLVMMetadataRef pw_attachment(LLVMValueRef Holder, uint32_t Kind) {
   if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
     return wrap(I->getMetadata(Kind));
   auto *Object = dyn_cast<GlobalObject>(unwrap(Holder));
   return Object ? wrap(Object->getMetadata(Kind)) : nullptr;
 }
 
-void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {
+PW_API void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) {
   auto *Node = cast_or_null<MDNode>(unwrap(Ref));
   if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
     I->setMetadata(Kind, Node);
@@ -51,7 +61,8 @@ void pw_set_attachment(LLVMValueRef Holder, uint32_t Kind, LLVMMetadataRef Ref) 
     unwrap<GlobalObject>(Holder)->setMetadata(Kind, Node);
 }
 
-void pw_attachments(LLVMValueRef Holder, PwListSink Out) {
+// Pushes each attachment's kind, then its node. Leaves out the debug location.
+PW_API void pw_attachments(LLVMValueRef Holder, PwListSink Out) {
   SmallVector<std::pair<unsigned, MDNode *>, 8> All;
   if (auto *I = dyn_cast<Instruction>(unwrap(Holder)))
     I->getAllMetadataOtherThanDebugLoc(All);
@@ -63,14 +74,15 @@ void pw_attachments(LLVMValueRef Holder, PwListSink Out) {
   }
 }
 
-void pw_named_metadata(LLVMModuleRef M, PwStr Name, PwListSink Out) {
+PW_API void pw_named_metadata(LLVMModuleRef M, PwStr Name, PwListSink Out) {
   if (NamedMDNode *Named = unwrap(M)->getNamedMetadata(str(Name)))
     for (MDNode *Node : Named->operands())
       push(Out, Node);
 }
 
-void pw_set_named_metadata(LLVMModuleRef M, PwStr Name, const LLVMMetadataRef *Nodes,
-                           size_t Count) {
+// Replaces all nodes of the named metadata. An empty list removes the name.
+PW_API void pw_set_named_metadata(LLVMModuleRef M, PwStr Name, const LLVMMetadataRef *Nodes,
+                                  size_t Count) {
   NamedMDNode *Named = unwrap(M)->getOrInsertNamedMetadata(str(Name));
   Named->clearOperands();
   for (LLVMMetadataRef Node : ArrayRef(Nodes, Count))

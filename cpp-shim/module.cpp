@@ -1,4 +1,4 @@
-// Symbols, constants and whole modules: api/module.h.
+// Symbols, constants and whole modules.
 #include "llvm/IR/Module.h"
 #include "diverted.h"
 #include "support.h"
@@ -20,32 +20,47 @@
 using namespace llvm;
 using namespace pw;
 
-bool pw_symbol_is_dso_local(LLVMValueRef Symbol) {
+struct PwIgnoreList; // llvm::SpecialCaseList
+
+struct PwStatistic; // llvm::TrackingStatistic
+
+PW_API bool pw_symbol_is_dso_local(LLVMValueRef Symbol) {
   return unwrap<GlobalValue>(Symbol)->isDSOLocal();
 }
 
-void pw_symbol_set_dso_local(LLVMValueRef Symbol, bool On) {
+PW_API bool pw_symbol_is_interposable(LLVMValueRef Symbol) {
+  return unwrap<GlobalValue>(Symbol)->isInterposable();
+}
+
+PW_API bool pw_symbol_is_thread_local(LLVMValueRef Symbol) {
+  return unwrap<GlobalValue>(Symbol)->isThreadLocal();
+}
+
+PW_API void pw_symbol_set_dso_local(LLVMValueRef Symbol, bool On) {
   unwrap<GlobalValue>(Symbol)->setDSOLocal(On);
 }
 
-void pw_symbol_copy_thread_local(LLVMValueRef From, LLVMValueRef To) {
+PW_API void pw_symbol_copy_thread_local(LLVMValueRef From, LLVMValueRef To) {
   unwrap<GlobalValue>(To)->setThreadLocalMode(unwrap<GlobalValue>(From)->getThreadLocalMode());
 }
 
-PwStr pw_comdat_name(LLVMComdatRef Group) { return str(unwrap(Group)->getName()); }
+PW_API PwStr pw_comdat_name(LLVMComdatRef Group) { return str(unwrap(Group)->getName()); }
 
-LLVMValueRef pw_constant_cast(uint32_t Opcode, LLVMValueRef Ref, LLVMTypeRef To) {
+// Returns null if the cast is not valid for these types.
+PW_API LLVMValueRef pw_constant_cast(uint32_t Opcode, LLVMValueRef Ref, LLVMTypeRef To) {
   auto *C = unwrap<Constant>(Ref);
   if (!CastInst::castIsValid(Instruction::CastOps(Opcode), C->getType(), unwrap(To)))
     return nullptr;
   return wrap(ConstantExpr::getCast(Opcode, C, unwrap(To)));
 }
 
-LLVMValueRef pw_constant_splat(LLVMValueRef Vector) {
+// Returns the element that fills a whole vector, or null.
+PW_API LLVMValueRef pw_constant_splat(LLVMValueRef Vector) {
   return wrap(unwrap<Constant>(Vector)->getSplatValue());
 }
 
-LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Problem) {
+// Returns null unless the text or bitcode is a valid module.
+PW_API LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Problem) {
   LLVMContext &Context = *unwrap(Ref);
   SinkStream OS(Problem);
   SMDiagnostic Error;
@@ -76,12 +91,14 @@ LLVMModuleRef pw_module_parse(LLVMContextRef Ref, PwStr Input, PwTextSink Proble
   return wrap(Parsed.release());
 }
 
-bool pw_module_strip_locations(LLVMModuleRef Ref) {
+// Does nothing to a module that is to have debug info, or gcov's notes.
+PW_API bool pw_module_strip_locations(LLVMModuleRef Ref) {
   Module &M = *unwrap(Ref);
   return M.debug_compile_units().empty() && !M.getNamedMetadata("llvm.gcov") && StripDebugInfo(M);
 }
 
-void pw_module_write_exactly(LLVMModuleRef Ref, PwTextSink Out) {
+// The module must be valid. Unlike the C API's writer, this one keeps the order of each use list.
+PW_API void pw_module_write_exactly(LLVMModuleRef Ref, PwTextSink Out) {
   SinkStream OS(Out);
   WriteBitcodeToFile(*unwrap(Ref), OS, /*ShouldPreserveUseListOrder=*/true);
 }
@@ -112,8 +129,9 @@ void internalizeLinked(Module &M, const StringSet<> &Names) {
 
 } // namespace
 
-bool pw_module_link(LLVMModuleRef M, LLVMModuleRef Source, bool OnlyNeeded, bool Internalize,
-                    PwTextSink Problem) {
+// Takes over `Source`.
+PW_API bool pw_module_link(LLVMModuleRef M, LLVMModuleRef Source, bool OnlyNeeded, bool Internalize,
+                           PwTextSink Problem) {
   DivertedDiagnostics Diverted(unwrap(M)->getContext(), std::make_unique<LinkDiagnostics>(Problem));
   return !Linker::linkModules(*unwrap(M), std::unique_ptr<Module>(unwrap(Source)),
                               OnlyNeeded ? Linker::LinkOnlyNeeded : Linker::None,
@@ -126,7 +144,7 @@ struct PwIgnoreList {
   std::unique_ptr<SpecialCaseList> List;
 };
 
-PwIgnoreList *pw_ignore_list_new(PwStr Input, PwTextSink Problem) {
+PW_API PwIgnoreList *pw_ignore_list_new(PwStr Input, PwTextSink Problem) {
   std::string Error;
   auto Text = MemoryBuffer::getMemBufferCopy(str(Input));
   auto List = SpecialCaseList::create(Text.get(), Error);
@@ -134,10 +152,10 @@ PwIgnoreList *pw_ignore_list_new(PwStr Input, PwTextSink Problem) {
   return List ? new PwIgnoreList{std::move(Text), std::move(List)} : nullptr;
 }
 
-void pw_ignore_list_free(PwIgnoreList *List) { delete List; }
+PW_API void pw_ignore_list_free(PwIgnoreList *List) { delete List; }
 
-bool pw_ignore_list_has(const PwIgnoreList *List, PwStr Section, PwStr Prefix, PwStr Query,
-                        PwStr Category) {
+PW_API bool pw_ignore_list_has(const PwIgnoreList *List, PwStr Section, PwStr Prefix, PwStr Query,
+                               PwStr Category) {
   return List->List->inSection(str(Section), str(Prefix), str(Query), str(Category));
 }
 
@@ -146,10 +164,12 @@ struct PwStatistic {
   TrackingStatistic Counter{Group.c_str(), Name.c_str(), Description.c_str()};
 };
 
-PwStatistic *pw_statistic_new(PwStr Group, PwStr Name, PwStr Description) {
+// LLVM reads a statistic as the process ends, so it is never freed.
+PW_API PwStatistic *pw_statistic_new(PwStr Group, PwStr Name, PwStr Description) {
   return new PwStatistic{str(Group).str(), str(Name).str(), str(Description).str()};
 }
 
-uint64_t pw_statistic_add(PwStatistic *Statistic, uint64_t Amount) {
+// Returns the new total.
+PW_API uint64_t pw_statistic_add(PwStatistic *Statistic, uint64_t Amount) {
   return (Statistic->Counter += Amount).getValue();
 }

@@ -1,4 +1,4 @@
-// The whole state of instructions and constants: the end of api/ir.h.
+// The whole state of instructions and constants.
 #include "support.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
@@ -6,6 +6,29 @@
 
 using namespace llvm;
 using namespace pw;
+
+// What an instruction or constant expression holds besides its operands and metadata.
+struct PwOperation {
+  PwStr opcode;
+  // What an alloca allocates, a getelementptr steps over or a call takes its callee for.
+  LLVMTypeRef type;
+  // A call's attributes: calls with equal ones have the same pointer.
+  const void *attributes;
+  uint32_t calling_convention;
+  // LLVM's `SubclassOptionalData`: the flags such as nsw, and the fast-math flags.
+  uint32_t flags;
+  // The bits of LLVM's `SubclassData` that the shim has no name for.
+  uint32_t unknown_bits;
+};
+
+struct PwAttribute {
+  // As in LLVM's AttributeList.
+  uint32_t index;
+  bool is_string;
+  PwStr name, text;
+  uint64_t number;
+  LLVMTypeRef type;
+};
 
 namespace {
 
@@ -114,7 +137,8 @@ public:
 
 } // namespace
 
-PwOperation pw_operation(LLVMValueRef Ref, PwTextSink Words) {
+// `Words` gets all other state, such as predicates and orderings, but for alignments and `tail`.
+PW_API PwOperation pw_operation(LLVMValueRef Ref, PwTextSink Words) {
   if (auto *Expression = dyn_cast<ConstantExpr>(unwrap(Ref))) {
     unique_value Copy(Expression->getAsInstruction());
     return pw_operation(wrap(Copy.get()), Words);
@@ -127,7 +151,9 @@ PwOperation pw_operation(LLVMValueRef Ref, PwTextSink Words) {
   return Out;
 }
 
-size_t pw_attributes(LLVMValueRef Ref, PwAttribute *Out, size_t Capacity) {
+// Lists the attributes of a function or call. Fills up to `Capacity`, and returns how many there
+// are.
+PW_API size_t pw_attributes(LLVMValueRef Ref, PwAttribute *Out, size_t Capacity) {
   auto *Call = dyn_cast<CallBase>(unwrap(Ref));
   AttributeList List = Call ? Call->getAttributes() : unwrap<Function>(Ref)->getAttributes();
   size_t Count = 0;
@@ -149,7 +175,8 @@ size_t pw_attributes(LLVMValueRef Ref, PwAttribute *Out, size_t Capacity) {
   return Count;
 }
 
-PwStr pw_constant_data(LLVMValueRef Ref, PwTextSink Bytes) {
+// The name of the constant's class, and the bytes of a number or of an array or vector of numbers.
+PW_API PwStr pw_constant_data(LLVMValueRef Ref, PwTextSink Bytes) {
   auto Write = [&](const APInt &Bits) {
     Bytes.write(Bytes.state, {reinterpret_cast<const char *>(Bits.getRawData()),
                               Bits.getNumWords() * sizeof(uint64_t)});
@@ -169,7 +196,8 @@ PwStr pw_constant_data(LLVMValueRef Ref, PwTextSink Bytes) {
   return {};
 }
 
-LLVMValueRef pw_addressed_block(LLVMValueRef Ref) {
+// Returns null unless the constant is a `blockaddress`.
+PW_API LLVMValueRef pw_addressed_block(LLVMValueRef Ref) {
   auto *Address = dyn_cast<BlockAddress>(unwrap(Ref));
   return Address ? wrap(static_cast<Value *>(Address->getBasicBlock())) : nullptr;
 }

@@ -1,8 +1,17 @@
-// Rust passes in LLVM's pass managers, and pipelines of our own: api/host.h.
+// Rust passes in LLVM's pass managers, and pipelines of our own.
 #include "host.h"
 
 using namespace llvm;
 using namespace pw;
+
+struct PwPass {
+  PwUnit unit;
+  PwStr name, pipeline_text;
+  bool required;
+  void *state;
+  void (*run)(void *state, const PwPassRun *run);
+  void (*drop)(void *state);
+};
 
 namespace {
 
@@ -58,7 +67,8 @@ struct llvm::detail::PassModel<Unit, RustPass, PW_PRESERVED_PARAMETER Manager, E
   bool isRequired() const override { return Pass.Pass->required; }
 };
 
-void pw_add_pass(PwHost *Host, PwPassManager Into, PwPass Pass) {
+// Takes over `pass.state`, and adds the adaptors that the pass needs to stand in `Into`.
+PW_API void pw_add_pass(PwHost *Host, PwPassManager Into, PwPass Pass) {
   RustPass Rust{Host->shared_from_this(), {new PwPass(Pass), [](PwPass *Last) {
                                              Last->drop(Last->state);
                                              delete Last;
@@ -82,7 +92,8 @@ void pw_add_pass(PwHost *Host, PwPassManager Into, PwPass Pass) {
     static_cast<FunctionPassManager *>(Into.manager)->addPass(std::move(Functions));
 }
 
-bool pw_add_pipeline(PwHost *Host, PwPassManager Into, PwStr Text, PwTextSink Problem) {
+// If the manager is null, this only checks the text.
+PW_API bool pw_add_pipeline(PwHost *Host, PwPassManager Into, PwStr Text, PwTextSink Problem) {
   if (!Host->Builder) {
     SinkStream(Problem) << "the host has already destroyed its PassBuilder";
     return false;
@@ -97,17 +108,19 @@ bool pw_add_pipeline(PwHost *Host, PwPassManager Into, PwStr Text, PwTextSink Pr
   });
 }
 
-PwPassManager pw_pipeline_new(PwUnit Unit) {
+// Creates a ModulePassManager or a FunctionPassManager.
+PW_API PwPassManager pw_pipeline_new(PwUnit Unit) {
   return Unit == PW_UNIT_MODULE ? wrapManager(*new ModulePassManager)
                                 : wrapManager(*new FunctionPassManager);
 }
 
-void pw_pipeline_free(PwPassManager Pipeline) {
+PW_API void pw_pipeline_free(PwPassManager Pipeline) {
   withManager(Pipeline, [](auto *PM) { delete PM; });
 }
 
-bool pw_pipeline_run(PwPassManager Pipeline, const PwManagers *Managers, void *IR,
-                     PwPreserved *Out) {
+// Returns whether a pass reported a change.
+PW_API bool pw_pipeline_run(PwPassManager Pipeline, const PwManagers *Managers, void *IR,
+                            PwPreserved *Out) {
   if (Pipeline.unit == PW_UNIT_MODULE)
     preserved(Out) = static_cast<ModulePassManager *>(Pipeline.manager)
                          ->run(*static_cast<Module *>(IR), moduleManager(Managers));

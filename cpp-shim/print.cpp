@@ -1,4 +1,4 @@
-// Printing and verifying the IR: api/ir.h.
+// Printing and verifying the IR.
 #include "support.h"
 #include "llvm/IR/AssemblyAnnotationWriter.h"
 #include "llvm/IR/Module.h"
@@ -9,10 +9,9 @@
 using namespace llvm;
 using namespace pw;
 
-void pw_value_print(LLVMValueRef Ref, bool AsOperand, PwTextSink Out) {
+PW_API void pw_value_print(LLVMValueRef Ref, bool AsOperand, PwTextSink Out) {
   SinkStream OS(Out);
-  LLVMValueRef Parent = pw_value_function(Ref);
-  auto *F = dyn_cast<Function>(unwrap(Parent ? Parent : Ref));
+  Function *F = isa<Function>(unwrap(Ref)) ? unwrap<Function>(Ref) : functionOf(unwrap(Ref));
   if (AsOperand)
     return unwrap(Ref)->printAsOperand(OS, /*PrintType=*/false);
   if (!F)
@@ -23,17 +22,18 @@ void pw_value_print(LLVMValueRef Ref, bool AsOperand, PwTextSink Out) {
   unwrap(Ref)->print(OS, Slots);
 }
 
-void pw_type_print(LLVMTypeRef T, PwTextSink Out) {
+PW_API void pw_type_print(LLVMTypeRef T, PwTextSink Out) {
   SinkStream OS(Out);
   unwrap(T)->print(OS, /*IsForDebug=*/false, /*NoDetails=*/true);
 }
 
-void pw_metadata_print(LLVMMetadataRef M, PwTextSink Out) {
+PW_API void pw_metadata_print(LLVMMetadataRef M, PwTextSink Out) {
   SinkStream OS(Out);
   unwrap(M)->print(OS);
 }
 
-void pw_function_print(LLVMValueRef F, PwTextSink Text, PwListSink Offsets) {
+// Pushes the offsets in the text at which each instruction starts and ends, and each block ends.
+PW_API void pw_function_print(LLVMValueRef F, PwTextSink Text, PwListSink Offsets) {
   struct Recorder : AssemblyAnnotationWriter {
     PwListSink Out;
     void record(formatted_raw_ostream &OS) { pushNumber(Out, OS.tell()); }
@@ -47,10 +47,12 @@ void pw_function_print(LLVMValueRef F, PwTextSink Text, PwListSink Offsets) {
   } Writer;
   Writer.Out = Offsets;
   SinkStream OS(Text);
+  OS.SetBufferSize(4096);
   unwrap<Function>(F)->print(OS, &Writer);
 }
 
-bool pw_verify(LLVMModuleRef M, LLVMValueRef F, PwTextSink Problems) {
+// Verifies one function, or the whole module if `F` is null. Returns true if it is valid.
+PW_API bool pw_verify(LLVMModuleRef M, LLVMValueRef F, PwTextSink Problems) {
   SinkStream OS(Problems);
   // With a stream, the verifier sets up a printer; most IR is valid and needs none.
   if (F)

@@ -1,4 +1,4 @@
-// Cloning, extracting and inlining blocks: api/transform.h.
+// Cloning, extracting and inlining blocks.
 #include "stand_ins.h"
 #include "llvm/Analysis/InlineCost.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -11,7 +11,7 @@
 using namespace llvm;
 using namespace pw;
 
-void pw_blocks_clone(PwValues List, PwListSink Out) {
+PW_API void pw_blocks_clone(PwValues List, PwListSink Out) {
   ArrayRef<BasicBlock *> Blocks = values<BasicBlock>(List);
   ValueToValueMapTy Map;
   SmallVector<BasicBlock *, 8> Copies;
@@ -26,15 +26,15 @@ void pw_blocks_clone(PwValues List, PwListSink Out) {
   cloneAndAdaptNoAliasScopes(Scopes, Copies, Blocks[0]->getContext(), "copy");
 }
 
-LLVMBasicBlockRef pw_split_predecessors(LLVMBasicBlockRef Block, PwValues Predecessors) {
+PW_API LLVMBasicBlockRef pw_split_predecessors(LLVMBasicBlockRef Block, PwValues Predecessors) {
   return wrap(SplitBlockPredecessors(unwrap(Block), values<BasicBlock>(Predecessors), ".before"));
 }
 
-bool pw_blocks_are_extractable(PwValues Blocks) {
+PW_API bool pw_blocks_are_extractable(PwValues Blocks) {
   return CodeExtractor(values<BasicBlock>(Blocks)).isEligible();
 }
 
-LLVMValueRef pw_blocks_extract(const PwKept *Kept, PwValues List, PwListSink Unlinked) {
+PW_API LLVMValueRef pw_blocks_extract(const PwKept *Kept, PwValues List, PwListSink Unlinked) {
   ArrayRef<BasicBlock *> Blocks = values<BasicBlock>(List);
   Function &F = *Blocks[0]->getParent();
   StandIns Copies(Kept, F, Unlinked);
@@ -49,7 +49,8 @@ static PwStr obstacle(InlineResult Result) {
   return Result.isSuccess() ? PwStr{} : str(Result.getFailureReason());
 }
 
-PwStr pw_call_inline_obstacle(const PwKept *Kept, LLVMValueRef Ref) {
+// Returns why the direct call cannot be inlined, or an empty string.
+PW_API PwStr pw_call_inline_obstacle(const PwKept *Kept, LLVMValueRef Ref) {
   auto *Call = unwrap<CallBase>(Ref);
   Function &Caller = *Call->getCaller(), &Callee = *Call->getCalledFunction();
   auto &Target = functionManager(Kept->managers).getResult<TargetIRAnalysis>(Caller);
@@ -94,15 +95,16 @@ public:
     SmallVector<std::pair<unsigned, MDNode *>, 4> Attachments;
     Calls[Number]->getAllMetadataOtherThanDebugLoc(Attachments);
     for (auto [Kind, Node] : Attachments)
-      if (!pw_metadata_kind_is_llvms(Kind))
+      if (!isLlvmKind(Kind))
         Copy->setMetadata(Kind, Node);
   }
 };
 
 } // namespace
 
-PwStr pw_call_inline(const PwKept *Kept, LLVMValueRef Ref, LLVMValueRef *Result, PwListSink Body,
-                     PwListSink Unlinked) {
+// Returns the same. `Result` is set to the value that has replaced the call, if any.
+PW_API PwStr pw_call_inline(const PwKept *Kept, LLVMValueRef Ref, LLVMValueRef *Result,
+                            PwListSink Body, PwListSink Unlinked) {
   auto *Call = unwrap<CallBase>(Ref);
   WeakTrackingVH Heir(Call);
   NumberedCalls Numbers(*Call->getCalledFunction());

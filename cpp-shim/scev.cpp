@@ -1,4 +1,4 @@
-// ScalarEvolution, its expander, and DependenceAnalysis: api/scev.h.
+// ScalarEvolution, its expander, and DependenceAnalysis. A null PwScev means "could not compute".
 #include "analysis_support.h"
 #include "llvm/Analysis/DependenceAnalysis.h"
 #include "llvm/Analysis/ScalarEvolutionExpressions.h"
@@ -6,6 +6,55 @@
 
 using namespace llvm;
 using namespace pw;
+
+struct PwScev;
+
+enum PwScevKind {
+  PW_SCEV_CONSTANT,
+  PW_SCEV_VSCALE,
+  PW_SCEV_TRUNCATE,
+  PW_SCEV_ZERO_EXTEND,
+  PW_SCEV_SIGN_EXTEND,
+  PW_SCEV_PTR_TO_INT,
+  PW_SCEV_ADD,
+  PW_SCEV_MUL,
+  PW_SCEV_UDIV,
+  PW_SCEV_ADD_REC,
+  PW_SCEV_UMAX,
+  PW_SCEV_SMAX,
+  PW_SCEV_UMIN,
+  PW_SCEV_SMIN,
+  PW_SCEV_SEQUENTIAL_UMIN,
+  PW_SCEV_UNKNOWN,
+  PW_SCEV_OTHER,
+};
+
+enum PwScevFlag { PW_SCEV_NW = 1, PW_SCEV_NUW = 2, PW_SCEV_NSW = 4 };
+
+enum PwCountKind { PW_COUNT_EXACT, PW_COUNT_CONSTANT_MAX, PW_COUNT_SYMBOLIC_MAX };
+
+struct PwScevNode {
+  PwScevKind kind;
+  uint32_t flags;
+  size_t operand_count;
+  LLVMValueRef value; // of a constant or an unknown
+  PwLoop *loop;       // of a recurrence
+};
+
+enum PwDirection { PW_DIRECTION_LESS = 1, PW_DIRECTION_EQUAL = 2, PW_DIRECTION_GREATER = 4 };
+
+struct PwDependence {
+  bool exists;
+  bool confused;
+  bool consistent;
+  bool loop_independent;
+};
+
+struct PwDependenceLevel {
+  uint32_t direction;
+  bool scalar;
+  const PwScev *distance;
+};
 
 namespace {
 
@@ -29,7 +78,7 @@ SCEVExpander expander(ScalarEvolution &SE) {
 
 } // namespace
 
-PwScevNode pw_scev_node(const PwScev *Scev) {
+PW_API PwScevNode pw_scev_node(const PwScev *Scev) {
   const SCEV *S = scev(Scev);
   PwScevNode Node{};
   Node.kind = PwScevKind(find(Kinds, S->getSCEVType()) - Kinds);
@@ -47,24 +96,26 @@ PwScevNode pw_scev_node(const PwScev *Scev) {
   return Node;
 }
 
-const PwScev *pw_scev_operand(const PwScev *S, size_t Index) {
+PW_API const PwScev *pw_scev_operand(const PwScev *S, size_t Index) {
   return scev(scev(S)->operands()[Index]);
 }
 
-LLVMTypeRef pw_scev_type(const PwScev *S) { return wrap(scev(S)->getType()); }
+PW_API LLVMTypeRef pw_scev_type(const PwScev *S) { return wrap(scev(S)->getType()); }
 
-void pw_scev_print(const PwScev *S, PwTextSink Out) {
+PW_API void pw_scev_print(const PwScev *S, PwTextSink Out) {
   SinkStream Stream(Out);
   scev(S)->print(Stream);
 }
 
-const PwScev *pw_scev_of(void *SE, LLVMValueRef V) {
+PW_API const PwScev *pw_scev_of(void *SE, LLVMValueRef V) {
   return se(SE).isSCEVable(unwrap(V)->getType()) ? scev(se(SE).getSCEV(unwrap(V))) : nullptr;
 }
 
-uint64_t pw_scev_bits(void *SE, LLVMTypeRef T) { return se(SE).getTypeSizeInBits(unwrap(T)); }
+PW_API uint64_t pw_scev_bits(void *SE, LLVMTypeRef T) {
+  return se(SE).getTypeSizeInBits(unwrap(T));
+}
 
-const PwScev *pw_scev_cast(void *SE, PwScevKind Kind, const PwScev *S, LLVMTypeRef T) {
+PW_API const PwScev *pw_scev_cast(void *SE, PwScevKind Kind, const PwScev *S, LLVMTypeRef T) {
   switch (Kind) {
   case PW_SCEV_TRUNCATE:
     return scev(se(SE).getTruncateOrNoop(scev(S), unwrap(T)));
@@ -79,7 +130,8 @@ const PwScev *pw_scev_cast(void *SE, PwScevKind Kind, const PwScev *S, LLVMTypeR
   }
 }
 
-const PwScev *pw_scev_binary(void *SE, PwScevKind Kind, const PwScev *Left, const PwScev *Right) {
+PW_API const PwScev *pw_scev_binary(void *SE, PwScevKind Kind, const PwScev *Left,
+                                    const PwScev *Right) {
   const SCEV *A = scev(Left), *B = scev(Right);
   switch (Kind) {
   case PW_SCEV_ADD:
@@ -101,31 +153,33 @@ const PwScev *pw_scev_binary(void *SE, PwScevKind Kind, const PwScev *Left, cons
   }
 }
 
-const PwScev *pw_scev_minus(void *SE, const PwScev *Left, const PwScev *Right) {
+PW_API const PwScev *pw_scev_minus(void *SE, const PwScev *Left, const PwScev *Right) {
   return scev(se(SE).getMinusSCEV(scev(Left), scev(Right)));
 }
 
-const PwScev *pw_scev_add_rec(void *SE, const PwScev *Start, const PwScev *Step, PwLoop *L) {
+PW_API const PwScev *pw_scev_add_rec(void *SE, const PwScev *Start, const PwScev *Step, PwLoop *L) {
   return scev(se(SE).getAddRecExpr(scev(Start), scev(Step), asLoop(L), SCEV::FlagAnyWrap));
 }
 
-const PwScev *pw_scev_at_scope(void *SE, const PwScev *S, PwLoop *L) {
+PW_API const PwScev *pw_scev_at_scope(void *SE, const PwScev *S, PwLoop *L) {
   return scev(se(SE).getSCEVAtScope(scev(S), asLoop(L)));
 }
 
-const PwScev *pw_scev_at_iteration(void *SE, const PwScev *S, const PwScev *Iteration) {
+PW_API const PwScev *pw_scev_at_iteration(void *SE, const PwScev *S, const PwScev *Iteration) {
   return scev(cast<SCEVAddRecExpr>(scev(S))->evaluateAtIteration(scev(Iteration), se(SE)));
 }
 
-const PwScev *pw_scev_with_guards(void *SE, const PwScev *S, PwLoop *L) {
+PW_API const PwScev *pw_scev_with_guards(void *SE, const PwScev *S, PwLoop *L) {
   return scev(se(SE).applyLoopGuards(scev(S), asLoop(L)));
 }
 
-const PwScev *pw_scev_pointer_base(void *SE, const PwScev *S) {
+PW_API const PwScev *pw_scev_pointer_base(void *SE, const PwScev *S) {
   return scev(se(SE).getPointerBase(scev(S)));
 }
 
-const PwScev *pw_scev_count(void *SE, PwLoop *L, LLVMBasicBlockRef Exiting, PwCountKind Kind) {
+// `Exiting` may be null, for the whole loop.
+PW_API const PwScev *pw_scev_count(void *SE, PwLoop *L, LLVMBasicBlockRef Exiting,
+                                   PwCountKind Kind) {
   auto Count = Kind == PW_COUNT_EXACT          ? ScalarEvolution::Exact
                : Kind == PW_COUNT_CONSTANT_MAX ? ScalarEvolution::ConstantMaximum
                                                : ScalarEvolution::SymbolicMaximum;
@@ -133,44 +187,46 @@ const PwScev *pw_scev_count(void *SE, PwLoop *L, LLVMBasicBlockRef Exiting, PwCo
                       : se(SE).getBackedgeTakenCount(asLoop(L), Count));
 }
 
-uint32_t pw_scev_trip_count(void *SE, PwLoop *L) {
+PW_API uint32_t pw_scev_trip_count(void *SE, PwLoop *L) {
   return se(SE).getSmallConstantTripCount(asLoop(L));
 }
 
-uint32_t pw_scev_max_trip_count(void *SE, PwLoop *L) {
+PW_API uint32_t pw_scev_max_trip_count(void *SE, PwLoop *L) {
   return se(SE).getSmallConstantMaxTripCount(asLoop(L));
 }
 
-uint32_t pw_scev_trip_multiple(void *SE, PwLoop *L) {
+PW_API uint32_t pw_scev_trip_multiple(void *SE, PwLoop *L) {
   return se(SE).getSmallConstantTripMultiple(asLoop(L));
 }
 
-PwRange pw_scev_range(void *SE, const PwScev *S, bool Signed) {
+PW_API PwRange pw_scev_range(void *SE, const PwScev *S, bool Signed) {
   return range(Signed ? se(SE).getSignedRange(scev(S)) : se(SE).getUnsignedRange(scev(S)));
 }
 
-PwAnswer pw_scev_compare(void *SE, uint32_t Predicate, const PwScev *Left, const PwScev *Right,
-                         LLVMValueRef At) {
+// `Predicate` is an LLVMIntPredicate, and `At` may be null.
+PW_API PwAnswer pw_scev_compare(void *SE, uint32_t Predicate, const PwScev *Left,
+                                const PwScev *Right, LLVMValueRef At) {
   auto P = static_cast<CmpInst::Predicate>(Predicate);
   return answer(At ? se(SE).evaluatePredicateAt(P, scev(Left), scev(Right), inst(At))
                    : se(SE).evaluatePredicate(P, scev(Left), scev(Right)));
 }
 
-bool pw_scev_is_invariant(void *SE, const PwScev *S, PwLoop *L) {
+PW_API bool pw_scev_is_invariant(void *SE, const PwScev *S, PwLoop *L) {
   return se(SE).isLoopInvariant(scev(S), asLoop(L));
 }
 
-bool pw_scev_dominates(void *SE, const PwScev *S, LLVMBasicBlockRef Block, bool Properly) {
+PW_API bool pw_scev_dominates(void *SE, const PwScev *S, LLVMBasicBlockRef Block, bool Properly) {
   return Properly ? se(SE).properlyDominates(scev(S), unwrap(Block))
                   : se(SE).dominates(scev(S), unwrap(Block));
 }
 
-bool pw_scev_can_expand(void *SE, const PwScev *S) {
+PW_API bool pw_scev_can_expand(void *SE, const PwScev *S) {
   return expander(se(SE)).isSafeToExpand(scev(S));
 }
 
-void pw_scev_expand(void *SE, const PwScev *const *Scevs, const LLVMValueRef *Befores, size_t Count,
-                    PwListSink Values) {
+// Pushes one value for each expression.
+PW_API void pw_scev_expand(void *SE, const PwScev *const *Scevs, const LLVMValueRef *Befores,
+                           size_t Count, PwListSink Values) {
   SCEVExpander Expander = expander(se(SE));
   for (size_t I = 0; I < Count; ++I) {
     const SCEV *S = scev(Scevs[I]);
@@ -178,8 +234,10 @@ void pw_scev_expand(void *SE, const PwScev *const *Scevs, const LLVMValueRef *Be
   }
 }
 
-PwDependence pw_dependence(void *SE, void *AA, void *Loops, LLVMValueRef Source,
-                           LLVMValueRef Destination, PwDependenceLevel *Levels, size_t *Count) {
+// Fills up to `*count` levels, and sets `*count` to how many it filled.
+PW_API PwDependence pw_dependence(void *SE, void *AA, void *Loops, LLVMValueRef Source,
+                                  LLVMValueRef Destination, PwDependenceLevel *Levels,
+                                  size_t *Count) {
   // DependenceInfo holds no state. Creating it here makes it available to loop passes too.
   DependenceInfo Info(inst(Source)->getFunction(), static_cast<AAResults *>(AA), &se(SE),
                       static_cast<LoopInfo *>(Loops));

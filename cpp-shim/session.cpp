@@ -1,4 +1,4 @@
-// A module with a context and analysis managers of its own: api/host.h.
+// A module with a context and analysis managers of its own.
 #include "diverted.h"
 #include "host.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -6,10 +6,14 @@
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/Utils/Cloning.h"
 #include <mutex>
 
 using namespace llvm;
 using namespace pw;
+
+// A context, a module and analysis managers of our own.
+struct PwSession;
 
 // The members are ordered so that each is destroyed before what it refers to.
 struct PwSession {
@@ -59,12 +63,13 @@ void addBuilder(PwSession &Session, TargetMachine *Target, bool IsInstrumented) 
 
 } // namespace
 
-void pw_initialize_native_target(void) {
+PW_API void pw_initialize_native_target(void) {
   static std::once_flag Initialized;
   std::call_once(Initialized, InitializeNativeTarget);
 }
 
-PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
+// Only a session that is `LikeATool` has a target machine, remarks and pass instrumentation.
+PW_API PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
   auto Session = std::make_unique<PwSession>();
   LLVMContext &Context = Session->OwnContext.emplace();
   Context.setDiagnosticHandler(std::make_unique<SessionDiagnostics>(*Session, LikeATool));
@@ -80,7 +85,8 @@ PwSession *pw_session_new(PwStr Input, bool LikeATool, PwTextSink Problem) {
   return Session.release();
 }
 
-PwSession *pw_session_borrow(LLVMModuleRef M, void *Target) {
+// A session on a valid module that stays the caller's. `Target` is a TargetMachine, or null.
+PW_API PwSession *pw_session_borrow(LLVMModuleRef M, void *Target) {
   auto *Session = new PwSession;
   Session->IR = unwrap(M);
   Session->Diverted.emplace(Session->IR->getContext(),
@@ -89,15 +95,16 @@ PwSession *pw_session_borrow(LLVMModuleRef M, void *Target) {
   return Session;
 }
 
-void pw_session_free(PwSession *Session) { delete Session; }
+PW_API void pw_session_free(PwSession *Session) { delete Session; }
 
-LLVMModuleRef pw_session_module(PwSession *Session) { return wrap(Session->IR); }
+PW_API LLVMModuleRef pw_session_module(PwSession *Session) { return wrap(Session->IR); }
 
-PwPassBuilder *pw_session_builder(PwSession *Session) {
+PW_API PwPassBuilder *pw_session_builder(PwSession *Session) {
   return reinterpret_cast<PwPassBuilder *>(&*Session->Builder);
 }
 
-void pw_session_register_analyses(PwSession *S) {
+// Call this once, after attaching the plugins.
+PW_API void pw_session_register_analyses(PwSession *S) {
   S->Builder->registerModuleAnalyses(S->Modules);
   S->Builder->registerCGSCCAnalyses(S->Sccs);
   S->Builder->registerFunctionAnalyses(S->Functions);
@@ -105,11 +112,14 @@ void pw_session_register_analyses(PwSession *S) {
   S->Builder->crossRegisterProxies(S->Loops, S->Functions, S->Sccs, S->Modules);
 }
 
-void pw_session_take_diagnostics(PwSession *Session, bool Errors, PwTextSink Out) {
+// Writes and forgets the errors so far, or else all other diagnostics.
+PW_API void pw_session_take_diagnostics(PwSession *Session, bool Errors, PwTextSink Out) {
   SinkStream(Out) << std::exchange(Errors ? Session->Errors : Session->Others, "");
 }
 
-void pw_discard(const PwManagers *Managers, PwUnit Unit, void *IR) {
+// Throws away the code of a unit that may be invalid, and leaves only what the pass managers that
+// are running on it need in order to finish.
+PW_API void pw_discard(const PwManagers *Managers, PwUnit Unit, void *IR) {
   if (Unit == PW_UNIT_MODULE) {
     Module &M = *static_cast<Module *>(IR);
     functionManager(Managers).clear();
@@ -133,4 +143,44 @@ void pw_discard(const PwManagers *Managers, PwUnit Unit, void *IR) {
         if (I.getType()->isSized())
           I.replaceAllUsesWith(PoisonValue::get(I.getType()));
   }
+}
+
+// The module must be valid.
+PW_API LLVMModuleRef pw_module_clone(LLVMModuleRef Ref) {
+  ValueToValueMapTy Map;
+  std::unique_ptr<Module> Copy = CloneModule(*unwrap(Ref), Map);
+  // Before 21, a block address in an initializer pairs the new function with the old block.
+  for (Function &F : *unwrap(Ref))
+    for (BasicBlock &Block : F)
+      for (User *U : make_early_inc_range(Block.users()))
+        if (auto *Address = dyn_cast<BlockAddress>(U); Address && Address->getFunction() != &F) {
+          Address->replaceAllUsesWith(BlockAddress::get(cast<BasicBlock>(Map[&Block])));
+          Address->destroyConstant();
+        }
+  return wrap(Copy.release());
+}
+
+static void moveContents(Module &From, Module &To) {
+  To.getFunctionList().splice(To.end(), From.getFunctionList());
+  for (GlobalVariable &Each : make_early_inc_range(From.globals()))
+    From.removeGlobalVariable(&Each), To.insertGlobalVariable(&Each);
+  for (GlobalAlias &Each : make_early_inc_range(From.aliases()))
+    From.removeAlias(&Each), To.insertAlias(&Each);
+  for (GlobalIFunc &Each : make_early_inc_range(From.ifuncs()))
+    From.removeIFunc(&Each), To.insertIFunc(&Each);
+  std::swap(From.getComdatSymbolTable(), To.getComdatSymbolTable());
+  for (NamedMDNode &Named : make_early_inc_range(From.named_metadata())) {
+    NamedMDNode *Moved = To.getOrInsertNamedMetadata(Named.getName());
+    for (MDNode *Node : Named.operands())
+      Moved->addOperand(Node);
+    From.eraseNamedMetadata(&Named);
+  }
+  To.setModuleInlineAsm(From.getModuleInlineAsm());
+  To.setDataLayout(From.getDataLayout());
+}
+
+// Gives a module the contents of its successor. The old ones go to a module that the context owns.
+PW_API void pw_module_supersede(LLVMModuleRef Ref, LLVMModuleRef Successor) {
+  moveContents(*unwrap(Ref), *new Module("superseded", unwrap(Ref)->getContext()));
+  moveContents(*unwrap(Successor), *unwrap(Ref));
 }

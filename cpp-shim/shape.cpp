@@ -1,4 +1,5 @@
-// A function's dominators and loops: api/shape.h.
+// A function's dominators and loops, computed apart from the analysis managers: what a manager has
+// cached changes how LLVM optimizes, and facts must not.
 #include "support.h"
 #include "llvm/Analysis/AssumptionCache.h"
 #include "llvm/Analysis/LoopInfo.h"
@@ -10,6 +11,8 @@
 
 using namespace llvm;
 using namespace pw;
+
+struct PwShape;
 
 namespace {
 
@@ -39,53 +42,60 @@ struct PwShape {
   }
 };
 
-PwShape *pw_shape_new(LLVMValueRef Ref) {
+// Null for a declaration, or if a block has no terminator.
+PW_API PwShape *pw_shape_new(LLVMValueRef Ref) {
   Function &F = *unwrap<Function>(Ref);
   auto IsFinished = [](BasicBlock &Block) { return !Block.empty() && Block.back().isTerminator(); };
   return !F.empty() && all_of(F, IsFinished) ? new PwShape(F) : nullptr;
 }
 
-void pw_shape_free(PwShape *Shape) { delete Shape; }
+PW_API void pw_shape_free(PwShape *Shape) { delete Shape; }
 
-void pw_shape_dominators(const PwShape *Shape, PwListSink Out) {
+// Pushes each reachable block, then its immediate dominator or null; dominators come first.
+PW_API void pw_shape_dominators(const PwShape *Shape, PwListSink Out) {
   for (const DomTreeNode *Node : depth_first(Shape->Dominators.getRootNode())) {
     push(Out, Node->getBlock());
     push(Out, Node->getIDom() ? Node->getIDom()->getBlock() : nullptr);
   }
 }
 
-bool pw_shape_edge_dominates(const PwShape *Shape, LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
+PW_API bool pw_shape_edge_dominates(const PwShape *Shape, LLVMBasicBlockRef From,
+                                    LLVMBasicBlockRef To) {
   return Shape->Dominators.dominates(BasicBlockEdge(unwrap(From), unwrap(To)), unwrap(To));
 }
 
-void pw_shape_loops(const PwShape *Shape, PwListSink Out) {
+// The headers, outer loops first.
+PW_API void pw_shape_loops(const PwShape *Shape, PwListSink Out) {
   for (Loop *L : Shape->Loops.getLoopsInPreorder())
     push(Out, L->getHeader());
 }
 
-LLVMBasicBlockRef pw_shape_loop_of(const PwShape *Shape, LLVMBasicBlockRef Block) {
+// The header of the innermost loop around the block, or null.
+PW_API LLVMBasicBlockRef pw_shape_loop_of(const PwShape *Shape, LLVMBasicBlockRef Block) {
   Loop *L = Shape->Loops.getLoopFor(unwrap(Block));
   return L ? wrap(L->getHeader()) : nullptr;
 }
 
-LLVMBasicBlockRef pw_shape_loop_parent(const PwShape *Shape, LLVMBasicBlockRef Header) {
+PW_API LLVMBasicBlockRef pw_shape_loop_parent(const PwShape *Shape, LLVMBasicBlockRef Header) {
   Loop *L = Shape->headedBy(Header);
   return L && L->getParentLoop() ? wrap(L->getParentLoop()->getHeader()) : nullptr;
 }
 
-bool pw_shape_loop_contains(const PwShape *Shape, LLVMBasicBlockRef Header,
-                            LLVMBasicBlockRef Block) {
+PW_API bool pw_shape_loop_contains(const PwShape *Shape, LLVMBasicBlockRef Header,
+                                   LLVMBasicBlockRef Block) {
   Loop *L = Shape->headedBy(Header);
   return L && L->contains(unwrap(Block));
 }
 
-void pw_shape_loop_blocks(const PwShape *Shape, LLVMBasicBlockRef Header, PwListSink Out) {
+PW_API void pw_shape_loop_blocks(const PwShape *Shape, LLVMBasicBlockRef Header, PwListSink Out) {
   if (Loop *L = Shape->headedBy(Header))
     for (BasicBlock *Block : L->blocks())
       push(Out, Block);
 }
 
-LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties, size_t Count) {
+// A distinct node of itself and `Properties`.
+PW_API LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties,
+                                  size_t Count) {
   SmallVector<Metadata *, 8> Operands{nullptr};
   for (LLVMMetadataRef Property : ArrayRef(Properties, Count))
     Operands.push_back(unwrap(Property));
@@ -94,7 +104,8 @@ LLVMMetadataRef pw_loop_id(LLVMContextRef C, const LLVMMetadataRef *Properties, 
   return wrap(ID);
 }
 
-uint64_t pw_shape_most_back_edges(PwShape *Shape, LLVMBasicBlockRef Header) {
+// What ScalarEvolution can prove of the back edges that the loop takes; UINT64_MAX if nothing.
+PW_API uint64_t pw_shape_most_back_edges(PwShape *Shape, LLVMBasicBlockRef Header) {
   Loop *L = Shape->headedBy(Header);
   if (!L)
     return UINT64_MAX;

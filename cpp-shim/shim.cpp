@@ -20,6 +20,7 @@
 #include "memory.cpp"
 #include "metadata.cpp"
 #include "module.cpp"
+#include "offsets.cpp"
 #include "operation.cpp"
 #include "pass.cpp"
 #include "print.cpp"

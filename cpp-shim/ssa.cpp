@@ -1,4 +1,4 @@
-// Moving values to the stack and back, and rebuilding SSA form: api/transform.h.
+// Moving values to the stack and back, and rebuilding SSA form.
 #include "stand_ins.h"
 #include "llvm/Transforms/Utils/Local.h"
 #include "llvm/Transforms/Utils/PromoteMemToReg.h"
@@ -7,17 +7,23 @@
 using namespace llvm;
 using namespace pw;
 
-LLVMValueRef pw_demote_value(LLVMValueRef I) {
+struct PwSsaUse {
+  LLVMValueRef inst;
+  uint32_t index;
+};
+
+// This and the next return the new alloca. The value must have a use.
+PW_API LLVMValueRef pw_demote_value(LLVMValueRef I) {
   return wrap(DemoteRegToStack(*unwrap<Instruction>(I)));
 }
 
-LLVMValueRef pw_demote_phi(const PwKept *Kept, LLVMValueRef Ref, PwListSink Unlinked) {
+PW_API LLVMValueRef pw_demote_phi(const PwKept *Kept, LLVMValueRef Ref, PwListSink Unlinked) {
   auto *Phi = unwrap<PHINode>(Ref);
   StandIns Copies(Kept, *Phi->getFunction(), Unlinked);
   return wrap(DemotePHIToStack(Copies.of(Phi)));
 }
 
-bool pw_alloca_is_promotable(LLVMValueRef Alloca) {
+PW_API bool pw_alloca_is_promotable(LLVMValueRef Alloca) {
   return isAllocaPromotable(unwrap<AllocaInst>(Alloca));
 }
 
@@ -31,8 +37,9 @@ static void standInForUsers(StandIns &Copies, Instruction *Address) {
       standInForUsers(Copies, Copy);
 }
 
-void pw_promote(const PwKept *Kept, PwValues Allocas, PwValues Watched, PwListSink Heirs,
-                PwListSink Unlinked) {
+// Pushes each of `Watched` to `Heirs` as what has replaced it, or null.
+PW_API void pw_promote(const PwKept *Kept, PwValues Allocas, PwValues Watched, PwListSink Heirs,
+                       PwListSink Unlinked) {
   Function &F = *values<AllocaInst>(Allocas)[0]->getFunction();
   std::vector<WeakTrackingVH> Followed(values(Watched).begin(), values(Watched).end());
   {
@@ -49,8 +56,10 @@ void pw_promote(const PwKept *Kept, PwValues Allocas, PwValues Watched, PwListSi
     push(Heirs, Heir);
 }
 
-void pw_ssa_rewrite(PwValues Blocks, PwValues Values, const PwSsaUse *Uses, size_t UseCount,
-                    LLVMValueRef Described, PwListSink Phis) {
+// Each block ends with the value at the same position. `Described` is null, or an instruction
+// whose debug users are rewritten too.
+PW_API void pw_ssa_rewrite(PwValues Blocks, PwValues Values, const PwSsaUse *Uses, size_t UseCount,
+                           LLVMValueRef Described, PwListSink Phis) {
   SmallVector<PHINode *, 8> Inserted;
   SSAUpdater Updater(&Inserted);
   Updater.Initialize(values(Values)[0]->getType(), values(Values)[0]->getName());

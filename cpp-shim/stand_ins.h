@@ -1,4 +1,5 @@
-// Lets a utility that frees instructions run while Rust holds handles to them.
+// Lets a utility that frees instructions run while Rust holds handles to them. What the
+// utility deletes is only unlinked, and pushed to `Unlinked`.
 #ifndef PASSWRIGHT_STAND_INS_H
 #define PASSWRIGHT_STAND_INS_H
 
@@ -23,7 +24,7 @@ class StandIns {
   static void exchange(Instruction *Old, Instruction *New) {
     New->insertInto(Old->getParent(), Old->getIterator());
     New->takeName(Old);
-    pw_replace_uses(wrap(Old), wrap(New));
+    replaceUses(Old, New);
     Old->setMetadata(LLVMContext::MD_DIAssignID, nullptr);
     Old->removeFromParent();
     if (auto *Phi = dyn_cast<PHINode>(Old))

@@ -1,9 +1,11 @@
-// Conversions between the types of api/base.h and LLVM's.
+// What most parts of the shim need: conversions to and from the types of shim.h, above all.
 #ifndef PASSWRIGHT_SUPPORT_H
 #define PASSWRIGHT_SUPPORT_H
 
 #include "shim.h"
 #include "llvm/ADT/StringRef.h"
+#include "llvm/IR/Function.h"
+#include "llvm/IR/Instruction.h"
 #include "llvm/Support/raw_ostream.h"
 
 // Defines NAME(), which returns a pointer to a private field. Only an explicit instantiation may
@@ -31,6 +33,16 @@ inline void pushNumber(PwListSink Sink, intptr_t Number) {
   Sink.push(Sink.state, reinterpret_cast<void *>(Number));
 }
 
+// The function of an argument, or of an instruction or block that is linked; else null.
+inline llvm::Function *functionOf(llvm::Value *V) {
+  if (auto *I = llvm::dyn_cast<llvm::Instruction>(V))
+    return I->getParent() ? I->getParent()->getParent() : nullptr;
+  if (auto *Block = llvm::dyn_cast<llvm::BasicBlock>(V))
+    return Block->getParent();
+  auto *Arg = llvm::dyn_cast<llvm::Argument>(V);
+  return Arg ? Arg->getParent() : nullptr;
+}
+
 // Lets LLVM's printers write to Rust.
 class SinkStream final : public llvm::raw_ostream {
   PwTextSink Sink;
@@ -44,6 +56,7 @@ class SinkStream final : public llvm::raw_ostream {
 
 public:
   explicit SinkStream(PwTextSink Sink) : raw_ostream(/*unbuffered=*/true), Sink(Sink) {}
+  ~SinkStream() override { flush(); }
 };
 
 } // namespace pw

@@ -1,4 +1,5 @@
-// Declaring, cloning, changing and erasing symbols: api/edit.h.
+// Declaring, cloning, changing and erasing symbols.
+#include "compat.h"
 #include "support.h"
 #include "llvm-c/Core.h"
 #include "llvm/IR/Instructions.h"
@@ -10,12 +11,23 @@
 using namespace llvm;
 using namespace pw;
 
-LLVMValueRef pw_function_clone(LLVMValueRef F) {
+enum PwAttributeAction {
+  PW_ATTRIBUTE_ADD,
+  PW_ATTRIBUTE_ADD_INT,
+  PW_ATTRIBUTE_ADD_STRING,
+  PW_ATTRIBUTE_REMOVE
+};
+
+enum PwSymbolList { PW_LIST_CTORS, PW_LIST_DTORS, PW_LIST_COMPILER_USED, PW_LIST_USED };
+
+// Adds the clone to the same module.
+PW_API LLVMValueRef pw_function_clone(LLVMValueRef F) {
   ValueToValueMapTy Map;
   return wrap(CloneFunction(unwrap<Function>(F), Map));
 }
 
-LLVMValueRef pw_intrinsic_declare(LLVMModuleRef M, PwStr Name, LLVMTypeRef Signature) {
+// Returns null if no intrinsic has this name and type.
+PW_API LLVMValueRef pw_intrinsic_declare(LLVMModuleRef M, PwStr Name, LLVMTypeRef Signature) {
   Intrinsic::ID ID =
       str(Name).starts_with("llvm.") ? LLVMLookupIntrinsicID(Name.data, Name.size) : 0;
   if (!ID)
@@ -31,8 +43,15 @@ LLVMValueRef pw_intrinsic_declare(LLVMModuleRef M, PwStr Name, LLVMTypeRef Signa
   return LLVMGetIntrinsicDeclaration(M, ID, wrap(Overloads.data()), Overloads.size());
 }
 
-bool pw_attribute_edit(LLVMValueRef V, uint32_t Index, PwAttributeAction Action, PwStr Name,
-                       uint64_t Number, PwStr Text) {
+// Equal lists of attributes have one address.
+PW_API const void *pw_attribute_list(LLVMValueRef V) {
+  auto *Call = dyn_cast<CallBase>(unwrap(V));
+  return (Call ? Call->getAttributes() : unwrap<Function>(V)->getAttributes()).getRawPointer();
+}
+
+// Returns false if LLVM has no attribute of this name and form.
+PW_API bool pw_attribute_edit(LLVMValueRef V, uint32_t Index, PwAttributeAction Action, PwStr Name,
+                              uint64_t Number, PwStr Text) {
   LLVMContext &C = unwrap(V)->getContext();
   auto *Call = dyn_cast<CallBase>(unwrap(V));
   AttributeList List = Call ? Call->getAttributes() : unwrap<Function>(V)->getAttributes();
@@ -40,7 +59,11 @@ bool pw_attribute_edit(LLVMValueRef V, uint32_t Index, PwAttributeAction Action,
   bool Known = Kind != Attribute::None;
   bool IsAlignment = Kind == Attribute::Alignment || Kind == Attribute::StackAlignment;
   bool IsSize = Kind == Attribute::Dereferenceable || Kind == Attribute::DereferenceableOrNull;
-  if (Action == PW_ATTRIBUTE_REMOVE)
+  if (Action == PW_ATTRIBUTE_ADD && str(Name) == "nocapture")
+    List = List.addAttributeAtIndex(C, Index, PW_NO_CAPTURE(C));
+  else if (Action == PW_ATTRIBUTE_REMOVE && str(Name) == "nocapture")
+    List = List.removeAttributeAtIndex(C, Index, PW_NO_CAPTURE(C).getKindAsEnum());
+  else if (Action == PW_ATTRIBUTE_REMOVE)
     List = Known ? List.removeAttributeAtIndex(C, Index, Kind)
                  : List.removeAttributeAtIndex(C, Index, str(Name));
   else if (Action == PW_ATTRIBUTE_ADD_STRING)
@@ -62,20 +85,60 @@ bool pw_attribute_edit(LLVMValueRef V, uint32_t Index, PwAttributeAction Action,
   return true;
 }
 
-void pw_symbol_list_add(LLVMValueRef Ref, PwSymbolList List, uint16_t Priority) {
+PW_API void pw_symbol_list_add(LLVMValueRef Ref, PwSymbolList List, uint16_t Priority,
+                               LLVMValueRef Key) {
   auto *Symbol = unwrap<GlobalValue>(Ref);
-  if (List == PW_LIST_USED)
-    appendToCompilerUsed(*Symbol->getParent(), Symbol);
+  if (List == PW_LIST_USED || List == PW_LIST_COMPILER_USED)
+    (List == PW_LIST_USED ? appendToUsed : appendToCompilerUsed)(*Symbol->getParent(), Symbol);
   else
-    (List == PW_LIST_CTORS ? appendToGlobalCtors : appendToGlobalDtors)(
-        *Symbol->getParent(), cast<Function>(Symbol), Priority, nullptr);
+    (List == PW_LIST_CTORS ? appendToGlobalCtors
+                           : appendToGlobalDtors)(*Symbol->getParent(), cast<Function>(Symbol),
+                                                  Priority, cast_or_null<Constant>(unwrap(Key)));
 }
 
-bool pw_symbol_erase(LLVMValueRef Ref) {
+PW_API void pw_symbol_unmark_used(LLVMValueRef Ref) {
+  auto *Symbol = unwrap<GlobalValue>(Ref);
+  removeFromUsedLists(*Symbol->getParent(), [&](Constant *Each) { return Each == Symbol; });
+}
+
+enum PwExtra { PW_EXTRA_PERSONALITY, PW_EXTRA_PREFIX, PW_EXTRA_PROLOGUE };
+
+PW_API LLVMValueRef pw_function_extra(LLVMValueRef Ref, PwExtra Which) {
+  auto *F = unwrap<Function>(Ref);
+  if (Which == PW_EXTRA_PERSONALITY)
+    return F->hasPersonalityFn() ? wrap(F->getPersonalityFn()) : nullptr;
+  if (Which == PW_EXTRA_PREFIX)
+    return F->hasPrefixData() ? wrap(F->getPrefixData()) : nullptr;
+  return F->hasPrologueData() ? wrap(F->getPrologueData()) : nullptr;
+}
+
+// A null constant removes it.
+PW_API void pw_function_set_extra(LLVMValueRef F, PwExtra Which, LLVMValueRef Data) {
+  auto Set = Which == PW_EXTRA_PERSONALITY ? &Function::setPersonalityFn
+             : Which == PW_EXTRA_PREFIX    ? &Function::setPrefixData
+                                           : &Function::setPrologueData;
+  (unwrap<Function>(F)->*Set)(cast_or_null<Constant>(unwrap(Data)));
+}
+
+PW_API void pw_function_delete_body(LLVMValueRef Ref) {
+  auto *F = unwrap<Function>(Ref);
+  F->deleteBody();
+  F->setComdat(nullptr);
+  F->setDSOLocal(F->isImplicitDSOLocal());
+}
+
+PW_API void pw_function_move_to_end(LLVMValueRef Ref) {
+  auto *F = unwrap<Function>(Ref);
+  auto &List = F->getParent()->getFunctionList();
+  List.splice(List.end(), List, F->getIterator());
+}
+
+// Returns false and does nothing if something other than its own body still uses the symbol.
+PW_API bool pw_symbol_erase(LLVMValueRef Ref) {
   auto *Symbol = unwrap<GlobalValue>(Ref);
   Symbol->removeDeadConstantUsers();
   for (User *U : Symbol->users())
-    if (U != Symbol && pw_value_function(wrap(U)) != Ref)
+    if (U != Symbol && functionOf(U) != Symbol)
       return false;
   if (auto *F = dyn_cast<Function>(Symbol))
     F->dropAllReferences();
@@ -85,7 +148,8 @@ bool pw_symbol_erase(LLVMValueRef Ref) {
   return true;
 }
 
-void pw_symbol_list_filter(LLVMValueRef Ref, const bool *Kept) {
+// Keeps only the elements of an appending array, such as llvm.global.annotations, that are flagged.
+PW_API void pw_symbol_list_filter(LLVMValueRef Ref, const bool *Kept) {
   auto *Old = unwrap<GlobalVariable>(Ref);
   auto *OldType = cast<ArrayType>(Old->getValueType());
   SmallVector<Constant *, 16> Elements;
@@ -102,12 +166,13 @@ void pw_symbol_list_filter(LLVMValueRef Ref, const bool *Kept) {
   Old->eraseFromParent();
 }
 
-bool pw_symbol_is_unused(LLVMValueRef Symbol) {
+PW_API bool pw_symbol_is_unused(LLVMValueRef Symbol) {
   unwrap<GlobalValue>(Symbol)->removeDeadConstantUsers();
   return unwrap(Symbol)->use_empty();
 }
 
-void pw_symbol_clear_dso_local(LLVMValueRef Ref) {
+// Leaves `dso_local` only if the symbol's linkage or visibility implies it.
+PW_API void pw_symbol_clear_dso_local(LLVMValueRef Ref) {
   auto *Symbol = unwrap<GlobalValue>(Ref);
   Symbol->setDSOLocal(Symbol->isImplicitDSOLocal());
 }

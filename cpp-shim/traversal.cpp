@@ -1,4 +1,4 @@
-// Keeping LLVM's traversals of the call graph and of loops up to date: api/host.h.
+// Keeping LLVM's traversals of the call graph and of loops up to date.
 #include "host.h"
 #include "llvm/Analysis/ScalarEvolution.h"
 #include "llvm/Transforms/Utils/LoopUtils.h"
@@ -6,12 +6,13 @@
 using namespace llvm;
 using namespace pw;
 
-void pw_scc_functions(const void *C, PwListSink Out) {
+PW_API void pw_scc_functions(const void *C, PwListSink Out) {
   for (LazyCallGraph::Node &Node : *static_cast<const LazyCallGraph::SCC *>(C))
     push(Out, &Node.getFunction());
 }
 
-LLVMValueRef pw_scc_illegal_reference(const PwManagers *Managers, LLVMValueRef Ref) {
+// Returns a function to which the given one has a reference that LazyCallGraph cannot add, or null.
+PW_API LLVMValueRef pw_scc_illegal_reference(const PwManagers *Managers, LLVMValueRef Ref) {
   Function &F = *unwrap<Function>(Ref);
   auto *Graph = moduleManager(Managers).getCachedResult<LazyCallGraphAnalysis>(*F.getParent());
   LazyCallGraph::Node *From = Graph ? Graph->lookup(F) : nullptr;
@@ -36,14 +37,14 @@ LLVMValueRef pw_scc_illegal_reference(const PwManagers *Managers, LLVMValueRef R
   return wrap(Illegal);
 }
 
-void pw_scc_update(const PwPassRun *Run, LLVMValueRef F) {
+PW_API void pw_scc_update(const PwPassRun *Run, LLVMValueRef F) {
   auto &[AM, Graph, Result] = *static_cast<SccUpdater *>(Run->updater);
   LazyCallGraph::Node &Node = Graph.get(*unwrap<Function>(F));
   updateCGAndAnalysisManagerForCGSCCPass(Graph, *Graph.lookupSCC(Node), Node, AM, Result,
                                          functionManager(&Run->managers));
 }
 
-void pw_loop_delete(const PwPassRun *Run) {
+PW_API void pw_loop_delete(const PwPassRun *Run) {
   Loop &L = *static_cast<Loop *>(Run->ir);
   LoopStandardAnalysisResults &Results = loopResults(&Run->managers);
   for (Loop *Each : L.getLoopsInPreorder())
@@ -51,15 +52,15 @@ void pw_loop_delete(const PwPassRun *Run) {
   deleteDeadLoop(&L, &Results.DT, &Results.SE, &Results.LI, Results.MSSA);
 }
 
-void pw_loop_revisit(const PwPassRun *Run) {
+PW_API void pw_loop_revisit(const PwPassRun *Run) {
   static_cast<LPMUpdater *>(Run->updater)->revisitCurrentLoop();
 }
 
-void pw_loop_pass_forget_scev(const PwManagers *Managers) {
+PW_API void pw_loop_pass_forget_scev(const PwManagers *Managers) {
   loopResults(Managers).SE.forgetAllLoops();
 }
 
-void pw_loop_pass_restore_lcssa(const PwManagers *Managers) {
+PW_API void pw_loop_pass_restore_lcssa(const PwManagers *Managers) {
   LoopStandardAnalysisResults &Results = loopResults(Managers);
   for (Loop *L : Results.LI)
     formLCSSARecursively(*L, Results.DT, &Results.LI, &Results.SE);

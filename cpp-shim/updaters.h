@@ -1,4 +1,4 @@
-// How an edit updates the analyses that its pass keeps.
+// How an edit updates debug info, and the analyses that its pass keeps.
 #ifndef PASSWRIGHT_UPDATERS_H
 #define PASSWRIGHT_UPDATERS_H
 
@@ -8,11 +8,27 @@
 #include "llvm/Analysis/LoopInfo.h"
 #include "llvm/Analysis/MemorySSA.h"
 #include "llvm/Analysis/MemorySSAUpdater.h"
+#include "llvm/IR/DebugInfo.h"
 #include "llvm/IR/IntrinsicInst.h"
 
 namespace pw {
 
 using namespace llvm;
+
+// replaceAllUsesWith may free the metadata operands of debug intrinsics, which Rust may hold.
+inline void replaceUses(Value *Old, Value *New) {
+  auto Redirect = [&](auto *Debug) { Debug->replaceVariableLocationOp(Old, New); };
+  PW_FOR_EACH_DEBUG_USER(Old, Redirect);
+  Old->replaceNonMetadataUsesWith(New);
+}
+
+inline bool isLlvmKind(unsigned Kind) {
+#define LLVM_FIXED_MD_KIND(Enumerator, Name, Number) Kind == Number ||
+  return
+#include "llvm/IR/FixedMetadataKinds.def"
+      false;
+#undef LLVM_FIXED_MD_KIND
+}
 
 // The analyses that an edit of one function keeps up to date.
 struct Updaters {

@@ -1,4 +1,4 @@
-// What is known about values, and about the target: api/values.h.
+// What is known about values, and about the target.
 #include "analysis_support.h"
 #include "llvm/Analysis/LazyValueInfo.h"
 #include "llvm/Analysis/MemoryBuiltins.h"
@@ -10,6 +10,28 @@
 
 using namespace llvm;
 using namespace pw;
+
+struct PwValueQuery {
+  void *assumptions, *dominators;
+  LLVMValueRef value, at;
+};
+
+// `bits` is 0 if the value is wider than PwBits.
+struct PwKnownBits {
+  PwBits zeros, ones;
+  uint32_t bits;
+};
+
+enum PwCostKind { PW_COST_THROUGHPUT, PW_COST_LATENCY, PW_COST_SIZE, PW_COST_SIZE_AND_LATENCY };
+
+struct PwTypeLayout {
+  uint64_t bits, store_size, alloc_size, abi_align, preferred_align;
+};
+
+struct PwGep {
+  LLVMValueRef base; // null unless it is a scalar GEP over types of fixed size
+  bool inbounds;
+};
 
 namespace {
 
@@ -37,52 +59,56 @@ bool hasFixedSize(const DataLayout &DL, Type *T) {
 
 } // namespace
 
-PwRange pw_lazy_range(void *Info, LLVMValueRef V, LLVMValueRef At, LLVMBasicBlockRef From,
-                      LLVMBasicBlockRef To) {
+// This and the next two answer at the instruction `At`, or on the edge from `From` to `To` if `At`
+// is null.
+PW_API PwRange pw_lazy_range(void *Info, LLVMValueRef V, LLVMValueRef At, LLVMBasicBlockRef From,
+                             LLVMBasicBlockRef To) {
   return range(At ? lazy(Info).getConstantRange(unwrap(V), inst(At), /*UndefAllowed=*/false)
                   : lazy(Info).getConstantRangeOnEdge(unwrap(V), unwrap(From), unwrap(To)));
 }
 
-LLVMValueRef pw_lazy_constant(void *Info, LLVMValueRef V, LLVMValueRef At, LLVMBasicBlockRef From,
-                              LLVMBasicBlockRef To) {
+PW_API LLVMValueRef pw_lazy_constant(void *Info, LLVMValueRef V, LLVMValueRef At,
+                                     LLVMBasicBlockRef From, LLVMBasicBlockRef To) {
   return wrap(At ? lazy(Info).getConstant(unwrap(V), inst(At))
                  : lazy(Info).getConstantOnEdge(unwrap(V), unwrap(From), unwrap(To)));
 }
 
-PwAnswer pw_lazy_compare(void *Info, uint32_t Predicate, LLVMValueRef Left, LLVMValueRef Right,
-                         LLVMValueRef At) {
+// `Predicate` is an LLVMIntPredicate.
+PW_API PwAnswer pw_lazy_compare(void *Info, uint32_t Predicate, LLVMValueRef Left,
+                                LLVMValueRef Right, LLVMValueRef At) {
   auto Result = lazy(Info).getPredicateAt(static_cast<CmpInst::Predicate>(Predicate), unwrap(Left),
                                           unwrap(Right), inst(At), /*UseBlockValue=*/true);
   return answer(PW_LAZY_TRUTH(Result));
 }
 
-PwKnownBits pw_known_bits(PwValueQuery Raw) {
+PW_API PwKnownBits pw_known_bits(PwValueQuery Raw) {
   Query Q(Raw);
   KnownBits Known = computeKnownBits(Q.V, Q.DL, PW_EARLY_DEPTH Q.AC, Q.At, Q.DT);
   return {bits(Known.Zero), bits(Known.One), Known.getBitWidth() > 128 ? 0 : Known.getBitWidth()};
 }
 
-uint32_t pw_sign_bits(PwValueQuery Raw) {
+PW_API uint32_t pw_sign_bits(PwValueQuery Raw) {
   Query Q(Raw);
   return ComputeNumSignBits(Q.V, Q.DL, PW_EARLY_DEPTH Q.AC, Q.At, Q.DT);
 }
 
-bool pw_is_non_zero(PwValueQuery Raw) {
+PW_API bool pw_is_non_zero(PwValueQuery Raw) {
   Query Q(Raw);
   return isKnownNonZero(Q.V, PW_NON_ZERO_QUERY(Q.DL, Q.AC, Q.At, Q.DT));
 }
 
-bool pw_is_well_defined(PwValueQuery Raw) {
+PW_API bool pw_is_well_defined(PwValueQuery Raw) {
   Query Q(Raw);
   return isGuaranteedNotToBeUndefOrPoison(Q.V, Q.AC, Q.At, Q.DT);
 }
 
-bool pw_library_has(void *Info, PwStr Name) {
+PW_API bool pw_library_has(void *Info, PwStr Name) {
   LibFunc Which;
   return library(Info).getLibFunc(str(Name), Which) && library(Info).has(Which);
 }
 
-PwStr pw_library_function(void *Info, LLVMValueRef V) {
+// Returns the name of the available library function that a function is or a call calls, if any.
+PW_API PwStr pw_library_function(void *Info, LLVMValueRef V) {
   LibFunc Which;
   auto *F = dyn_cast<Function>(unwrap(V));
   bool Found = F ? library(Info).getLibFunc(*F, Which)
@@ -90,15 +116,15 @@ PwStr pw_library_function(void *Info, LLVMValueRef V) {
   return str(Found ? library(Info).getName(Which) : StringRef());
 }
 
-bool pw_library_allocates(void *Info, LLVMValueRef Call) {
+PW_API bool pw_library_allocates(void *Info, LLVMValueRef Call) {
   return isAllocationFn(unwrap(Call), &library(Info));
 }
 
-LLVMValueRef pw_library_freed(void *Info, LLVMValueRef Call) {
+PW_API LLVMValueRef pw_library_freed(void *Info, LLVMValueRef Call) {
   return wrap(getFreedOperand(unwrap<CallBase>(Call), &library(Info)));
 }
 
-bool pw_target_cost(void *Info, LLVMValueRef I, PwCostKind Kind, int64_t *Out) {
+PW_API bool pw_target_cost(void *Info, LLVMValueRef I, PwCostKind Kind, int64_t *Out) {
   constexpr TTI::TargetCostKind Kinds[] = {TTI::TCK_RecipThroughput, TTI::TCK_Latency,
                                            TTI::TCK_CodeSize, TTI::TCK_SizeAndLatency};
   InstructionCost Cost = target(Info).getInstructionCost(inst(I), Kinds[Kind]);
@@ -107,24 +133,25 @@ bool pw_target_cost(void *Info, LLVMValueRef I, PwCostKind Kind, int64_t *Out) {
   return Cost.isValid();
 }
 
-uint64_t pw_target_register_bits(void *Info, bool Vector) {
+PW_API uint64_t pw_target_register_bits(void *Info, bool Vector) {
   auto Kind = Vector ? TTI::RGK_FixedWidthVector : TTI::RGK_Scalar;
   return target(Info).getRegisterBitWidth(Kind).getKnownMinValue();
 }
 
-uint32_t pw_target_register_count(void *Info, bool Vector) {
+PW_API uint32_t pw_target_register_count(void *Info, bool Vector) {
   return target(Info).getNumberOfRegisters(target(Info).getRegisterClassForType(Vector));
 }
 
-uint32_t pw_target_cache_line(void *Info) { return target(Info).getCacheLineSize(); }
+PW_API uint32_t pw_target_cache_line(void *Info) { return target(Info).getCacheLineSize(); }
 
-bool pw_target_type_is_legal(void *Info, LLVMTypeRef T) {
+PW_API bool pw_target_type_is_legal(void *Info, LLVMTypeRef T) {
   Type *Scalar = unwrap(T)->getScalarType();
   return (Scalar->isIntOrPtrTy() || Scalar->isFloatingPointTy()) &&
          target(Info).isTypeLegal(unwrap(T));
 }
 
-bool pw_layout_of(LLVMModuleRef M, LLVMTypeRef Ref, PwTypeLayout *Out) {
+// Returns false unless the type has a fixed size.
+PW_API bool pw_layout_of(LLVMModuleRef M, LLVMTypeRef Ref, PwTypeLayout *Out) {
   const DataLayout &DL = layout(M);
   Type *T = unwrap(Ref);
   if (!hasFixedSize(DL, T))
@@ -134,15 +161,16 @@ bool pw_layout_of(LLVMModuleRef M, LLVMTypeRef Ref, PwTypeLayout *Out) {
   return true;
 }
 
-uint32_t pw_layout_pointer_bits(LLVMModuleRef M, uint32_t Space, bool Index) {
+PW_API uint32_t pw_layout_pointer_bits(LLVMModuleRef M, uint32_t Space, bool Index) {
   return Index ? layout(M).getIndexSizeInBits(Space) : layout(M).getPointerSizeInBits(Space);
 }
 
-bool pw_layout_is_legal_int(LLVMModuleRef M, uint32_t Bits) {
+PW_API bool pw_layout_is_legal_int(LLVMModuleRef M, uint32_t Bits) {
   return layout(M).isLegalInteger(Bits);
 }
 
-PwGep pw_layout_gep(LLVMModuleRef M, LLVMValueRef V, PwListSink Out) {
+// Pushes each index and its stride, or null and a field's offset.
+PW_API PwGep pw_layout_gep(LLVMModuleRef M, LLVMValueRef V, PwListSink Out) {
   const DataLayout &DL = layout(M);
   auto *Gep = dyn_cast<GEPOperator>(unwrap(V));
   if (!Gep || !Gep->getType()->isPointerTy() || !hasFixedSize(DL, Gep->getSourceElementType()))

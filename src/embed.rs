@@ -2,9 +2,9 @@
 
 use std::{ffi::c_void, sync::Once};
 
-use inkwell::targets::TargetMachine;
+use inkwell::{module::Module as InkwellModule, targets::TargetMachine};
 
-use crate::{Plugin, Result, ffi::pw_initialize_native_target, ir::Module, session::Session};
+use crate::{Plugin, Result, ffi::*, ir::Module, session::Session};
 
 /// Registers each target that this LLVM has, so that inkwell can make a `TargetMachine` and write
 /// machine code. It stands in for inkwell's `initialize_native` and `initialize_all`, which need C
@@ -48,24 +48,58 @@ impl Plugin {
     /// name this plugin's passes and LLVM's, and the keeper watches it. Without a target machine,
     /// LLVM's cost models know nothing of the processor.
     ///
-    /// An invalid module is refused. If a pass leaves invalid IR, the error shows that IR, and the
-    /// module's code is discarded. As after inkwell's own `run_passes`, a pass may have freed any
-    /// value, so look values up again. The program needs [`link_llvm!`](crate::link_llvm!) once.
+    /// The passes work on a copy, which takes the place of the module's contents if all succeed. So
+    /// look functions and globals up again afterwards. The inkwell values that you had stay valid,
+    /// but they belong to the old code, which is kept until the context is dropped.
+    ///
+    /// An invalid module is refused. The program needs [`link_llvm!`](crate::link_llvm!) once.
     pub fn run_on(
         self,
-        module: &inkwell::module::Module<'_>,
+        module: &InkwellModule<'_>,
+        pipeline: &str,
+        target: Option<&TargetMachine>,
+    ) -> Result<Outcome> {
+        // SAFETY: the handle ends with this statement.
+        unsafe { Module::from_raw(module.as_mut_ptr()) }.verify(None)?;
+        // SAFETY: the module is valid. The copy is ours, and nothing else holds a value of it.
+        unsafe {
+            let copy = InkwellModule::new(pw_module_clone(module.as_mut_ptr()));
+            let outcome = self.run_unchecked(&copy, pipeline, target)?;
+            pw_module_supersede(module.as_mut_ptr(), copy.as_mut_ptr());
+            Ok(outcome)
+        }
+    }
+
+    /// As [`run_on`](Self::run_on), without the copy, for a context that outlives many modules. If a
+    /// pass leaves invalid IR, the error shows that IR, and the module's code is discarded.
+    ///
+    /// # Safety
+    /// A pass may free any value. Afterwards, use no inkwell value, block or builder position of this
+    /// module that you got before.
+    pub unsafe fn run_in_place(
+        self,
+        module: &InkwellModule<'_>,
+        pipeline: &str,
+        target: Option<&TargetMachine>,
+    ) -> Result<Outcome> {
+        // SAFETY: the handle ends with its statement, and the caller promises the rest.
+        unsafe {
+            Module::from_raw(module.as_mut_ptr()).verify(None)?;
+            self.run_unchecked(module, pipeline, target)
+        }
+    }
+
+    /// # Safety
+    /// As for `run_in_place`, and the module must be valid.
+    unsafe fn run_unchecked(
+        self,
+        module: &InkwellModule<'_>,
         pipeline: &str,
         target: Option<&TargetMachine>,
     ) -> Result<Outcome> {
         let target = target.map_or(std::ptr::null_mut(), TargetMachine::as_mut_ptr);
-        // SAFETY: the module and the machine are borrowed for longer than the session lasts, and
-        // the module is verified first.
-        let session = unsafe {
-            Module::from_raw(module.as_mut_ptr()).verify(None)?;
-            Session::borrow(self, module.as_mut_ptr(), target.cast())?
-        };
-        // SAFETY: the module is valid, and the session has given out no handle or result.
-        let changed = unsafe { session.run(pipeline) }?;
-        Ok(Outcome { changed, warnings: session.diagnostics(false) })
+        // SAFETY: the module and the machine are borrowed for longer than the session lasts.
+        let mut session = unsafe { Session::borrow(self, module.as_mut_ptr(), target.cast())? };
+        Ok(Outcome { changed: session.run(pipeline)?, warnings: session.diagnostics(false) })
     }
 }

@@ -20,15 +20,15 @@ pub mod pattern;
 mod plugin;
 mod session;
 mod source;
+mod stage;
 pub mod testing;
-mod watch;
 
 #[doc(no_inline)]
 pub use analysis::{FunctionView, LoopView, ModuleView, View};
 pub use anyhow;
 pub use edit::{
-    Attribute, Attributed, Builder, ClonedBlocks, ClonedFunction, Edit, FunctionCx, IfElse,
-    Inkwell, InlineAsm, MemoryAccessKind, ModuleEditor, Setup, SignatureChange, ToInkwell,
+    Attribute, Attributed, Builder, ClonedBlocks, ClonedFunction, Edit, FlagBehavior, FunctionCx,
+    IfElse, Inkwell, InlineAsm, MemoryAccessKind, ModuleEditor, Setup, SignatureChange, ToInkwell,
 };
 pub use embed::{Outcome, initialize_targets};
 pub use error::{Error, Result};
@@ -42,8 +42,9 @@ pub use pass::{
 };
 #[doc(hidden)]
 pub use plugin::entry;
-pub use plugin::{Plugin, Point, Registration, Registry};
+pub use plugin::{HostOption, Plugin, Point, Registration, Registry};
 pub use source::{Bound, BoundSource, InnerBound};
+pub use stage::{LtoPhase, OptLevel};
 
 /// What most passes need: `use passwright::prelude::*`.
 pub mod prelude {

@@ -1,4 +1,7 @@
-//! A module with its own pass builder and analysis managers.
+//! A module with its own pass builder and analysis managers, and the ways in which a program gets one.
+//!
+//! A session gives out handles only inside a scope: [`Session::work`] has the user open one, and
+//! [`Host::show`] opens its own.
 
 use std::{ffi::c_void, rc::Rc};
 
@@ -6,7 +9,7 @@ use crate::{
     Error, ModuleCx, Plugin, Result,
     analysis::{PreservedAnalyses, Target, scope::Run},
     ffi::{self, *},
-    ir::Module,
+    ir::{Function, Module},
     keeper::Request,
     pass::{Manager, host::Host, instance::finish_module},
     plugin::attach,
@@ -23,7 +26,7 @@ impl Drop for Owner {
 
 pub(crate) struct Session {
     owner: Owner,
-    pub host: Rc<Host>,
+    host: Rc<Host>,
     /// It comes last, so that it outlives all of the plugin's values.
     drop_failures: DropFailures,
 }
@@ -71,14 +74,32 @@ impl Session {
         unsafe { pw_session_module(self.owner.0) }
     }
 
+    fn require_usable(&self) -> Result<()> {
+        match self.host.has_failed() {
+            true => Err(Error::Pass("an earlier pass has failed".into())),
+            false => Ok(()),
+        }
+    }
+
+    /// The module's text, as it was when a pass left it invalid if one did.
+    pub fn text(&self) -> String {
+        // SAFETY: the handle ends with this statement, and `&self` rules out a pass at work.
+        let print = || unsafe { Module::from_raw(self.module()) }.to_string();
+        self.host.invalid_text().map_or_else(print, str::to_owned)
+    }
+
+    pub fn bitcode(&self) -> Result<Vec<u8>> {
+        self.require_usable()?;
+        // SAFETY: the module is valid, since no pass has failed.
+        Ok(unsafe { Module::from_raw(self.module()).bitcode() })
+    }
+
     /// Runs a pipeline on the module, and says whether it changed anything.
-    ///
-    /// # Safety
-    /// The module must be valid, and no handle or borrowed result may exist.
-    pub unsafe fn run(&self, pipeline: &str) -> Result<bool> {
+    pub fn run(&mut self, pipeline: &str) -> Result<bool> {
+        self.require_usable()?;
         let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
         self.host.add_pipeline(manager.0, pipeline)?;
-        // SAFETY: the caller promises this.
+        // SAFETY: the module is valid, and `&mut self` rules out handles and borrowed results.
         let has_changed = unsafe {
             pw_pipeline_run(manager.0, self.host.managers(), self.module().cast(), preserved.raw())
         };
@@ -87,18 +108,30 @@ impl Session {
         self.check_errors().map(|()| has_changed)
     }
 
-    /// Runs `work` as a module pass.
-    fn work<R>(
-        self,
+    /// Runs `work` as the one module pass of this session.
+    fn work_as_pass<R>(
+        mut self,
         name: &'static str,
         work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
+        self.work(name, |m| {
+            m.run.tell_keeper(Request::Begin);
+            work(m)
+        })
+    }
+
+    /// Gives `work` the module. The keeper hears nothing of this, so it may only read.
+    pub fn work<R>(
+        &mut self,
+        name: &'static str,
+        work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
+    ) -> anyhow::Result<R> {
+        self.require_usable()?;
         let (host, target) = (&self.host, Target::Module(self.module()));
         // SAFETY: the managers and the module are the session's, which outlives the run.
         let run = unsafe { Run::new(&host.shared, *host.managers(), target, name) };
         // This sets up the proxy through which function results are invalidated.
         run.invalidate(target, PreservedAnalyses::all(), &[]);
-        run.tell_keeper(Request::Begin);
         let outcome = work(&mut ModuleCx::new(host, &run)).and_then(|result| {
             let finalized =
                 host.take_open(|_| true).iter().try_for_each(|pass| pass.finalize(&run));
@@ -109,7 +142,7 @@ impl Session {
     }
 
     /// Fails with the errors that have been reported since the last call, if there are any.
-    pub fn check_errors(&self) -> Result<()> {
+    fn check_errors(&self) -> Result<()> {
         if let Some(message) = self.drop_failures.take() {
             self.host.fail(self.module(), &message, true);
         }
@@ -145,7 +178,7 @@ impl Module<'_> {
         let session = Session::open(Plugin::new("copy", |_| {}), &bitcode, false)?;
         drop(bitcode);
         session.host.shared.keeper.keeper.borrow_mut().is_silent = true;
-        session.work("copy", work)
+        session.work_as_pass("copy", work)
     }
 }
 
@@ -158,6 +191,26 @@ impl Plugin {
         input: impl AsRef<[u8]>,
         work: impl FnOnce(&mut ModuleCx<'_>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
-        Session::open(self, input.as_ref(), false)?.work("open", work)
+        Session::open(self, input.as_ref(), false)?.work_as_pass("open", work)
+    }
+
+    /// Reads LLVM's text or bitcode and runs a pipeline on it, as `opt` does, to find out which pass
+    /// does what. `look` gets each function as it is at the start, with `None`, and then each that
+    /// a pass may have changed, with the name of that pass's class.
+    ///
+    /// The pipeline has cost models only for the targets that are [initialized](crate::initialize_targets).
+    pub fn watch(
+        self,
+        input: impl AsRef<[u8]>,
+        pipeline: &str,
+        look: impl FnMut(Option<&str>, Function<'_>) + 'static,
+    ) -> Result<()> {
+        let mut session = Session::open(self, input.as_ref(), true)?;
+        session.host.watcher.replace(Some(Box::new(look)));
+        // SAFETY: the session is alive, and no pass has started.
+        unsafe { session.host.show(None, &Module::from_raw(session.module()).definitions()) };
+        let outcome = session.check_errors().and_then(|()| session.run(pipeline));
+        session.host.watcher.take();
+        outcome.map(drop)
     }
 }

@@ -15,13 +15,7 @@
 
 use std::fmt;
 
-use crate::{
-    Error, ModuleView, Plugin, Result,
-    analysis::{Source, Target, scope::Run},
-    ffi::*,
-    ir::Module,
-    session::Session,
-};
+use crate::{ModuleView, Plugin, Result, ffi::*, session::Session};
 
 /// A module with a pass builder and analysis managers of its own. It prints as LLVM's text.
 ///
@@ -39,23 +33,9 @@ impl TestModule {
         Ok(Self { session: Session::open(plugin, input.as_ref(), true)? })
     }
 
-    fn raw(&self) -> LLVMModuleRef {
-        self.session.module()
-    }
-
-    fn require_usable(&self) -> Result<()> {
-        if self.session.host.has_failed() {
-            Err(Error::Pass("an earlier pass has failed".into()))
-        } else {
-            Ok(())
-        }
-    }
-
     /// Runs a pipeline, written as for `opt -passes=`, and says whether it changed anything.
     pub fn run(&mut self, pipeline: &str) -> Result<bool> {
-        self.require_usable()?;
-        // SAFETY: the module is valid, and `&mut self` rules out handles and borrowed results.
-        unsafe { self.session.run(pipeline) }
+        self.session.run(pipeline)
     }
 
     /// Looks at the module, its facts and its analyses.
@@ -63,15 +43,7 @@ impl TestModule {
         &mut self,
         read: impl FnOnce(&ModuleView<'_>) -> anyhow::Result<R>,
     ) -> anyhow::Result<R> {
-        self.require_usable()?;
-        // Without the proxy that a function pipeline sets up, function results would go stale.
-        self.run("function(no-op-function)")?;
-        let target = Target::Module(self.raw());
-        // SAFETY: the managers and the module are the session's.
-        let run = unsafe {
-            Run::new(&self.session.host.shared, *self.session.host.managers(), target, "test")
-        };
-        run.scope(|scope| read(&ModuleView::new(Source { scope, target })))
+        self.session.work("test", |m| m.read(read))
     }
 
     /// The remarks and warnings since the last call, of every pass, one on each line.
@@ -81,18 +53,12 @@ impl TestModule {
 
     /// The module as bitcode.
     pub fn bitcode(&self) -> Result<Vec<u8>> {
-        self.require_usable()?;
-        // SAFETY: the session is alive, and its module is valid.
-        Ok(unsafe { Module::from_raw(self.raw()).bitcode() })
+        self.session.bitcode()
     }
 }
 
 impl fmt::Display for TestModule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(text) = self.session.host.invalid_text() {
-            return f.write_str(text);
-        }
-        // SAFETY: the handle ends with this statement.
-        unsafe { Module::from_raw(self.raw()) }.fmt(f)
+        f.write_str(&self.session.text())
     }
 }

@@ -46,6 +46,8 @@ pub(crate) struct Changes {
     /// GlobalsAA stays valid only while functions access no memory that they did not before.
     pub new_accesses: bool,
     pub kept: Kept,
+    /// LLVM's analyses that have outlived an edit of the code, and so outlive the next.
+    pub survivors: Vec<Key>,
     /// Rust analyses that the pass has declared preserved.
     pub declared: Vec<Key>,
     pub limit: Option<PreservedAnalyses>,
@@ -57,6 +59,14 @@ impl Changes {
     pub fn note(&mut self, level: Level) {
         self.total = self.total.max(level);
         self.pending = self.pending.max(level);
+    }
+
+    /// Whether what is pending is an edit of the code that preserves the CFG's analyses, and no others.
+    pub fn is_plain_edit(&self) -> bool {
+        self.pending == Level::Code
+            && !self.kept.memory_ssa
+            && self.limit.is_none()
+            && self.asserted.is_none()
     }
 
     pub fn declare_preserved(&mut self, key: Key) {

@@ -23,8 +23,9 @@ use crate::{
     Error, Result,
     fact::{FactStore, Transients},
     ffi::*,
-    ir::{Function, Inst, Module, Value, listing, walk},
+    ir::{Function, Inst, Module, Value, listing, rank, walk},
     keeper::link::Link,
+    stage::{LtoPhase, OptLevel, Pipelines},
 };
 
 /// What all of one plugin's passes and analyses in a `PassBuilder` share.
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     pub analyses: Analyses,
     pub keeper: Box<Link>,
     pub transients: Transients,
+    pub pipelines: Pipelines,
 }
 
 pub(crate) struct Run<'r> {
@@ -124,6 +126,16 @@ impl<'r> Run<'r> {
         !self.managers.loop_results.is_null()
     }
 
+    pub fn opt_level(&self) -> Option<OptLevel> {
+        self.shared.pipelines.level(self.shared.keeper.stages().running.get())
+    }
+
+    pub fn lto_phase(&self) -> Option<LtoPhase> {
+        // SAFETY: the handle ends with this function.
+        let module = unsafe { Module::from_raw(self.module) };
+        self.shared.pipelines.phase(self.shared.keeper.stages().running.get(), module)
+    }
+
     pub fn require_valid(&self) -> Result<()> {
         if self.may_be_invalid.get() {
             return Err(Error::Pass("it went on after an edit had failed".into()));
@@ -143,7 +155,7 @@ impl<'r> Run<'r> {
         let module = unsafe { Module::from_raw(self.module) };
         let (positions, functions) = Default::default();
         let scope = Scope { run: self, module, positions, functions };
-        let _caching = listing::Caching::start(module);
+        let _open = (listing::Caching::start(module), rank::Ranking::start(module));
         // The pass may catch a panic further out and go on, so the scope must close even then.
         let (result, closed) = (catch_unwind(AssertUnwindSafe(|| body(&scope))), scope.close());
         let result = result.unwrap_or_else(|panic| resume_unwind(panic));
@@ -366,21 +378,31 @@ impl<'ir> Scope<'ir> {
             self.run.sync_module();
             return Ok(());
         };
-        if !self.sync_before_borrow(function) {
+        if self.run.urgent.get() {
+            self.run.sync_module();
+        }
+        if !self.has_log(function) {
             return Ok(());
+        }
+        // SAFETY: it only looks the key up.
+        let is_cached = || unsafe {
+            pw_analysis_is_cached(&self.run.managers, target.unit(), key.0, target.ir())
+        };
+        // A pass that asks after each edit would spend most of its time on telling the manager.
+        let is_plain = self.changes(function).is_plain_edit() && !self.run.is_in_loop();
+        if !(is_plain && self.changes(function).survivors.contains(&key) && is_cached()) {
+            self.sync(function);
+            if is_plain && !self.run.analyses.has(key) && is_cached() {
+                self.changes(function).survivors.push(key);
+            }
         }
         // These only record blocks and accesses, so a cached one is safe on any code.
         let structural =
             [PW_ANALYSIS_DOMINATOR_TREE, PW_ANALYSIS_LOOP_INFO].map(Key::llvm).contains(&key);
-        if structural
-        // SAFETY: it only looks the key up.
-            && unsafe {
-                pw_analysis_is_cached(&self.run.managers, target.unit(), key.0, target.ir())
-            }
-        {
+        if structural && is_cached() {
             return Ok(());
         }
-        self.check_edits(function)?;
+        self.check_synced_edits(function)?;
         if key == Key::llvm(PW_ANALYSIS_MEMORY_SSA) || self.run.analyses.has(key) {
             self.repair_memory_ssa(function);
         }
@@ -390,17 +412,27 @@ impl<'ir> Scope<'ir> {
     /// Makes sure that the function is fit for an analysis or one of LLVM's utilities, and that its
     /// manager has heard of all edits.
     pub fn check_edits(&self, function: Function<'ir>) -> Result<()> {
-        if self.sync_before_borrow(function) && !self.recheck_edited(function) {
-            self.verify(function)?;
+        if self.sync_before_borrow(function) {
+            return self.check_synced_edits(function);
         }
         self.changes(function).unchecked = Some(Vec::new());
         Ok(())
     }
 
+    /// The manager must have heard of all edits to the CFG.
+    fn check_synced_edits(&self, function: Function<'ir>) -> Result<()> {
+        let mut unchecked = self.changes(function).unchecked.take();
+        if !unchecked.as_deref().is_some_and(|insts| self.recheck_edited(function, insts)) {
+            self.verify(function)?;
+        }
+        unchecked.get_or_insert_default().clear();
+        self.changes(function).unchecked = unchecked;
+        Ok(())
+    }
+
     /// Whether the instructions that were edited since the last check suffice to show that the
-    /// function is fit for an analysis. The manager must have heard of all edits.
-    fn recheck_edited(&self, function: Function<'ir>) -> bool {
-        let Some(unchecked) = self.changes(function).unchecked.take() else { return false };
+    /// function is fit for an analysis.
+    fn recheck_edited(&self, function: Function<'ir>, unchecked: &[LLVMValueRef]) -> bool {
         // SAFETY: the CFG was valid at the last check, and has only been split since. Each pointer
         // is an instruction of this scope, and is asked about only for operands that it has.
         unsafe {
@@ -415,7 +447,7 @@ impl<'ir> Scope<'ir> {
                 inst.is_erased()
                     || recheck::is_fit(inst, |index| pw_dominates_use(tree(), inst.raw(), index))
             };
-            !self.run.verifies.get() || unchecked.into_iter().all(|raw| is_fit(Inst::from_raw(raw)))
+            !self.run.verifies.get() || unchecked.iter().all(|&raw| is_fit(Inst::from_raw(raw)))
         }
     }
 

@@ -5,7 +5,7 @@ use super::{
     Unit, scope::Scope,
 };
 use crate::{
-    Result,
+    LtoPhase, OptLevel, Result,
     fact::{Carrier, Fact, Found, Listed},
     ffi::*,
     ir::*,
@@ -25,6 +25,20 @@ impl<'ir> View<'ir> {
     /// Makes types and constants.
     pub fn types(&self) -> Types<'ir> {
         self.module().types()
+    }
+
+    /// The level of the default pipeline that the pass stands in. One that `-passes=` names has none.
+    pub fn opt_level(&self) -> Option<OptLevel> {
+        self.scope.run.opt_level()
+    }
+
+    /// That pipeline's part in link-time optimization.
+    ///
+    /// Before LLVM 20, a pipeline does not say whether it prepares for LTO, so this goes by its shape
+    /// and by the module flags that clang sets. There, `opt` with `lto-pre-link<…>` or
+    /// `thinlto-pre-link<O0>` gives `NoLto` unless the module has those flags.
+    pub fn lto_phase(&self) -> Option<LtoPhase> {
+        self.scope.run.lto_phase()
     }
 
     /// The carrier's fact `F`, unless it has none or a stale one. A stored value that is not an `F` is

@@ -13,7 +13,8 @@ use crate::{
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Attribute<'a> {
-    /// One of LLVM's that has no value, such as `nounwind`.
+    /// One of LLVM's that has no value, such as `nounwind`. `nocapture` also works where LLVM
+    /// spells it `captures(none)`.
     Flag(&'a str),
     /// `align`, `alignstack`, `dereferenceable` or `dereferenceable_or_null`, in bytes.
     Bytes(&'a str, u64),
@@ -165,7 +166,13 @@ fn change<'ir>(
     let effects = || (name == "memory").then(|| function.attribute(place, name));
     let effects_before = effects();
     scope.before_edit(function, Level::Code);
+    // SAFETY: it is a live function or call.
+    let list = || unsafe { pw_attribute_list(holder.raw()) };
+    let before = list();
     require!(apply(), "LLVM has no attribute `{name}` of this form");
+    if list() == before {
+        return Ok(());
+    }
 
     scope.note(reach.logged(Some(function)), Level::Code);
     if function.is_declaration() {

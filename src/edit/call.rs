@@ -1,9 +1,7 @@
-//! Edits to a call's operand bundles and calling convention.
+//! Edits to a call's callee, arguments, operand bundles and calling convention.
 
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-
-use super::{FunctionCx, renumber::Attached, signature::check_convention};
-use crate::{Result, error::require, ffi::*, ir::*, keeper::Event};
+use super::{FunctionCx, builder::check_call, common::check_convention, renumber::Attached};
+use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event};
 
 /// LLVM's accessors rely on the form of the bundles that it knows.
 #[track_caller]
@@ -44,10 +42,54 @@ fn check_bundle<'ir>(call: Call<'ir>, tag: &str, inputs: &[Value<'ir>]) -> Resul
     Ok(())
 }
 
+#[track_caller]
+pub(super) fn check_redirectable(call: Call<'_>) -> Result<()> {
+    require!(
+        !call.is_must_tail_call()
+            && call.opcode() != Opcode::CallBr
+            && call.intrinsic().is_none()
+            && call.callee().kind() != ValueKind::InlineAsm,
+        "`{}` cannot call another function",
+        call.to_string().trim()
+    );
+    Ok(())
+}
+
+/// The position of `old` among the origins of new arguments or parameters.
+pub(super) fn position(origins: &[i32], old: u32) -> Option<u32> {
+    origins.iter().position(|&origin| i64::from(origin) == i64::from(old)).map(|at| at as u32)
+}
+
+/// What a call that is built anew has in place of the old one's parts.
+pub(super) struct Parts<'ir> {
+    pub signature: Type<'ir>,
+    pub callee: Value<'ir>,
+    pub arguments: Vec<Value<'ir>>,
+    /// For each argument, the number of the old one whose attributes and facts it takes, or -1.
+    pub origins: Vec<i32>,
+    /// Those of an `invoke`.
+    pub successors: Vec<Block<'ir>>,
+    pub keeps_function_attributes: bool,
+}
+
+impl<'ir> Parts<'ir> {
+    pub fn of(call: Call<'ir>) -> Self {
+        let arguments = call.arguments();
+        Self {
+            signature: call.signature(),
+            callee: call.callee(),
+            origins: (0..arguments.len() as i32).collect(),
+            arguments,
+            successors: call.successors(),
+            keeps_function_attributes: true,
+        }
+    }
+}
+
 impl<'ir> FunctionCx<'ir> {
-    /// Puts an unlinked call with the same result type and successors in place of a live one. It gets
+    /// Puts an unlinked call in place of a live one, which has no uses unless both have one type. It gets
     /// the facts, and those of each operand to which `moved` gives a number.
-    pub(super) fn exchange_calls(
+    fn exchange_calls(
         &mut self,
         old: Call<'ir>,
         new: Call<'ir>,
@@ -58,17 +100,158 @@ impl<'ir> FunctionCx<'ir> {
         self.scope.note_new_accesses(self.function());
         self.recheck(|| [*new]);
         let name = old.name_bytes();
-        // SAFETY: both have one type, and the old call has no uses when it is unlinked. The CFG is
-        // as before, since both have the same successors.
+        // SAFETY: the old call has no uses when it is unlinked. Callers log any change to the CFG.
         unsafe {
-            let (block, location) =
-                (old.block().live_block(), LLVMInstructionGetDebugLoc(old.raw()));
+            let (block, location) = (old.block().live_block(), old.raw_location());
             pw_inst_insert(&self.kept(), new.raw(), block, old.raw(), location);
-            pw_replace_uses(old.raw(), new.raw());
+            if old.ty() == new.ty() {
+                pw_replace_uses(old.raw(), new.raw());
+            }
             facts.renumber_onto(new.into(), moved).renumber_onto(old.into(), Some);
             self.unlink_all(&[*old], vec![Event::Became(old.into(), new.into())]);
-            LLVMSetValueName2(new.raw(), name.as_ptr().cast(), name.len());
+            if !new.ty().is_void() {
+                LLVMSetValueName2(new.raw(), name.as_ptr().cast(), name.len());
+            }
         }
+    }
+
+    /// Replaces a `call` or `invoke` by one with these parts, which must suit each other. `facts` are
+    /// the old one's. If the result's type changes, the old call must have no uses.
+    pub(super) fn rebuild_call(
+        &mut self,
+        old: Call<'ir>,
+        parts: &Parts<'ir>,
+        facts: &Attached<'ir>,
+    ) -> Call<'ir> {
+        let successor =
+            |at: usize| parts.successors.get(at).map_or(std::ptr::null_mut(), |it| it.live_block());
+        let raw = PwCallParts {
+            signature: parts.signature.raw(),
+            callee: parts.callee.raw(),
+            arguments: PwValues::of(&parts.arguments),
+            origins: parts.origins.as_ptr(),
+            normal: successor(0),
+            unwind: successor(1),
+            keeps_function_attributes: parts.keeps_function_attributes,
+        };
+        // SAFETY: the arguments have the signature's types, and each has an origin.
+        let new = unsafe { Call::from_raw(pw_call_rebuild(old.raw(), raw)) };
+        // The arguments are followed by the inputs of bundles, the successors and the callee.
+        let (arguments, callee) = (old.arguments().len() as u32, old.operand_count() - 1);
+        let first_successor = callee - old.successors().len() as u32;
+        self.exchange_calls(old, new, facts, |index| match index.checked_sub(arguments) {
+            None => position(&parts.origins, index),
+            Some(_) if index == callee => Some(new.operand_count() - 1),
+            Some(_) if index >= first_successor && parts.successors.is_empty() => None,
+            Some(beyond) => beyond.checked_add(parts.arguments.len() as u32),
+        });
+        new
+    }
+
+    /// The facts of a call that is about to be rebuilt.
+    #[track_caller]
+    pub(super) fn facts_of(&self, call: Call<'ir>) -> Result<Attached<'ir>> {
+        self.scope.facts().flush()?;
+        Attached::to(call.into())
+    }
+
+    /// Has a `call` or `invoke` go to another function or pointer, with the same signature and attributes.
+    /// If that is a function, the call takes its calling convention.
+    #[track_caller]
+    pub fn set_callee(&mut self, call: Call<'ir>, callee: impl Into<Value<'ir>>) -> Result<()> {
+        let callee = callee.into();
+        self.check(call)?;
+        if let Some(function) = callee.as_function() {
+            let (own, wanted) = (function.value_type(), call.signature());
+            require!(
+                own == wanted,
+                "{function:?} has the type {own}, not {wanted}; see `replace_call`"
+            );
+            require!(
+                !call.is_must_tail_call()
+                    || function.calling_convention() == call.calling_convention(),
+                "the convention of a `musttail` call is fixed"
+            );
+        }
+        self.set_operand(call.slot(call.operand_count() - 1), callee)?;
+        if let Some(function) = callee.as_function() {
+            // SAFETY: it is a live call.
+            unsafe { LLVMSetInstructionCallConv(call.raw(), function.calling_convention().0) };
+        }
+        Ok(())
+    }
+
+    /// Replaces a `call` by a `call`, or an `invoke` by an `invoke`, of another function with other
+    /// arguments. The new one takes the uses, name, bundles, metadata and facts. It may have another
+    /// type only if the old one has no uses.
+    ///
+    /// An argument that the old call also has keeps its attributes and facts. The attributes of the call
+    /// as a whole, such as `nounwind`, described the old callee, and are dropped.
+    #[track_caller]
+    pub fn replace_call(
+        &mut self,
+        call: Call<'ir>,
+        callee: Function<'ir>,
+        arguments: &[Value<'ir>],
+    ) -> Result<Call<'ir>> {
+        self.check(call).and(self.check(callee))?;
+        require!(
+            !call.is_must_tail_call()
+                && call.opcode() != Opcode::CallBr
+                && !call.is_debug_intrinsic(),
+            "a `musttail` call, a `callbr` or a debug intrinsic cannot be replaced"
+        );
+        for &argument in arguments {
+            self.check(argument)?;
+            require!(argument != call.into(), "a call cannot use its own result");
+        }
+        check_call(callee.value_type(), callee.into(), arguments)?;
+        if callee.return_type() != call.ty() {
+            self.check_erasable(&[*call])?;
+        }
+        // An intrinsic's attributes, such as `immarg`, suit no other function.
+        let is_plain = call.intrinsic().is_none() && call.inline_asm().is_none();
+        require!(
+            is_plain || call.bundles().is_empty(),
+            "the bundles of {call:?} suit no other callee"
+        );
+        let mut old: Vec<Option<Value<'ir>>> =
+            call.arguments().into_iter().map(|it| is_plain.then_some(it)).collect();
+        let origin = |(&argument, index): (&Value<'ir>, usize)| {
+            let mut candidates = std::iter::once(index).chain(0..old.len());
+            let found = candidates.find(|&at| old.get(at) == Some(&Some(argument)));
+            found.inspect(|&at| old[at] = None).map_or(-1, |at| at as i32)
+        };
+        let parts = Parts {
+            signature: callee.value_type(),
+            callee: callee.into(),
+            origins: arguments.iter().zip(0..).map(origin).collect(),
+            arguments: arguments.to_vec(),
+            successors: call.successors(),
+            keeps_function_attributes: false,
+        };
+        let facts = self.facts_of(call)?;
+        self.note(Level::Code);
+        let new = self.rebuild_call(call, &parts, &facts);
+        // `tail` promises that the callee sees no local variable, which new arguments may point to.
+        if new.tail_kind() == TailKind::Tail && parts.origins.contains(&-1) {
+            self.set_tail_kind(new, TailKind::None)?;
+        }
+        Ok(new)
+    }
+
+    /// Says whether a `call` may reuse its caller's frame. The verifier checks the rules of `musttail`.
+    #[track_caller]
+    pub fn set_tail_kind(&mut self, call: Call<'ir>, kind: TailKind) -> Result<()> {
+        self.check(call)?;
+        require!(call.opcode() == Opcode::Call, "a `{}` cannot be a tail call", call.opcode());
+        if kind == TailKind::MustTail {
+            self.note(Level::Code);
+        }
+        // SAFETY: it is a live `call`, and LLVM numbers the kinds alike.
+        unsafe { pw_call_set_tail_kind(call.raw(), kind as u32) };
+        self.changed(*call);
+        Ok(())
     }
 
     /// Gives a call the operand bundle with this tag, in place of any that it had, or with `None`
@@ -88,8 +271,7 @@ impl<'ir> FunctionCx<'ir> {
         if let Some(inputs) = inputs {
             check_bundle(call, tag, inputs)?;
         }
-        self.scope.facts().flush()?;
-        let facts = Attached::to(call.into())?;
+        let facts = self.facts_of(call)?;
         let (old, inputs) = (Vec::from_iter(call.operands()), inputs.map(PwValues::of));
         let inputs = inputs.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
         // SAFETY: the call is live, and the inputs suit the tag.

@@ -3,7 +3,10 @@
 use rustc_hash::FxHashSet;
 
 use super::FunctionCx;
-use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event};
+use crate::{
+    Result, analysis::changes::Level, error::require, fact::holder::attach, ffi::*, ir::*,
+    keeper::Event,
+};
 
 /// The two arms that [`FunctionCx::if_else`] makes, each by its closing branch. Build before those.
 #[derive(Clone, Copy, Debug)]
@@ -196,6 +199,73 @@ impl<'ir> FunctionCx<'ir> {
         Ok(())
     }
 
+    /// Adds a case to a `switch`, which loses its branch weights. The pass must update the phis.
+    #[track_caller]
+    pub fn add_case(
+        &mut self,
+        switch: Switch<'ir>,
+        value: Constant<'ir>,
+        target: Block<'ir>,
+    ) -> Result<()> {
+        self.check(switch).and(self.check(target))?;
+        let ty = switch.condition().ty();
+        require!(value.ty() == ty && value.is_number(), "{value:?} is no number of the type {ty}");
+        self.change_cfg_freely()?;
+        attach(switch.into(), self.types().metadata_kind("prof"), None);
+        // SAFETY: it is a live switch, and the value has its type.
+        unsafe { LLVMAddCase(switch.raw(), value.raw(), target.live_block()) };
+        Ok(())
+    }
+
+    /// Adds a target to an `indirectbr`, which loses its branch weights. The pass must update the phis.
+    #[track_caller]
+    pub fn add_destination(&mut self, branch: Inst<'ir>, target: Block<'ir>) -> Result<()> {
+        self.check(branch).and(self.check(target))?;
+        require!(branch.opcode() == Opcode::IndirectBr, "{branch:?} is no `indirectbr`");
+        self.change_cfg_freely()?;
+        attach(*branch, self.types().metadata_kind("prof"), None);
+        // SAFETY: it is a live `indirectbr`.
+        unsafe { LLVMAddDestination(branch.raw(), target.live_block()) };
+        Ok(())
+    }
+
+    /// Makes the phi's value with this number come from another block.
+    #[track_caller]
+    pub fn set_incoming_block(
+        &mut self,
+        phi: Phi<'ir>,
+        index: u32,
+        from: Block<'ir>,
+    ) -> Result<()> {
+        self.check(phi).and(self.check(from))?;
+        require!(index < phi.operand_count(), "there is no operand {index}");
+        self.note_new_meaning();
+        // SAFETY: the phi is live and has this index.
+        unsafe { pw_phi_set_incoming_block(phi.raw(), index, from.live_block()) };
+        Ok(())
+    }
+
+    /// Leaves each phi of `block` that has a value from `from` with that value for this many edges.
+    /// The caller must have logged a change to the CFG.
+    pub(super) fn resize_phis(&mut self, block: Block<'ir>, from: Block<'ir>, edges: usize) {
+        for phi in block.phis() {
+            let entries = phi.each_incoming().zip(0..).filter(|(entry, _)| entry.1 == from);
+            let entries: Vec<(Value<'ir>, u32)> =
+                entries.map(|(entry, at)| (entry.0, at)).collect();
+            // SAFETY: the phi is live and has these indices, of which the last goes first.
+            unsafe {
+                entries
+                    .iter()
+                    .skip(edges)
+                    .rev()
+                    .for_each(|it| pw_phi_remove_incoming(phi.raw(), it.1));
+                for (value, _) in entries.iter().cycle().take(edges.saturating_sub(entries.len())) {
+                    LLVMAddIncoming(phi.raw(), &mut value.raw(), &mut from.live_block(), 1);
+                }
+            }
+        }
+    }
+
     /// Gives a phi its value for one more edge.
     #[track_caller]
     pub fn add_incoming(
@@ -226,18 +296,14 @@ impl<'ir> FunctionCx<'ir> {
         self.check(block)?;
         new.map_or(Ok(()), |new| self.check(new))?;
         self.note_new_meaning();
+        let Some(new) = new else {
+            self.resize_phis(block, old, 0);
+            return Ok(());
+        };
         for phi in block.phis() {
-            let position = |phi: Phi<'ir>| phi.each_incoming().position(|(_, from)| from == old);
-            while let Some(index) = position(phi).filter(|_| new != Some(old)) {
+            for (_, index) in phi.incoming().into_iter().zip(0..).filter(|it| it.0.1 == old) {
                 // SAFETY: the phi is live and has this index.
-                unsafe {
-                    match new {
-                        Some(new) => {
-                            pw_phi_set_incoming_block(phi.raw(), index as u32, new.live_block())
-                        }
-                        None => pw_phi_remove_incoming(phi.raw(), index as u32),
-                    }
-                }
+                unsafe { pw_phi_set_incoming_block(phi.raw(), index, new.live_block()) };
             }
         }
         Ok(())

@@ -23,6 +23,13 @@ impl<'ir> ClonedFunction<'ir> {
         Self { function, copies: arguments.chain(parts(original).zip(parts(function))).collect() }
     }
 
+    /// Takes each second instruction as the copy of what the first was the copy of.
+    pub(super) fn follow(&mut self, replaced: Vec<(Inst<'ir>, Inst<'ir>)>) {
+        let replaced: FxHashMap<Value<'ir>, Value<'ir>> =
+            replaced.into_iter().map(|(old, new)| (*old, *new)).collect();
+        self.copies.values_mut().for_each(|copy| *copy = *replaced.get(copy).unwrap_or(copy));
+    }
+
     /// The new function.
     pub fn function(&self) -> Function<'ir> {
         self.function

@@ -31,6 +31,17 @@ pub(super) fn check_has_address(value: Value<'_>) -> Result<()> {
     Ok(())
 }
 
+#[track_caller]
+pub(super) fn check_convention(convention: CallingConvention, signature: Type<'_>) -> Result<()> {
+    require!(convention.0 < 1024, "LLVM has no calling convention {}", convention.0);
+    require!(
+        ![CallingConvention::FAST, CallingConvention::COLD].contains(&convention)
+            || signature.parameters().is_some_and(|(_, is_variadic)| !is_variadic),
+        "`fastcc` and `coldcc` cannot be variadic"
+    );
+    Ok(())
+}
+
 /// Logs a change to the carrier's facts, if the context may make it.
 #[inline]
 #[track_caller]

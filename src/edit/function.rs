@@ -238,21 +238,27 @@ impl<'ir> FunctionCx<'ir> {
         Ok(())
     }
 
+    /// Checks that `new` can take all uses of `old`, which is then erased.
+    #[track_caller]
+    pub(super) fn check_successor_value(&self, old: Inst<'ir>, new: Value<'ir>) -> Result<()> {
+        self.check_replacement(*old, new)?;
+        require!(*old != new, "cannot replace {old:?} by itself");
+        // Only a phi may come to use itself.
+        let uses_old =
+            |new: Inst<'ir>| new.as_phi().is_none() && new.operands().any(|it| it == *old);
+        require!(
+            !new.as_inst().is_some_and(uses_old),
+            "{new:?} uses {old:?}, so cannot replace it"
+        );
+        Ok(())
+    }
+
     /// Replaces all uses of `old`, and erases it. The replacement takes its labels, as the keeper would
     /// pass them on, and its name unless it has one.
     #[track_caller]
     pub fn replace(&mut self, old: impl Into<Inst<'ir>>, new: impl Into<Value<'ir>>) -> Result<()> {
         let (old, new) = (old.into(), new.into());
-        self.check_replacement(*old, new)?;
-        require!(*old != new, "cannot replace {old:?} by itself");
-        // Only a phi may come to use itself.
-        let replacement = new.as_inst().filter(|replacement| {
-            replacement.as_phi().is_some() || !replacement.operands().any(|operand| operand == *old)
-        });
-        require!(
-            replacement.is_some() || new.as_inst().is_none(),
-            "{new:?} uses {old:?}, so cannot replace it"
-        );
+        self.check_successor_value(old, new)?;
         if old.is_terminator() {
             self.change_cfg_freely()?;
         }
@@ -260,7 +266,7 @@ impl<'ir> FunctionCx<'ir> {
         self.scope.facts().flush()?;
         self.replace_uses(old, new)?;
         self.erase_with(&[old], vec![Event::Replaced(*old, new)])?;
-        match replacement {
+        match new.as_inst() {
             Some(replacement) if !name.is_empty() && replacement.name_bytes().is_empty() => {
                 self.set_name(replacement, name)
             }
@@ -350,8 +356,8 @@ impl<'ir> FunctionCx<'ir> {
         self.attach(inst.into(), kind, node)
     }
 
-    /// Gives `to` the attachment `!kind` of `from`, which has the same opcode. For `!dbg` it may
-    /// have any.
+    /// Gives `to` the attachment `!kind` of `from`, which has the same opcode. It may have any for
+    /// `!dbg`, `!annotation`, `!nosanitize` and `!pcsections`.
     #[track_caller]
     pub fn copy_metadata(
         &mut self,
@@ -362,7 +368,8 @@ impl<'ir> FunctionCx<'ir> {
         let (from, to) = (from.into(), to.into());
         self.check(from)?;
         require!(
-            kind == "dbg" || from.opcode() == to.opcode(),
+            ["dbg", "annotation", "nosanitize", "pcsections"].contains(&kind)
+                || from.opcode() == to.opcode(),
             "the instructions are of different kinds"
         );
         self.attach(to, kind, from.metadata(kind))

@@ -10,6 +10,34 @@ use crate::{
     ir::*,
 };
 
+/// What the linker does with a module flag when two modules have different values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum FlagBehavior {
+    /// It fails.
+    Error = 1,
+    /// It warns, and keeps the first.
+    Warning = 2,
+    /// It keeps this one.
+    Override = 4,
+    /// It keeps the larger.
+    Max = 7,
+    /// It keeps the smaller.
+    Min = 8,
+}
+
+const FLAGS: &str = "llvm.module.flags";
+
+/// LLVM casts the values of these flags to nodes or strings without checking them.
+const FLAGS_THAT_ARE_NO_NUMBERS: [&str; 6] = [
+    "CG Profile",
+    "Linker Options",
+    "Objective-C Image Info Section",
+    "darwin.target_variant.triple",
+    "riscv-isa",
+    "target-abi",
+];
+
 impl<'ir> ModuleEditor<'ir> {
     /// Sets or removes the attachment `!kind` of a function or variable. LLVM's own kinds are refused.
     #[track_caller]
@@ -45,11 +73,34 @@ impl<'ir> ModuleEditor<'ir> {
         } else {
             check_name(name)?;
         }
+        self.write_named_metadata(name, nodes);
+        Ok(())
+    }
+
+    /// Sets a module flag to a number, in place of any number that it had.
+    #[track_caller]
+    pub fn set_flag(&mut self, key: &str, behavior: FlagBehavior, value: u32) -> Result<()> {
+        let (module, types) = (self.module(), self.types());
+        let is_number = |old: Metadata<'ir>| old.as_constant().is_some_and(|it| it.ty().is_int());
+        require!(
+            module.flag(key).is_none_or(is_number) && !FLAGS_THAT_ARE_NO_NUMBERS.contains(&key),
+            "the module flag `{key}` is no number"
+        );
+        let number = |value: u32| Some(types.metadata_constant(types.i32().const_int(value)));
+        let (key, mut flags) = (Some(types.metadata_string(key)), module.named_metadata(FLAGS));
+        flags.retain(|flag| flag.operands().nth(1) != Some(key));
+        flags.push(types.metadata_tuple(&[number(behavior as u32), key, number(value)]));
+        self.write_named_metadata(FLAGS, &flags);
+        self.scope.note(None, Level::Code);
+        self.scope.run.changes.borrow_mut().unverified = true;
+        Ok(())
+    }
+
+    fn write_named_metadata(&mut self, name: &str, nodes: &[Metadata<'ir>]) {
         self.scope.note(None, Level::Facts);
         let (module, list) = (self.module().raw(), nodes.as_ptr().cast());
         // SAFETY: `Metadata` is transparent, and each is a node of this module's context.
         unsafe { pw_set_named_metadata(module, PwStr::new(name), list, nodes.len()) };
-        Ok(())
     }
 }
 

@@ -4,7 +4,7 @@ use inkwell::llvm_sys::comdat::LLVMSetComdat;
 
 use super::{
     Edit, FunctionCx,
-    common::{check_has_address, check_symbol_name},
+    common::{check_convention, check_has_address, check_symbol_name},
     reach::{Editor, Reach},
 };
 use crate::{
@@ -120,11 +120,58 @@ impl<'ir> ModuleEditor<'ir> {
 
     /// Names the routine that handles a function's exceptions.
     pub fn set_personality(&mut self, function: Function<'ir>, personality: Function<'ir>) {
+        self.set_extra(function, PW_EXTRA_PERSONALITY, Some(personality.into()));
+    }
+
+    /// Sets or removes the bytes that a function starts with. They run, so they must be machine code.
+    pub fn set_prologue_data(&mut self, function: Function<'ir>, data: Option<Constant<'ir>>) {
+        self.set_extra(function, PW_EXTRA_PROLOGUE, data);
+    }
+
+    /// Sets or removes the bytes just before a function's address.
+    pub fn set_prefix_data(&mut self, function: Function<'ir>, data: Option<Constant<'ir>>) {
+        self.set_extra(function, PW_EXTRA_PREFIX, data);
+    }
+
+    #[track_caller]
+    fn set_extra(&mut self, function: Function<'ir>, which: PwExtra, data: Option<Constant<'ir>>) {
+        let has_size = |data: Constant<'ir>| self.module().size_of(data.ty()).is_some();
+        assert!(data.is_none_or(has_size), "a function cannot hold {data:?}, which has no size");
         self.scope.note(Some(function), Level::Code);
         // Only the verifier of the whole module sees that an intrinsic is misused.
-        self.scope.run.changes.borrow_mut().unverified |= personality.is_reserved();
-        // SAFETY: both are functions of this module.
-        unsafe { LLVMSetPersonalityFn(function.raw(), personality.raw()) };
+        self.scope.run.changes.borrow_mut().unverified |= data.is_some_and(|it| it.is_reserved());
+        let data = data.map_or(std::ptr::null_mut(), |data| data.raw());
+        // SAFETY: it is a function, and the data is null or a constant.
+        unsafe { pw_function_set_extra(function.raw(), which, data) };
+    }
+
+    /// Gives a function the calling convention, attributes, section, visibility and the like of
+    /// another, as a wrapper needs them. Its linkage and comdat stay. A parameter or the result gets
+    /// attributes only where both have one type.
+    #[track_caller]
+    pub fn copy_properties(&mut self, from: Function<'ir>, to: Function<'ir>) -> Result<()> {
+        check_has_address(from.into()).and(check_has_address(to.into()))?;
+        require!(!to.is_declaration(), "function `{}` has no body", to.name());
+        check_convention(from.calling_convention(), to.value_type())?;
+        self.note_symbol(*to);
+        // SAFETY: both are functions, and neither is an intrinsic.
+        unsafe { pw_function_copy_properties(from.raw(), to.raw()) };
+        Ok(())
+    }
+
+    /// Moves these functions to the end of the module, in this order.
+    pub fn move_functions_to_end(&mut self, functions: &[Function<'ir>]) {
+        self.scope.note(None, Level::Code);
+        // SAFETY: each is a function of this module.
+        functions.iter().for_each(|function| unsafe { pw_function_move_to_end(function.raw()) });
+    }
+
+    /// Replaces the module-level inline assembly. Only the code generator checks it.
+    pub fn set_assembly(&mut self, text: impl AsRef<[u8]>) {
+        self.scope.note(None, Level::Code);
+        let PwStr { data, size } = PwStr::new(&text);
+        // SAFETY: LLVM copies the text.
+        unsafe { LLVMSetModuleInlineAsm2(self.module().raw(), data, size) };
     }
 
     /// Takes the claims that a frontend wrote without a fingerprint to be true of the code as it

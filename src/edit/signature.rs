@@ -1,24 +1,31 @@
-//! Changing a function's parameters or calling convention, and its calls with them.
+//! Changing a function's parameters, result or calling convention, and its calls with them.
 
 use std::collections::BTreeMap;
 
 use super::{
-    ClonedFunction, FunctionCx, ModuleEditor, common::check_has_address, module::change_linkage,
-    renumber::Attached, utility::has_address_taken,
+    ClonedFunction, FunctionCx, ModuleEditor,
+    call::{Parts, check_redirectable, position},
+    common::{check_convention, check_has_address},
+    module::change_linkage,
+    renumber::Attached,
+    result::ResultChange,
+    utility::has_address_taken,
 };
 use crate::{
     Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event,
 };
 
-/// Parameters to remove from a function, and to add to it.
+/// Changes to a function's parameters and result.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct SignatureChange<'ir> {
     removed: BTreeMap<u32, Constant<'ir>>,
     added: Vec<Constant<'ir>>,
+    order: Option<Vec<u32>>,
+    result: Option<ResultChange<'ir>>,
 }
 
 impl<'ir> SignatureChange<'ir> {
-    /// A change that leaves all parameters.
+    /// A change that leaves everything.
     pub fn new() -> Self {
         Self::default()
     }
@@ -37,14 +44,48 @@ impl<'ir> SignatureChange<'ir> {
         self
     }
 
-    /// Whether it changes nothing.
+    /// Puts the parameters that stay in this order. It lists each by the number that it has now.
+    #[must_use]
+    pub fn in_order(mut self, order: &[u32]) -> Self {
+        self.order = Some(order.to_vec());
+        self
+    }
+
+    /// Makes the result `void`. Callers use `value` in its place.
+    ///
+    /// Of this and the next two, only the last one that is called counts.
+    #[must_use]
+    pub fn without_result(self, value: Constant<'ir>) -> Self {
+        Self { result: Some(ResultChange::Removed(value)), ..self }
+    }
+
+    /// Has the function return `value` as well: in place of `void`, or else as the second field of a struct.
+    #[must_use]
+    pub fn with_result(self, value: Constant<'ir>) -> Self {
+        Self { result: Some(ResultChange::Added(value)), ..self }
+    }
+
+    /// Has each `ret` convert the result to another integer, pointer or floating-point type, and each call
+    /// convert it back. An integer is extended with zeros.
+    #[must_use]
+    pub fn returning(self, ty: Type<'ir>) -> Self {
+        Self { result: Some(ResultChange::Converted(ty)), ..self }
+    }
+
+    /// Whether it asks for no change.
     pub fn is_empty(&self) -> bool {
-        self.removed.is_empty() && self.added.is_empty()
+        *self == Self::default()
+    }
+
+    /// The numbers of the parameters that stay, in their new order.
+    fn kept(&self, count: usize) -> Vec<u32> {
+        let stays = |index: &u32| !self.removed.contains_key(index);
+        self.order.clone().unwrap_or_else(|| (0..count as u32).filter(stays).collect())
     }
 
     /// The new function type, if the change suits the old one.
     #[track_caller]
-    fn apply(&self, old: Type<'ir>) -> Result<Type<'ir>> {
+    fn apply(&self, old: Type<'ir>, module: Module<'ir>) -> Result<Type<'ir>> {
         let (parameters, is_variadic) = old.parameters().expect("callers pass a function type");
         for (&index, &value) in &self.removed {
             let ty = value.ty();
@@ -54,17 +95,24 @@ impl<'ir> SignatureChange<'ir> {
             check_has_address(*value)?;
             require!(value.ty().is_data(), "a parameter cannot have the type {}", value.ty());
         }
-        let kept = parameters.iter().zip(0..).filter(|(_, at)| !self.removed.contains_key(at));
-        let new: Vec<Type<'ir>> =
-            kept.map(|(&ty, _)| ty).chain(self.added.iter().map(|value| value.ty())).collect();
+        let kept = self.kept(parameters.len());
+        let mut all: Vec<u32> = kept.iter().chain(self.removed.keys()).copied().collect();
+        all.sort_unstable();
+        require!(
+            all.into_iter().eq(0..parameters.len() as u32),
+            "{kept:?} does not list once each parameter of {old} that stays"
+        );
+        let kept = kept.iter().map(|&index| parameters[index as usize]);
+        let new: Vec<Type<'ir>> = kept.chain(self.added.iter().map(|value| value.ty())).collect();
         let result = old.return_type().expect("it is a function type");
+        let result = self.result.map_or(Ok(result), |change| change.apply(result, module))?;
         Ok(if is_variadic { result.variadic_function(&new) } else { result.function(&new) })
     }
 
     /// For each new argument of a call with `count` of them, the number of the old one, or -1.
     fn origins(&self, old: Type<'ir>, count: usize) -> Vec<i32> {
         let fixed = old.parameters().map_or(0, |parameters| parameters.0.len()) as i32;
-        let kept = (0..fixed).filter(|&index| !self.removed.contains_key(&(index as u32)));
+        let kept = self.kept(fixed as usize).into_iter().map(|index| index as i32);
         kept.chain(self.added.iter().map(|_| -1)).chain(fixed..count as i32).collect()
     }
 
@@ -72,7 +120,13 @@ impl<'ir> SignatureChange<'ir> {
     fn drop_outdated_attributes(&self, holder: Value<'ir>) {
         // What was reached through a removed argument is now other memory.
         let loses_pointer = self.removed.values().any(|value| value.ty().scalar().is_pointer());
-        for (name, goes) in [("allocsize", !self.removed.is_empty()), ("memory", loses_pointer)] {
+        let is_rearranged =
+            !self.removed.is_empty() || self.order.is_some() || self.result.is_some();
+        for (name, goes) in [
+            ("allocsize", is_rearranged),
+            ("allockind", self.result.is_some()),
+            ("memory", loses_pointer),
+        ] {
             let (index, name) = (AttributePlace::Function.index(), PwStr::new(name));
             if goes {
                 // SAFETY: the holder is a function or a call.
@@ -98,11 +152,15 @@ impl<'ir> SignatureChange<'ir> {
                 |name: &&str| function.attribute(AttributePlace::Parameter(index), name).is_some();
             let pinned =
                 ["byval", "swifterror"].into_iter().filter(|_| self.removed.contains_key(&index));
+            let is_moved =
+                self.kept(function.arguments().len()).get(index as usize) != Some(&index);
+            let is_displaced = (self.order.is_some() && is_moved) || self.result.is_some();
+            let pinned = pinned.chain(is_displaced.then_some("sret"));
             if let Some(name) = pinned.chain(["inalloca", "preallocated"]).find(has) {
                 return Err(Error::edit(format!("parameter {index} of {function:?} is `{name}`")));
             }
         }
-        self.apply(function.value_type())
+        self.apply(function.value_type(), function.module())
     }
 
     /// Moves a body that `check_body` has accepted to a new, unnamed function. Returns that, and
@@ -123,11 +181,11 @@ impl<'ir> SignatureChange<'ir> {
         // It lists parameters by number.
         crate::fact::holder::attach(new.into(), ty.types().metadata_kind("callback"), None);
         facts.renumber_onto(new.into(), |index| position(&origins, index));
-        let mut kept = new.arguments().into_iter();
+        let kept = new.arguments();
         let replace = |(argument, index): (Argument<'ir>, u32)| {
             let heir: Value<'ir> = match self.removed.get(&index) {
                 Some(&constant) => *constant,
-                None => *kept.next().expect("the kept parameters come first"),
+                None => *kept[position(&origins, index).expect("it stays") as usize],
             };
             let name = argument.name_bytes();
             // SAFETY: both have one type, and only an argument is named.
@@ -143,23 +201,6 @@ impl<'ir> SignatureChange<'ir> {
     }
 }
 
-fn position(origins: &[i32], old: u32) -> Option<u32> {
-    origins.iter().position(|&origin| i64::from(origin) == i64::from(old)).map(|at| at as u32)
-}
-
-#[track_caller]
-fn check_redirectable(call: Call<'_>) -> Result<()> {
-    require!(
-        !call.is_must_tail_call()
-            && call.opcode() != Opcode::CallBr
-            && call.intrinsic().is_none()
-            && call.callee().kind() != ValueKind::InlineAsm,
-        "`{}` cannot call another function",
-        call.to_string().trim()
-    );
-    Ok(())
-}
-
 /// The calls of a function, if nothing else uses it and all have its type.
 fn only_calls<'ir>(function: Function<'ir>) -> Option<Vec<Call<'ir>>> {
     let as_call = |(user, index): (Value<'ir>, u32)| {
@@ -167,12 +208,13 @@ fn only_calls<'ir>(function: Function<'ir>) -> Option<Vec<Call<'ir>>> {
         let is_callee = call.operand(index + 1).is_none();
         (is_callee && call.signature() == function.value_type()).then_some(call)
     };
-    function.all_uses().into_iter().map(as_call).collect()
+    function.each_use().map(as_call).collect()
 }
 
 impl<'ir> FunctionCx<'ir> {
     /// Replaces a `call` or `invoke` by one of `callee`, whose signature is the old one after
-    /// `change`. The new call has the old one's attributes, bundles, metadata and facts.
+    /// `change`. The new call has the old one's attributes, bundles, metadata and facts. If the result
+    /// changes, the old one is worked out after the new call, for its users.
     #[track_caller]
     pub fn redirect_call(
         &mut self,
@@ -183,10 +225,20 @@ impl<'ir> FunctionCx<'ir> {
         self.check(call)?;
         self.check(callee)?;
         check_redirectable(call)?;
-        let (ty, old) = (change.apply(call.signature())?, call.arguments());
+        let (ty, old) = (change.apply(call.signature(), self.module())?, call.arguments());
         require!(callee.value_type() == ty, "{callee:?} does not have the type {ty}");
-        self.scope.facts().flush()?;
-        let facts = Attached::to(call.into())?;
+        let result = change.result.filter(|_| callee.return_type() != call.ty());
+        // The users wait on a placeholder, until the old result can be worked out.
+        let mut placeholder: Option<Inst<'ir>> = None;
+        if result.is_some() {
+            self.refuse_loop_pass()?;
+            self.facts_of(call)?;
+            if !call.ty().is_void() && call.each_user().next().is_some() {
+                let made = self.after(call).freeze(call.ty().poison())?;
+                self.replace_uses(call, *placeholder.insert(made))?;
+            }
+        }
+        let facts = self.facts_of(call)?;
         let (origins, mut added) =
             (change.origins(call.signature(), old.len()), change.added.iter());
         let argument = |&origin: &i32| match usize::try_from(origin) {
@@ -194,27 +246,22 @@ impl<'ir> FunctionCx<'ir> {
             Err(_) => **added.next().expect("each has an origin of -1"),
         };
         let arguments: Vec<Value<'ir>> = origins.iter().map(argument).collect();
-        // SAFETY: the arguments have the callee's types, and each has an origin.
-        let new = unsafe {
-            let arguments = PwValues::of(&arguments);
-            Call::from_raw(pw_call_with_callee(
-                call.raw(),
-                callee.raw(),
-                arguments,
-                origins.as_ptr(),
-            ))
-        };
+        let parts =
+            Parts { signature: ty, callee: callee.into(), arguments, origins, ..Parts::of(call) };
+        let new = self.rebuild_call(call, &parts, &facts);
         change.drop_outdated_attributes(new.into());
-        self.exchange_calls(call, new, &facts, |index| match index.checked_sub(old.len() as u32) {
-            Some(beyond) => beyond.checked_add(arguments.len() as u32),
-            None => position(&origins, index),
-        });
+        // MemorySSA must see the call without those attributes.
+        self.changed(*new);
+        if let Some((result, placeholder)) = result.zip(placeholder) {
+            let value = result.old_result(self, new, placeholder.ty())?;
+            self.replace(placeholder, value)?;
+        }
         Ok(new)
     }
 }
 
 impl<'ir> ModuleEditor<'ir> {
-    /// As [`clone_function`](Self::clone_function), with other parameters. The copy of a removed
+    /// As [`clone_function`](Self::clone_function), with another signature. The copy of a removed
     /// argument is its constant. [`FunctionCx::redirect_call`] sends a call to the copy.
     #[track_caller]
     pub fn clone_with_signature(
@@ -239,10 +286,14 @@ impl<'ir> ModuleEditor<'ir> {
         self.scope.note(Some(function), Level::Cfg);
         self.scope.note_new_accesses(function);
         change_linkage(function.into(), linkage);
-        Ok(ClonedFunction::new(original, function, arguments))
+        let mut cloned = ClonedFunction::new(original, function, arguments);
+        if let Some(result) = change.result {
+            cloned.follow(result.change_returns(&mut self.body(function))?);
+        }
+        Ok(cloned)
     }
 
-    /// Gives a function other parameters, and changes all of its calls. It must be valid, have
+    /// Gives a function another signature, and changes all of its calls. It must be valid, have
     /// local linkage, and be used only by direct calls.
     ///
     /// The result takes the name, the body and the facts. `function` is left as an unused
@@ -256,8 +307,13 @@ impl<'ir> ModuleEditor<'ir> {
         let ty = change.check_body(function)?;
         let name = function.name_bytes();
         require!(function.linkage().is_local(), "another module may call {function:?}");
-        let is_passed =
-            change.removed.values().chain(&change.added).any(|c| c.as_function() == Some(function));
+        let result = change.result.and_then(ResultChange::constant);
+        let is_passed = change
+            .removed
+            .values()
+            .chain(&change.added)
+            .chain(&result)
+            .any(|c| c.as_function() == Some(function));
         let Some(calls) = only_calls(function).filter(|_| !is_passed) else {
             return Err(Error::edit(format!("{function:?} has a use that is no direct call")));
         };
@@ -288,6 +344,9 @@ impl<'ir> ModuleEditor<'ir> {
         }
         self.scope.note(Some(new), Level::Cfg);
         self.scope.note_new_accesses(new);
+        if let Some(result) = change.result {
+            result.change_returns(&mut self.body(new))?;
+        }
         for call in calls {
             self.body(call.function()).redirect_call(call, new, change)?;
         }
@@ -319,15 +378,4 @@ impl<'ir> ModuleEditor<'ir> {
         }
         Ok(())
     }
-}
-
-#[track_caller]
-pub(super) fn check_convention(convention: CallingConvention, signature: Type<'_>) -> Result<()> {
-    require!(convention.0 < 1024, "LLVM has no calling convention {}", convention.0);
-    require!(
-        ![CallingConvention::FAST, CallingConvention::COLD].contains(&convention)
-            || signature.parameters().is_some_and(|(_, is_variadic)| !is_variadic),
-        "`fastcc` and `coldcc` cannot be variadic"
-    );
-    Ok(())
 }

@@ -90,6 +90,17 @@ impl<'ir> FunctionCx<'ir> {
         self.split_edge(invoke.block(), invoke.successors()[0])
     }
 
+    /// The block at whose start the result of a live `invoke` is there, and only on its normal path.
+    #[track_caller]
+    pub(super) fn block_after_invoke(&mut self, invoke: Inst<'ir>) -> Result<Block<'ir>> {
+        let normal = invoke.successors()[0];
+        if normal.phis().is_empty() && normal.each_user().nth(1).is_none() {
+            return Ok(normal);
+        }
+        self.refuse_loop_pass()?;
+        self.add_block_for_result(invoke)
+    }
+
     /// Stores the instruction's result in a new `alloca`, and has each user load it from there.
     /// The uses need not be dominated by the instruction, so this can mend a changed CFG.
     #[track_caller]

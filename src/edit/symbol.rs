@@ -2,13 +2,12 @@
 
 use std::ffi::CString;
 
-use inkwell::llvm_sys::{
-    LLVMDLLStorageClass,
-    comdat::{LLVMGetOrInsertComdat, LLVMSetComdat, LLVMSetComdatSelectionKind},
-};
+use inkwell::llvm_sys::comdat::{LLVMGetOrInsertComdat, LLVMSetComdat, LLVMSetComdatSelectionKind};
 
 use super::{FunctionCx, ModuleEditor, common::check_symbol_name};
-use crate::{Error, Result, analysis::changes::Level, error::require, ffi::*, ir::*};
+use crate::{
+    Error, Result, analysis::changes::Level, error::require, fact::holder::attach, ffi::*, ir::*,
+};
 
 #[track_caller]
 fn check_is_users(symbol: Symbol<'_>) -> Result<()> {
@@ -30,9 +29,15 @@ fn terminated(name: &str) -> Result<CString> {
     Ok(name)
 }
 
-fn dll_storage(symbol: Symbol<'_>) -> LLVMDLLStorageClass {
-    // SAFETY: it is a symbol.
-    unsafe { LLVMGetDLLStorageClass(symbol.raw()) }
+#[track_caller]
+fn check_aliasee(target: Symbol<'_>) -> Result<()> {
+    check_is_object(target)?;
+    require!(
+        target.is_defined_for_linker()
+            && !matches!(target.linkage(), Linkage::Common | Linkage::Appending),
+        "{target:?} has no definition that an alias could name"
+    );
+    Ok(())
 }
 
 /// Whether the target's object format has such comdats. Code generation aborts on any other.
@@ -158,8 +163,7 @@ impl<'ir> ModuleEditor<'ir> {
         check_is_users(symbol)?;
         if symbol.visibility() != visibility {
             require!(
-                !symbol.linkage().is_local()
-                    && dll_storage(symbol) == LLVMDLLStorageClass::LLVMDefaultStorageClass,
+                !symbol.linkage().is_local() && symbol.dll_storage() == DllStorage::No,
                 "{symbol:?} is local, `dllimport` or `dllexport`, so its visibility is fixed"
             );
             self.note_symbol(symbol);
@@ -182,12 +186,34 @@ impl<'ir> ModuleEditor<'ir> {
                 && symbol.linkage() != Linkage::ExternalWeak);
         require!(on || !is_implied, "the linkage or visibility of {symbol:?} implies `dso_local`");
         require!(
-            !on || dll_storage(symbol) != LLVMDLLStorageClass::LLVMDLLImportStorageClass,
+            !on || symbol.dll_storage() != DllStorage::Import,
             "{symbol:?} is `dllimport`, so it cannot be `dso_local`"
         );
         self.note_symbol(symbol);
         // SAFETY: it is a symbol.
         unsafe { pw_symbol_set_dso_local(symbol.raw(), on) };
+        Ok(())
+    }
+
+    /// Says how a symbol crosses between DLLs.
+    #[track_caller]
+    pub fn set_dll_storage(
+        &mut self,
+        symbol: impl Into<Symbol<'ir>>,
+        storage: DllStorage,
+    ) -> Result<()> {
+        let symbol = symbol.into();
+        check_is_users(symbol)?;
+        let is_visible = !symbol.linkage().is_local() && symbol.visibility() == Visibility::Default;
+        let is_foreign = !symbol.is_defined_for_linker() && !symbol.is_dso_local();
+        require!(
+            storage == DllStorage::No
+                || (is_visible && (storage == DllStorage::Export || is_foreign)),
+            "the linkage, visibility or definition of {symbol:?} rules out {storage:?}"
+        );
+        self.note_symbol(symbol);
+        // SAFETY: it is a symbol that may have this storage class.
+        unsafe { LLVMSetDLLStorageClass(symbol.raw(), storage.to_llvm()) };
         Ok(())
     }
 
@@ -218,11 +244,7 @@ impl<'ir> ModuleEditor<'ir> {
         use Linkage::*;
         let target = target.into();
         check_symbol_name(name)?;
-        check_is_object(target)?;
-        require!(
-            target.is_defined_for_linker() && !matches!(target.linkage(), Common | Appending),
-            "{target:?} has no definition that an alias could name"
-        );
+        check_aliasee(target)?;
         require!(
             !matches!(linkage, AvailableExternally | Appending | ExternalWeak | Common),
             "an alias cannot have the linkage {linkage:?}"
@@ -238,6 +260,42 @@ impl<'ir> ModuleEditor<'ir> {
             pw_symbol_copy_thread_local(target.raw(), raw);
             Ok(Alias::from_raw(raw))
         }
+    }
+
+    /// Makes an alias stand for another function or variable that this module defines.
+    #[track_caller]
+    pub fn set_aliasee(&mut self, alias: Alias<'ir>, target: impl Into<Symbol<'ir>>) -> Result<()> {
+        let target = target.into();
+        check_aliasee(target)?;
+        // SAFETY: both are symbols.
+        let address = |it: Symbol<'ir>| (it.ty(), unsafe { pw_symbol_is_thread_local(it.raw()) });
+        require!(
+            address(*alias) == address(target),
+            "{alias:?} and {target:?} differ in their address space, or in being thread-local"
+        );
+        self.note_symbol(*alias);
+        self.note_symbol(target);
+        // SAFETY: both have one type.
+        unsafe { LLVMAliasSetAliasee(alias.raw(), target.raw()) };
+        Ok(())
+    }
+
+    /// Has the linker drop a function or variable when it drops `owner`, by `!associated`. On ELF, that
+    /// needs the symbol to have a [section](Self::set_section).
+    #[track_caller]
+    pub fn set_associated(
+        &mut self,
+        symbol: impl Into<Symbol<'ir>>,
+        owner: Option<Symbol<'ir>>,
+    ) -> Result<()> {
+        let (symbol, types) = (symbol.into(), self.types());
+        check_is_object(symbol).and(owner.map_or(Ok(()), check_is_object))?;
+        require!(owner != Some(symbol), "{symbol:?} cannot be associated with itself");
+        self.note_symbol(symbol);
+        let node =
+            owner.map(|owner| types.metadata_tuple(&[Some(types.metadata_constant(*owner))]));
+        attach(**symbol, types.metadata_kind("associated"), node);
+        Ok(())
     }
 }
 

@@ -235,6 +235,14 @@ pub(crate) fn loop_attachments(latch: Inst<'_>) -> impl Iterator<Item = (u32, Me
     })
 }
 
+/// Gives `to` the loop ID and the loop facts of `from`, which it replaces as the end of a block.
+pub(crate) fn move_loop_attachments<'ir>(from: Inst<'ir>, to: Inst<'ir>) {
+    for (kind, node) in loop_attachments(from) {
+        attach(*from, kind, None);
+        attach(*to, kind, Some(node));
+    }
+}
+
 pub(crate) fn set_loop_fact<'ir>(latches: &[Inst<'ir>], name: &str, node: Option<Metadata<'ir>>) {
     let is_named = |property| as_loop_fact(property).is_some_and(|fact| fact.0 == name);
     // Latches that shared an ID share the new one: LLVM ignores the IDs of a loop where they differ.

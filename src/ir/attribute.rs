@@ -35,6 +35,14 @@ impl<'ir> AttributeValue<'ir> {
         unsafe { pw_attribute_name(self.0).to_text() }
     }
 
+    /// Whether it is part of how an argument or result is passed.
+    pub(crate) fn affects_passing(self) -> bool {
+        const NAMES: &str = "align alignstack byref byval inalloca inreg nest noext preallocated \
+            signext sret swiftasync swifterror swiftself zeroext";
+        let name = self.name();
+        NAMES.split(' ').any(|each| each == name)
+    }
+
     /// The number of one such as `align`. LLVM packs several into that of `memory` or `allocsize`.
     pub fn as_int(self) -> Option<u64> {
         // SAFETY: the form is checked first.

@@ -26,10 +26,10 @@ impl<'ir> Block<'ir> {
     }
 
     /// The function that holds it.
+    #[inline]
     #[track_caller]
     pub fn function(self) -> Function<'ir> {
-        // SAFETY: a live block has a function.
-        unsafe { Function::from_raw(LLVMGetBasicBlockParent(self.live_block())) }
+        self.owner().expect("this instruction or block was erased")
     }
 
     /// Its instructions as they are now. The pass may edit while it iterates: new instructions are
@@ -37,14 +37,7 @@ impl<'ir> Block<'ir> {
     #[inline]
     #[track_caller]
     pub fn insts(self) -> impl DoubleEndedIterator<Item = Inst<'ir>> + use<'ir> {
-        Insts::of(self.live(), false)
-    }
-
-    /// The first instruction, unless it is still empty.
-    #[track_caller]
-    pub fn first(self) -> Option<Inst<'ir>> {
-        // SAFETY: the block is live.
-        unsafe { Inst::from_nullable(LLVMGetFirstInstruction(self.live_block())) }
+        Insts::from(self.first(), false)
     }
 
     /// The first instruction after the phis and the exception pad.
@@ -62,10 +55,10 @@ impl<'ir> Block<'ir> {
     }
 
     /// The last instruction, unless the pass has yet to add it.
+    #[inline]
     #[track_caller]
     pub fn terminator(self) -> Option<Inst<'ir>> {
-        // SAFETY: the block is live.
-        unsafe { Inst::from_nullable(LLVMGetBasicBlockTerminator(self.live_block())) }
+        self.last().filter(|last| last.opcode().is_terminator())
     }
 
     /// The blocks that it may go to, once for each edge.
@@ -77,13 +70,14 @@ impl<'ir> Block<'ir> {
     /// Its instructions, the last one first. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_inst_backward(self) -> impl Iterator<Item = Inst<'ir>> {
-        // SAFETY: the block is live, and so is each instruction that is linked into it.
-        unsafe {
-            let last = Inst::from_nullable(LLVMGetLastInstruction(self.live_block()));
-            std::iter::successors(last, |inst| {
-                Inst::from_nullable(LLVMGetPreviousInstruction(inst.raw()))
-            })
-        }
+        std::iter::successors(self.last(), |inst| inst.previous())
+    }
+
+    /// Its instructions. No edit may come while it is iterated.
+    #[inline]
+    pub(crate) fn each_inst(self) -> impl Iterator<Item = Inst<'ir>> {
+        // SAFETY: without edits, each instruction stays live.
+        std::iter::successors(self.first(), |inst| unsafe { inst.step() })
     }
 
     /// As `successors`, without the copy. No edit may come while it is iterated.
@@ -106,7 +100,7 @@ impl<'ir> Block<'ir> {
 }
 
 /// A natural loop, named by its header. [`LoopInfo`](crate::analysis::LoopInfo) knows the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Loop<'ir>(pub(crate) Block<'ir>);
 
 impl<'ir> Loop<'ir> {

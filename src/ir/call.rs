@@ -1,6 +1,6 @@
-//! Calling conventions and operand bundles.
+//! Calling conventions, tail calls, inline assembly and operand bundles.
 
-use super::{Call, Function, Value};
+use super::{Call, Function, Value, ValueKind};
 use crate::ffi::*;
 
 /// How a function takes its arguments, by LLVM's number for it.
@@ -21,6 +21,19 @@ conventions! {
     X86_64_SYSV "x86_64_sysvcc" 78 WIN64 "win64cc" 79
 }
 
+/// Whether a call may reuse its caller's frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TailKind {
+    /// The call does not say, as an `invoke` never does.
+    None,
+    /// `tail`
+    Tail,
+    /// `musttail`
+    MustTail,
+    /// `notail`
+    NoTail,
+}
+
 impl Function<'_> {
     /// Its calling convention.
     pub fn calling_convention(self) -> CallingConvention {
@@ -34,6 +47,23 @@ impl<'ir> Call<'ir> {
     pub fn calling_convention(self) -> CallingConvention {
         // SAFETY: it is a call.
         CallingConvention(unsafe { LLVMGetInstructionCallConv(self.raw()) })
+    }
+
+    /// Whether it may reuse its caller's frame.
+    pub fn tail_kind(self) -> TailKind {
+        use TailKind::*;
+        // SAFETY: it is a call.
+        [None, Tail, MustTail, NoTail][unsafe { pw_call_tail_kind(self.raw()) } as usize]
+    }
+
+    /// The text and the constraints of the inline assembly that it calls.
+    #[track_caller]
+    pub fn inline_asm(self) -> Option<(String, String)> {
+        let callee = Some(self.callee()).filter(|callee| callee.kind() == ValueKind::InlineAsm)?;
+        // SAFETY: it is inline assembly.
+        let mut pieces =
+            crate::ffi::pieces(|out| unsafe { pw_inline_asm_text(callee.raw(), out) }).into_iter();
+        pieces.next().zip(pieces.next())
     }
 
     /// The tag and the inputs of each operand bundle.

@@ -40,16 +40,24 @@ impl<'ir> Constant<'ir> {
 
     /// The width and bits of a `float` or `double`.
     pub(crate) fn float_bits(self) -> Option<(u32, u64)> {
-        let mut bits: u64 = 0;
-        // SAFETY: the shim checks the kind.
-        let width = unsafe { pw_constant_float_bits(self.raw(), &mut bits) };
-        (width != 0).then_some((width, bits))
+        let (ty, types) = (self.ty(), self.ty().types());
+        let width = [(types.f32(), 32), (types.f64(), 64)].into_iter().find(|it| it.0 == ty)?.1;
+        Some((width, self.as_words()?[0]))
     }
 
     /// The value of a `float` or `double`.
     pub fn as_float(self) -> Option<f64> {
         let (width, bits) = self.float_bits()?;
         Some(if width == 32 { f32::from_bits(bits as u32).into() } else { f64::from_bits(bits) })
+    }
+
+    /// All bits of a scalar integer or floating-point number, as words with the lowest first.
+    pub fn as_words(self) -> Option<Vec<u64>> {
+        let is_scalar = self.is_number() && self.ty().lanes().is_none();
+        // SAFETY: it is such a number.
+        let bytes =
+            is_scalar.then(|| ffi::bytes(|out| unsafe { pw_constant_words(self.raw(), out) }))?;
+        Some(bytes.as_chunks().0.iter().copied().map(u64::from_ne_bytes).collect())
     }
 
     /// The bytes of an `i8` array, with a C string's final zero.
@@ -92,8 +100,8 @@ impl<'ir> Constant<'ir> {
         if self.as_symbol().is_some() {
             return Vec::new();
         }
-        // SAFETY: a constant is a user, and the shim checks the index.
-        (0..).map_while(|i| unsafe { Value::from_nullable(pw_operand(self.raw(), i)) }).collect()
+        // SAFETY: a constant is a user, and the index is checked.
+        (0..).map_while(|index| unsafe { self.operand_at(index) }).collect()
     }
 }
 
@@ -125,6 +133,18 @@ impl<'ir> Type<'ir> {
         assert!(self.is_float(), "a floating-point constant cannot have the type {self}");
         // SAFETY: the type was checked.
         unsafe { Constant::from_raw(LLVMConstReal(self.raw(), value)) }
+    }
+
+    /// The integer or floating-point number of any width that has these bits, as words with the lowest
+    /// first. Missing bits are zero, and those beyond the width are dropped. Panics for any other type.
+    #[track_caller]
+    pub fn const_from_words(self, words: &[u64]) -> Constant<'ir> {
+        assert!(self.is_int() || self.is_float(), "a number cannot have the type {self}");
+        let words = if words.is_empty() { &[0] } else { words };
+        // SAFETY: the type was checked.
+        unsafe {
+            Constant::from_raw(pw_constant_from_words(self.raw(), words.as_ptr(), words.len()))
+        }
     }
 
     /// Zero, null, or an aggregate of those. Panics if the type has no such value.
@@ -164,18 +184,12 @@ impl<'ir> Types<'ir> {
     pub(crate) fn wide_int(self, int: PwInt) -> Constant<'ir> {
         let mut words: SmallVec<[u64; 3]> = int.words.into();
         words.resize(int.bits.div_ceil(64) as usize, (int.words[2] as i64 >> 63) as u64);
-        let (ty, count) = (self.int(int.bits).raw(), words.len() as u32);
-        // SAFETY: there are as many words as the type needs, and LLVM drops the bits beyond it.
-        unsafe { Constant::from_raw(LLVMConstIntOfArbitraryPrecision(ty, count, words.as_ptr())) }
+        self.int(int.bits).const_from_words(&words)
     }
 
     /// `width` is 32 or 64.
     pub(crate) fn float_from_bits(self, width: u32, bits: u64) -> Constant<'ir> {
-        let ty = if width == 32 { self.f32() } else { self.f64() };
-        // SAFETY: both types have one width. The cast keeps the payload of a NaN.
-        unsafe {
-            Constant::from_raw(LLVMConstBitCast(self.int(width).const_int(bits).raw(), ty.raw()))
-        }
+        if width == 32 { self.f32() } else { self.f64() }.const_from_words(&[bits])
     }
 
     /// `true` or `false`.

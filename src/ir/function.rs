@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::{
     Alias, Argument, AttributePlace, Block, Constant, Function, FunctionId, Global, GlobalId, Inst,
-    Linkage, Location, Metadata, Module, Symbol, Type, Value, walk::Insts,
+    Linkage, Location, Metadata, Module, Symbol, SymbolId, Type, Value, ValueKind, walk::Insts,
 };
 use crate::ffi::{self, *};
 
@@ -24,6 +24,18 @@ impl<'ir> Symbol<'ir> {
     pub fn module(self) -> Module<'ir> {
         // SAFETY: a symbol is always linked.
         unsafe { Module::from_raw(LLVMGetGlobalParent(self.raw())) }
+    }
+
+    /// A name for it that outlives this context.
+    pub fn id(self) -> SymbolId {
+        SymbolId::new(self)
+    }
+
+    /// The resolver of an indirect function.
+    pub fn resolver(self) -> Option<Constant<'ir>> {
+        // SAFETY: it is an indirect function, which always has one.
+        matches!(self.kind(), ValueKind::IFunc(_))
+            .then(|| unsafe { Constant::from_raw(LLVMGetGlobalIFuncResolver(self.raw())) })
     }
 
     /// The type of what it names. Its own type is `ptr`.
@@ -84,29 +96,45 @@ impl<'ir> Symbol<'ir> {
 impl<'ir> Function<'ir> {
     /// A name for it that outlives this context.
     pub fn id(self) -> FunctionId {
-        FunctionId::new(self)
+        FunctionId(SymbolId::new(*self))
     }
 
     /// Its blocks as they are now, the entry first.
     pub fn blocks(self) -> Vec<Block<'ir>> {
-        // SAFETY: a linked block's neighbour is linked, or null.
-        let next = |block: &Block<'ir>| unsafe {
-            Block::from_nullable_block(LLVMGetNextBasicBlock(block.live_block()))
-        };
-        std::iter::successors(self.entry(), next).collect()
+        self.each_block().collect()
     }
 
-    /// The block that runs first; a declaration has none.
-    pub fn entry(self) -> Option<Block<'ir>> {
-        // SAFETY: it is a function.
-        unsafe { Block::from_nullable_block(LLVMGetFirstBasicBlock(self.raw())) }
+    /// As `blocks`, without the copy. No edit may come while it is iterated.
+    #[inline]
+    pub(crate) fn each_block(self) -> impl Iterator<Item = Block<'ir>> {
+        std::iter::successors(self.entry(), |block| block.next())
     }
 
     /// Its instructions as they are now, in the order in which they print. The pass may edit while
     /// it iterates: new instructions are not visited, and erased ones are skipped.
     #[inline]
     pub fn insts(self) -> impl DoubleEndedIterator<Item = Inst<'ir>> + use<'ir> {
-        Insts::of(self.raw(), true)
+        Insts::from(self.each_block().find_map(Block::first), true)
+    }
+
+    /// The routine that handles its exceptions.
+    pub fn personality(self) -> Option<Constant<'ir>> {
+        self.extra(PW_EXTRA_PERSONALITY)
+    }
+
+    /// The bytes that it starts with, before its code.
+    pub fn prologue_data(self) -> Option<Constant<'ir>> {
+        self.extra(PW_EXTRA_PROLOGUE)
+    }
+
+    /// The bytes just before its address.
+    pub fn prefix_data(self) -> Option<Constant<'ir>> {
+        self.extra(PW_EXTRA_PREFIX)
+    }
+
+    fn extra(self, which: PwExtra) -> Option<Constant<'ir>> {
+        // SAFETY: it is a function, and constants are destroyed only where no handle exists.
+        unsafe { Constant::from_nullable(pw_function_extra(self.raw(), which)) }
     }
 
     /// The arguments.
@@ -124,10 +152,11 @@ impl<'ir> Function<'ir> {
     }
 
     /// The intrinsic's name without the type suffix, if it is one: `llvm.memcpy`.
+    #[inline]
     pub fn intrinsic(self) -> Option<&'static str> {
-        // SAFETY: it is a function, and the names of intrinsics are static.
-        let name = unsafe { pw_intrinsic_name(self.raw()).bytes() };
-        str::from_utf8(name).ok().filter(|name| !name.is_empty())
+        // SAFETY: it is an intrinsic, whose name is static.
+        let name = self.is_intrinsic().then(|| unsafe { pw_intrinsic_name(self.raw()).bytes() })?;
+        str::from_utf8(name).ok()
     }
 
     /// The value of a string attribute, or one of LLVM's as it prints: `memory(read)`.
@@ -150,7 +179,7 @@ impl<'ir> Function<'ir> {
 impl<'ir> Global<'ir> {
     /// A name for it that outlives this context.
     pub fn id(self) -> GlobalId {
-        GlobalId::new(self)
+        GlobalId(SymbolId::new(*self))
     }
 
     /// What it holds at the start; a declaration has nothing.
@@ -163,6 +192,12 @@ impl<'ir> Global<'ir> {
     pub fn is_constant(self) -> bool {
         // SAFETY: it is a global variable.
         unsafe { LLVMIsGlobalConstant(self.raw()) != 0 }
+    }
+
+    /// Whether something outside the program may write it before the program starts.
+    pub fn is_externally_initialized(self) -> bool {
+        // SAFETY: it is a global variable.
+        unsafe { LLVMIsExternallyInitialized(self.raw()) != 0 }
     }
 
     /// Whether each thread has its own.
@@ -188,9 +223,7 @@ impl<'ir> Argument<'ir> {
 
     /// Its number, from 0.
     pub fn index(self) -> u32 {
-        // SAFETY: the neighbour of an argument is an argument, or null.
-        let previous =
-            |each: &Self| unsafe { Self::from_nullable(LLVMGetPreviousParam(each.raw())) };
-        std::iter::successors(previous(&self), previous).count() as u32
+        // SAFETY: it is an argument.
+        unsafe { pw_argument_index(self.raw()) }
     }
 }

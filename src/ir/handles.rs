@@ -14,7 +14,7 @@ pub(crate) type Brand<'ir> = PhantomData<*mut &'ir ()>;
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident: $wider:ident $(, $widest:ident)*) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[repr(transparent)]
         pub struct $name<'ir>(pub(super) $wider<'ir>);
 

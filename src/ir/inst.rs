@@ -54,9 +54,7 @@ impl<'ir> Inst<'ir> {
     /// What it does.
     #[inline]
     pub fn opcode(self) -> Opcode {
-        // SAFETY: the table is filled when the shim is loaded, and never changes.
-        let first = unsafe { pw_value_ids.first_inst };
-        Opcode::from_number(self.class_id().wrapping_sub(first).into())
+        Opcode::from_number(self.opcode_number().into())
     }
 
     properties! {
@@ -66,14 +64,16 @@ impl<'ir> Inst<'ir> {
         writes_memory PW_WRITES_MEMORY
         /// Whether it may write memory, throw, or fail to return.
         has_side_effects PW_HAS_SIDE_EFFECTS
-        /// Whether it ends its block.
-        is_terminator PW_IS_TERMINATOR
+        /// Whether an exception may leave the function from it.
+        may_throw PW_MAY_THROW
         /// Whether it is a volatile access.
         is_volatile PW_IS_VOLATILE
         /// Whether it is an atomic access or a fence.
         is_atomic PW_IS_ATOMIC
-        /// Whether it starts an exception handler.
-        is_eh_pad PW_IS_EH_PAD
+        /// Whether it only informs the optimizer or the debugger, as `llvm.assume` and lifetime markers do.
+        is_assume_like PW_IS_ASSUME_LIKE
+        /// Whether it is a `swifterror` variable, which only loads, stores and calls may use.
+        is_swift_error PW_IS_SWIFT_ERROR
         /// Whether it only describes a variable to the debugger. Since LLVM 19, none does.
         is_debug_intrinsic PW_IS_DEBUG_INTRINSIC
         /// Whether it is `llvm.memcpy`, `llvm.memmove` or `llvm.memset`.
@@ -93,6 +93,29 @@ impl<'ir> Inst<'ir> {
         always_continues PW_ALWAYS_CONTINUES
     }
 
+    /// Whether it ends its block.
+    #[inline]
+    #[track_caller]
+    pub fn is_terminator(self) -> bool {
+        self.live();
+        self.opcode().is_terminator()
+    }
+
+    /// Whether it starts an exception handler.
+    #[inline]
+    #[track_caller]
+    pub fn is_eh_pad(self) -> bool {
+        use Opcode::*;
+        self.live();
+        matches!(self.opcode(), LandingPad | CatchSwitch | CatchPad | CleanupPad)
+    }
+
+    /// Whether it calls an intrinsic.
+    #[inline]
+    pub(crate) fn calls_intrinsic(self) -> bool {
+        self.as_call().and_then(|call| call.called_function()).is_some_and(Function::is_intrinsic)
+    }
+
     /// Whether the flag is set.
     #[track_caller]
     pub fn has_flag(self, flag: Flag) -> bool {
@@ -104,21 +127,26 @@ impl<'ir> Inst<'ir> {
     #[inline]
     #[track_caller]
     pub fn operand(self, index: u32) -> Option<Value<'ir>> {
-        // SAFETY: the shim checks the index, and a live instruction's operands are live.
-        unsafe { Value::from_nullable(pw_operand(self.live(), index)) }
+        self.block();
+        // SAFETY: it is an instruction, and a live one's operands are live.
+        unsafe { self.operand_at(index) }
     }
 
     /// The operands, in LLVM's order: a call's callee comes last.
     #[inline]
     #[track_caller]
     pub fn operands(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
-        let raw = self.raw();
-        // SAFETY: the instruction is allocated.
-        let count = unsafe { pw_operand_count(raw) };
-        assert!(count >= 0, "this instruction or block was erased");
-        // SAFETY: each step checks its index afresh, and an erased instruction's operands are null.
-        (0..count as u32)
-            .map_while(move |index| unsafe { Value::from_nullable(pw_operand(raw, index)) })
+        // SAFETY: it is an instruction. Each step checks its index afresh, since edits may come between.
+        (0..self.operand_count()).map_while(move |index| unsafe { self.operand_at(index) })
+    }
+
+    /// How many operands it has.
+    #[inline]
+    #[track_caller]
+    pub fn operand_count(self) -> u32 {
+        self.block();
+        // SAFETY: it is an instruction.
+        unsafe { self.0.operand_count() }
     }
 
     /// The slot of the operand with this number, which can carry a fact.
@@ -130,28 +158,14 @@ impl<'ir> Inst<'ir> {
     #[inline]
     #[track_caller]
     pub fn block(self) -> Block<'ir> {
-        // SAFETY: a live instruction has a block.
-        unsafe { Block::from_block(LLVMGetInstructionParent(self.live())) }
+        self.owner().expect("this instruction or block was erased")
     }
 
     /// The function that holds it.
+    #[inline]
     #[track_caller]
     pub fn function(self) -> Function<'ir> {
         self.block().function()
-    }
-
-    /// The next instruction of the block.
-    #[track_caller]
-    pub fn next(self) -> Option<Self> {
-        // SAFETY: the neighbours of a live instruction are live.
-        unsafe { Self::from_nullable(LLVMGetNextInstruction(self.live())) }
-    }
-
-    /// The previous instruction of the block.
-    #[track_caller]
-    pub fn previous(self) -> Option<Self> {
-        // SAFETY: the neighbours of a live instruction are live.
-        unsafe { Self::from_nullable(LLVMGetPreviousInstruction(self.live())) }
     }
 
     /// Whether both are in one block, and this one is earlier.
@@ -228,6 +242,12 @@ impl<'ir> Inst<'ir> {
     /// Where in the source it comes from.
     pub fn location(self) -> Option<Location> {
         Location::of(self.0)
+    }
+
+    /// The pointer of its `DILocation`, or null.
+    #[inline]
+    pub(crate) fn raw_location(self) -> LLVMMetadataRef {
+        self.location_node().map_or(std::ptr::null_mut(), Metadata::raw)
     }
 
     /// The attachment `!kind`.

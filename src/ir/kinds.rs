@@ -132,6 +132,8 @@ pub enum Flag {
     Volatile = PW_FLAG_VOLATILE,
     /// `tail`, which a `musttail` call always has and a `notail` call never has.
     Tail = PW_FLAG_TAIL,
+    /// `weak`, of a `cmpxchg`.
+    Weak = PW_FLAG_WEAK,
 }
 
 /// Which part of a function or call an attribute describes.

@@ -14,7 +14,8 @@ use rustc_hash::FxHashMap;
 use super::{Function, Module, Value};
 use crate::ffi::{self, *};
 
-/// A pass that prints only this many parts between two edits never pays for the whole text.
+/// A pass that prints only this many parts between two edits does not pay for the whole text, unless
+/// it has printed more of the last function.
 const DIRECT_PRINTS: u32 = 2;
 
 /// What is cached of one function.
@@ -31,6 +32,7 @@ thread_local! {
     /// The module whose changes are all reported to `forget`, or null.
     static WATCHED: Cell<LLVMModuleRef> = const { Cell::new(null_mut()) };
     static IS_FILLED: Cell<bool> = const { Cell::new(false) };
+    static PRINTS_MANY: Cell<bool> = const { Cell::new(false) };
     static LISTINGS: RefCell<FxHashMap<LLVMValueRef, Listing>> = RefCell::default();
 }
 
@@ -94,8 +96,9 @@ pub(super) fn operand(value: Value<'_>) -> Option<String> {
 /// The text of an instruction or block. On `None`, LLVM must print it.
 pub(super) fn text(value: Value<'_>) -> Option<String> {
     with_listing(value, |function, listing| {
-        listing.prints += u32::from(listing.text.is_empty());
-        if listing.prints > DIRECT_PRINTS && listing.text.is_empty() {
+        listing.prints = listing.prints.saturating_add(1);
+        let is_many = listing.prints > DIRECT_PRINTS;
+        if (PRINTS_MANY.replace(is_many) || is_many) && listing.text.is_empty() {
             listing.print(function);
         }
         let span = listing.spans.get(&value.raw())?.clone();

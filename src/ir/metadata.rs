@@ -2,7 +2,7 @@
 
 use std::{fmt, marker::PhantomData, ptr::NonNull};
 
-use super::{Constant, Metadata, Types, Value};
+use super::{Constant, Inst, Metadata, Types, Value};
 use crate::ffi::{self, *};
 
 impl<'ir> Metadata<'ir> {
@@ -40,11 +40,16 @@ impl<'ir> Metadata<'ir> {
 
     /// Whether an instruction, function or global variable has any attachment but a location.
     pub(crate) fn has_any(holder: Value<'ir>) -> bool {
-        !Self::all_attached(holder).is_empty()
+        holder
+            .as_inst()
+            .map_or_else(|| !Self::all_attached(holder).is_empty(), Inst::has_attachments)
     }
 
     /// Every attachment of an instruction, function or global variable, with its kind.
     pub(crate) fn all_attached(holder: Value<'ir>) -> Vec<(u32, Self)> {
+        if holder.as_inst().is_some_and(|inst| !inst.has_attachments()) {
+            return Vec::new();
+        }
         // SAFETY: the shim checks the kind of holder, and pushes a number and a node in turn.
         unsafe {
             let flat: Vec<LLVMMetadataRef> = ffi::list(|out| pw_attachments(holder.raw(), out));

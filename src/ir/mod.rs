@@ -18,6 +18,7 @@ mod debug;
 mod expression;
 mod function;
 mod handles;
+mod in_place;
 mod inst;
 mod kinds;
 pub(crate) mod listing;
@@ -26,6 +27,7 @@ mod module;
 mod opcode;
 pub(crate) mod operation;
 mod order;
+pub(crate) mod rank;
 mod structs;
 mod symbol;
 mod types;
@@ -38,9 +40,10 @@ pub use annotation::Annotation;
 pub use atomicity::Atomicity;
 pub use attribute::AttributeValue;
 pub use block::Loop;
-pub use call::CallingConvention;
+pub use call::{CallingConvention, TailKind};
 pub use debug::{
-    DebugMember, DebugScope, DebugScopeKind, DebugType, DebugTypeKind, DebugVariable, Frame,
+    DebugEncoding, DebugMember, DebugScope, DebugScopeKind, DebugType, DebugTypeKind, DebugUnit,
+    DebugVariable, Frame,
 };
 pub(crate) use handles::Brand;
 pub use handles::{
@@ -52,8 +55,8 @@ pub use kinds::{
     AtomicOperation, AttributePlace, Flag, FloatPredicate, IntPredicate, Linkage, Ordering,
 };
 pub use opcode::Opcode;
-pub use symbol::{ComdatKind, ThreadLocalMode, UnnamedAddress, Visibility, demangle};
+pub use symbol::{ComdatKind, DllStorage, ThreadLocalMode, UnnamedAddress, Visibility, demangle};
 pub use types::TypeKind;
 pub use value::{Operand, ValueKind};
 pub use views::{Alloca, Branch, Call, Compare, Gep, Load, Phi, Store, Switch};
-pub use weak::{FunctionId, GlobalId, WeakValue};
+pub use weak::{FunctionId, GlobalId, SymbolId, WeakValue};

@@ -54,11 +54,15 @@ impl<'ir> Module<'ir> {
 
     /// All functions, declarations included.
     pub fn functions(self) -> Vec<Function<'ir>> {
+        self.each_function().collect()
+    }
+
+    /// As `functions`, without the copy. No edit may come while it is iterated.
+    pub(crate) fn each_function(self) -> impl Iterator<Item = Function<'ir>> {
         // SAFETY: the list holds the module's functions.
         unsafe {
             linked(LLVMGetFirstFunction(self.0), LLVMGetNextFunction)
                 .map(|raw| Function::from_raw(raw))
-                .collect()
         }
     }
 
@@ -85,6 +89,24 @@ impl<'ir> Module<'ir> {
                 .map(|raw| Alias::from_raw(raw))
                 .collect()
         }
+    }
+
+    /// All indirect functions.
+    pub fn ifuncs(self) -> Vec<Symbol<'ir>> {
+        // SAFETY: the list holds the module's indirect functions.
+        unsafe {
+            linked(LLVMGetFirstGlobalIFunc(self.0), LLVMGetNextGlobalIFunc)
+                .map(|raw| Symbol::from_raw(raw))
+                .collect()
+        }
+    }
+
+    /// All variables, aliases, indirect functions and functions, in the order in which they print.
+    pub fn symbols(self) -> Vec<Symbol<'ir>> {
+        let mut all: Vec<Symbol<'ir>> = self.globals().into_iter().map(Symbol::from).collect();
+        all.extend(self.aliases().into_iter().map(Symbol::from).chain(self.ifuncs()));
+        all.extend(self.functions().into_iter().map(Symbol::from));
+        all
     }
 
     /// The symbol with this name.
@@ -124,6 +146,29 @@ impl<'ir> Module<'ir> {
     pub fn triple(self) -> String {
         // SAFETY: LLVM returns a terminated string, which is copied at once.
         unsafe { std::ffi::CStr::from_ptr(LLVMGetTarget(self.0)) }.to_string_lossy().into_owned()
+    }
+
+    /// The data layout, as the IR spells it.
+    pub fn data_layout(self) -> String {
+        // SAFETY: LLVM returns a terminated string, which is copied at once.
+        unsafe { std::ffi::CStr::from_ptr(LLVMGetDataLayoutStr(self.0)) }
+            .to_string_lossy()
+            .into_owned()
+    }
+
+    /// Its module-level inline assembly.
+    pub fn assembly(self) -> Vec<u8> {
+        let mut size: usize = 0;
+        // SAFETY: the bytes are copied at once.
+        unsafe { PwStr { data: LLVMGetModuleInlineAsm(self.0, &mut size), size }.bytes() }.to_vec()
+    }
+
+    /// The value of a module flag, such as `PIC Level`.
+    pub fn flag(self, key: &str) -> Option<Metadata<'ir>> {
+        // SAFETY: the key outlives the call, and the result is null or metadata of this context.
+        unsafe {
+            Metadata::from_nullable(LLVMGetModuleFlag(self.0, key.as_ptr().cast(), key.len()))
+        }
     }
 
     /// The bytes from one `ty` to the next in an array, if that is a fixed number.

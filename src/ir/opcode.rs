@@ -72,16 +72,28 @@ impl Opcode {
     }
 
     /// Whether it is arithmetic or logic on two operands.
+    #[inline]
     pub fn is_binary(self) -> bool {
         (Self::Add..=Self::Xor).contains(&self)
     }
 
     /// Whether it converts one operand to another type.
+    #[inline]
     pub fn is_cast(self) -> bool {
         (Self::Trunc..=Self::AddrSpaceCast).contains(&self)
     }
 
+    /// Whether it neither touches memory nor has any other effect, whatever its operands are.
+    #[inline]
+    pub(crate) fn only_computes(self) -> bool {
+        use Opcode::*;
+        self.is_binary()
+            || self.is_cast()
+            || matches!(self, FNeg | GetElementPtr | ICmp | FCmp | Phi | Select | Freeze)
+    }
+
     /// Whether it ends a block.
+    #[inline]
     pub fn is_terminator(self) -> bool {
         (Self::Ret..=Self::CallBr).contains(&self)
     }

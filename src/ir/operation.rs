@@ -1,6 +1,6 @@
 //! The whole state of instructions and constants, for fingerprints.
 
-use super::{Block, Constant, Function, Global, Metadata, Type, Value, ValueKind};
+use super::{Block, Constant, Metadata, Type, Value, ValueKind};
 use crate::ffi::{self, *};
 
 /// What an instruction or constant expression holds besides its operands and metadata.
@@ -107,22 +107,5 @@ impl<'ir> Constant<'ir> {
     pub fn addressed_block(self) -> Option<Block<'ir>> {
         // SAFETY: the shim checks the kind.
         unsafe { Block::from_nullable(pw_addressed_block(self.raw())) }
-    }
-}
-
-impl<'ir> Function<'ir> {
-    pub(crate) fn personality(self) -> Option<Value<'ir>> {
-        // SAFETY: it is a function, and is asked for a personality only if it has one.
-        unsafe {
-            (LLVMHasPersonalityFn(self.raw()) != 0)
-                .then(|| Value::from_raw(LLVMGetPersonalityFn(self.raw())))
-        }
-    }
-}
-
-impl Global<'_> {
-    pub(crate) fn is_externally_initialized(self) -> bool {
-        // SAFETY: it is a global variable.
-        unsafe { LLVMIsExternallyInitialized(self.raw()) != 0 }
     }
 }

@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use inkwell::llvm_sys::{
-    LLVMThreadLocalMode, LLVMUnnamedAddr, LLVMVisibility,
+    LLVMDLLStorageClass, LLVMThreadLocalMode, LLVMUnnamedAddr, LLVMVisibility,
     comdat::{LLVMComdatSelectionKind, LLVMGetComdat, LLVMGetComdatSelectionKind},
 };
 
@@ -57,6 +57,12 @@ mirrored! {
         InitialExec "`thread_local(initialexec)`" LLVMInitialExecTLSModel
         LocalExec "`thread_local(localexec)`" LLVMLocalExecTLSModel
     }
+    /// How a symbol crosses between DLLs.
+    DllStorage: LLVMDLLStorageClass {
+        No "It does not." LLVMDefaultStorageClass
+        Import "`dllimport`" LLVMDLLImportStorageClass
+        Export "`dllexport`" LLVMDLLExportStorageClass
+    }
     /// How the linker chooses among comdats of one name.
     ComdatKind: LLVMComdatSelectionKind {
         Any "`any`" LLVMAnyComdatSelectionKind
@@ -96,6 +102,17 @@ impl Symbol<'_> {
         holders
     }
 
+    /// Whether it is `other`, or an alias or indirect function that comes to mention `other`.
+    pub(crate) fn leads_to(self, other: Self) -> bool {
+        let (mut work, mut seen) = (vec![other], FxHashSet::default());
+        while let Some(symbol) = work.pop() {
+            if seen.insert(symbol) {
+                work.extend(symbol.holders().into_iter().filter(|holder| !holder.is_object()));
+            }
+        }
+        seen.contains(&self)
+    }
+
     /// Whether it is a function or a variable, which alone have a section, comdat and alignment.
     pub(crate) fn is_object(self) -> bool {
         self.as_function().is_some() || self.as_global().is_some()
@@ -117,6 +134,18 @@ impl Symbol<'_> {
     pub fn is_dso_local(self) -> bool {
         // SAFETY: it is a symbol.
         unsafe { pw_symbol_is_dso_local(self.raw()) }
+    }
+
+    /// Whether the linker or the loader may put another definition in place of this one.
+    pub fn is_interposable(self) -> bool {
+        // SAFETY: it is a symbol.
+        unsafe { pw_symbol_is_interposable(self.raw()) }
+    }
+
+    /// How it crosses between DLLs.
+    pub fn dll_storage(self) -> DllStorage {
+        // SAFETY: it is a symbol.
+        DllStorage::from_llvm(unsafe { LLVMGetDLLStorageClass(self.raw()) })
     }
 
     /// The section that a function or variable asks for.

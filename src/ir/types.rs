@@ -328,9 +328,12 @@ impl<'ir> Types<'ir> {
         i32 "i32" LLVMInt32TypeInContext
         i64 "i64" LLVMInt64TypeInContext
         f16 "half" LLVMHalfTypeInContext
+        bf16 "bfloat" LLVMBFloatTypeInContext
         f32 "float" LLVMFloatTypeInContext
         f64 "double" LLVMDoubleTypeInContext
         f128 "fp128" LLVMFP128TypeInContext
+        x86_fp80 "x86_fp80" LLVMX86FP80TypeInContext
+        ppc_fp128 "ppc_fp128" LLVMPPCFP128TypeInContext
     }
 
     /// An integer of any width. Panics outside LLVM's range of 1 to 2²³ bits.

@@ -72,24 +72,14 @@ impl<'ir> Value<'ir> {
         self.raw()
     }
 
-    /// LLVM's number for the value's class.
-    #[inline]
-    pub(super) fn class_id(self) -> u8 {
-        // SAFETY: the value is allocated, and the C++ compiler gave the offset of this byte in it.
-        unsafe { self.0.cast::<u8>().add(pw_value_ids.offset).read() }
-    }
-
-    #[inline]
-    fn tag(self) -> PwValueKind {
-        // SAFETY: the table is filled when the shim is loaded, and never changes.
-        unsafe { pw_value_ids.kinds[usize::from(self.class_id())].into() }
-    }
-
     /// Whether this is an instruction or block that the pass has erased.
     #[inline]
     pub fn is_erased(self) -> bool {
-        // SAFETY: erased values stay allocated while `'ir` lasts.
-        unsafe { pw_value_is_erased(self.raw()) }
+        match self.tag() {
+            PW_VALUE_INST => Inst(self).owner().is_none(),
+            PW_VALUE_BLOCK => Block(self).owner().is_none(),
+            _ => false,
+        }
     }
 
     /// What kind of value this is.
@@ -104,7 +94,7 @@ impl<'ir> Value<'ir> {
             PW_VALUE_GLOBAL => ValueKind::Global(Global(symbol)),
             PW_VALUE_ALIAS => ValueKind::Alias(Alias(symbol)),
             PW_VALUE_IFUNC => ValueKind::IFunc(symbol),
-            PW_VALUE_CONSTANT => ValueKind::Constant(Constant(self)),
+            PW_VALUE_DATA | PW_VALUE_CONSTANT => ValueKind::Constant(Constant(self)),
             PW_VALUE_INLINE_ASM => ValueKind::InlineAsm,
             PW_VALUE_METADATA => {
                 // SAFETY: it wraps metadata, which no edit frees while `'ir` lasts.
@@ -152,11 +142,9 @@ impl<'ir> Value<'ir> {
         (self.tag() == PW_VALUE_GLOBAL).then_some(Global(Symbol(Constant(self))))
     }
 
-    /// The value's type.
-    #[inline]
-    pub fn ty(self) -> Type<'ir> {
-        // SAFETY: types live as long as their context.
-        unsafe { Type::from_raw(LLVMTypeOf(self.raw())) }
+    /// The alias, if this is one.
+    pub fn as_alias(self) -> Option<Alias<'ir>> {
+        (self.tag() == PW_VALUE_ALIAS).then_some(Alias(Symbol(Constant(self))))
     }
 
     /// The name, empty if it has none. Bytes that are not UTF-8 become U+FFFD.
@@ -178,23 +166,22 @@ impl<'ir> Value<'ir> {
         PwStr { data, size }
     }
 
-    /// Each use as its user and the operand's number. Plain data, such as `i32 0`, lists none.
-    pub(crate) fn all_uses(self) -> Vec<(Value<'ir>, u32)> {
-        // SAFETY: the value is allocated.
-        let flat: Vec<LLVMValueRef> = ffi::list(|out| unsafe { pw_value_uses(self.raw(), out) });
-        // SAFETY: the first of each pair is an instruction or constant of this context.
-        flat.chunks(2).map(|pair| (unsafe { Self::from_raw(pair[0]) }, pair[1] as u32)).collect()
+    /// Whether it is a constant without operands, such as `i32 0`.
+    #[inline]
+    pub(crate) fn is_plain_data(self) -> bool {
+        self.tag() == PW_VALUE_DATA
     }
 
     /// The operands of instructions that hold this value.
     pub fn uses(self) -> Vec<Operand<'ir>> {
-        let uses = self.all_uses().into_iter();
-        uses.filter_map(|(user, index)| Some(Operand { inst: user.as_inst()?, index })).collect()
+        self.each_use()
+            .filter_map(|(user, index)| Some(Operand { inst: user.as_inst()?, index }))
+            .collect()
     }
 
     /// The instructions and constants that use this value, once for each use.
     pub fn users(self) -> Vec<Value<'ir>> {
-        self.all_uses().into_iter().map(|(user, _)| user).collect()
+        self.each_use().map(|(user, _)| user).collect()
     }
 
     /// Whether it has a name, rather than a number.
@@ -210,23 +197,18 @@ impl<'ir> Value<'ir> {
         self.as_symbol().is_some() && unsafe { self.raw_name().bytes() }.starts_with(b"llvm.")
     }
 
-    /// The users of this value, once for each use. No edit may come while it is iterated.
-    pub(crate) fn each_user(self) -> impl Iterator<Item = Value<'ir>> {
-        let linked = |slot: LLVMUseRef| (!slot.is_null()).then_some(slot);
-        // SAFETY: the value is allocated, and its list of uses does not change meanwhile.
-        unsafe {
-            std::iter::successors(linked(LLVMGetFirstUse(self.raw())), move |&slot| {
-                linked(LLVMGetNextUse(slot))
-            })
-            .map(|slot| Self::from_raw(LLVMGetUser(slot)))
-        }
-    }
-
     /// The function that this instruction, block or argument belongs to.
     #[inline]
     pub fn parent_function(self) -> Option<Function<'ir>> {
-        // SAFETY: functions are erased only where no handle exists.
-        unsafe { Function::from_nullable(pw_value_function(self.raw())) }
+        match self.tag() {
+            PW_VALUE_INST => Inst(self).owner()?.owner(),
+            PW_VALUE_BLOCK => Block(self).owner(),
+            // SAFETY: it is an argument, and functions are erased only where no handle exists.
+            PW_VALUE_ARGUMENT => unsafe {
+                Function::from_nullable(pw_argument_function(self.raw()))
+            },
+            _ => None,
+        }
     }
 
     /// The allocation, global or argument that a pointer points into, as far as LLVM can see
@@ -235,6 +217,19 @@ impl<'ir> Value<'ir> {
     pub fn underlying_object(self) -> Value<'ir> {
         // SAFETY: the operands of a live value are live.
         unsafe { Self::from_raw(pw_strip_to_object(self.live())) }
+    }
+
+    /// As [`underlying_object`](Self::underlying_object), but through each arm of phis and selects too.
+    #[track_caller]
+    pub fn underlying_objects(self) -> Vec<Value<'ir>> {
+        let raw = self.live();
+        // SAFETY: the operands of a live value are live.
+        unsafe {
+            ffi::list(|out| pw_underlying_objects(raw, out))
+                .into_iter()
+                .map(|it| Self::from_raw(it))
+                .collect()
+        }
     }
 
     /// The type that a `getelementptr` steps over, whether it is an instruction or a constant.
@@ -289,7 +284,7 @@ impl fmt::Debug for Value<'_> {
 }
 
 /// One operand slot of an instruction: LLVM's `Use`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Operand<'ir> {
     /// The user.
     pub inst: Inst<'ir>,

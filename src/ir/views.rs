@@ -108,13 +108,14 @@ impl<'ir> Gep<'ir> {
 
 impl<'ir> Call<'ir> {
     /// What it calls: a function, a pointer or inline assembly.
+    #[inline]
     #[track_caller]
     pub fn callee(self) -> Value<'ir> {
-        // SAFETY: it is a live call.
-        unsafe { Value::from_raw(LLVMGetCalledValue(self.live())) }
+        self.fixed(self.operand_count() - 1)
     }
 
     /// The function that it calls directly.
+    #[inline]
     #[track_caller]
     pub fn called_function(self) -> Option<Function<'ir>> {
         self.callee().as_function()

@@ -5,12 +5,14 @@
 
 use std::{
     cell::{Cell, RefCell},
+    iter::successors,
     marker::PhantomData,
+    ptr::null_mut,
     rc::Rc,
     vec::IntoIter,
 };
 
-use super::{Inst, handles::Brand};
+use super::{Block, Inst, handles::Brand};
 use crate::ffi::*;
 
 /// Most functions have fewer instructions.
@@ -41,10 +43,16 @@ pub(crate) fn list_the_rest() {
 impl Cursor {
     #[inline]
     fn follow(&self) -> Option<LLVMValueRef> {
-        let current = Some(self.next.get()).filter(|current| !current.is_null())?;
         // SAFETY: no edit has come since the cursor was made, or `next` would be null.
-        self.next.set(unsafe { pw_next_inst(current, self.across_blocks) });
-        Some(current)
+        let (current, mut next) = unsafe {
+            let current = Inst::from_nullable(self.next.get())?;
+            (current, current.step())
+        };
+        if next.is_none() && self.across_blocks {
+            next = successors(current.block().next(), |block| block.next()).find_map(Block::first);
+        }
+        self.next.set(next.map_or(null_mut(), |next| next.raw()));
+        Some(current.raw())
     }
 
     fn list_the_rest(&self) {
@@ -59,10 +67,9 @@ impl Cursor {
 pub(super) struct Insts<'ir>(Rc<Cursor>, Brand<'ir>);
 
 impl<'ir> Insts<'ir> {
-    /// `parent` must be a live function of `'ir` if `across_blocks` is set, and otherwise a live block.
-    pub fn of(parent: LLVMValueRef, across_blocks: bool) -> Self {
-        // SAFETY: as above.
-        let next = Cell::new(unsafe { pw_first_inst(parent) });
+    #[inline]
+    pub fn from(first: Option<Inst<'ir>>, across_blocks: bool) -> Self {
+        let next = Cell::new(first.map_or(null_mut(), |first| first.raw()));
         let cursor = Rc::new(Cursor { next, across_blocks, listed: RefCell::default() });
         FOLLOWING.with_borrow_mut(|cursors| cursors.push(cursor.clone()));
         Self(cursor, PhantomData)

@@ -2,7 +2,7 @@
 
 use std::{fmt, rc::Rc};
 
-use super::{Function, Global, Module, Value};
+use super::{Function, Global, Module, Symbol, Value};
 use crate::ffi::*;
 
 struct Tracker(*mut PwWeak);
@@ -71,19 +71,48 @@ impl fmt::Debug for WeakValue {
     }
 }
 
-macro_rules! symbol_id {
-    ($(#[$doc:meta])* $name:ident $handle:ident $narrow:ident) => {
-        $(#[$doc])*
-        ///
-        /// It stays with its symbol through renaming and replacement, and empties when that is deleted.
-        #[derive(Clone)]
-        pub struct $name(WeakValue);
+/// Names a symbol where no [`Symbol`] handle can exist, as between a module pass's scopes.
+///
+/// It stays with its symbol through renaming and replacement, and empties when that is deleted.
+#[derive(Clone)]
+pub struct SymbolId(WeakValue);
+
+impl SymbolId {
+    pub(super) fn new(symbol: Symbol<'_>) -> Self {
+        Self(WeakValue::fixed(symbol.into()))
+    }
+
+    /// The symbol, unless it was deleted or is in another module.
+    pub fn get<'ir>(&self, module: Module<'ir>) -> Option<Symbol<'ir>> {
+        self.0.get(module)?.as_symbol()
+    }
+
+    /// Its name, empty once it is deleted.
+    pub fn name(&self) -> String {
+        // SAFETY: the value is allocated now, and the handle does not outlive this call.
+        unsafe { Value::from_nullable(self.0.0.raw()) }.map(Value::name).unwrap_or_default()
+    }
+}
+
+impl PartialEq for SymbolId {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.0.raw() == other.0.0.raw()
+    }
+}
+
+impl fmt::Debug for SymbolId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+macro_rules! narrow_ids {
+    ($($name:ident $handle:ident $narrow:ident,)*) => {$(
+        #[doc = concat!("The [`SymbolId`] of a [`", stringify!($handle), "`].")]
+        #[derive(Clone, PartialEq)]
+        pub struct $name(pub(super) SymbolId);
 
         impl $name {
-            pub(super) fn new(symbol: $handle<'_>) -> Self {
-                Self(WeakValue::fixed(symbol.into()))
-            }
-
             /// The symbol, unless it was deleted or is in another module.
             pub fn get<'ir>(&self, module: Module<'ir>) -> Option<$handle<'ir>> {
                 self.0.get(module)?.$narrow()
@@ -91,14 +120,14 @@ macro_rules! symbol_id {
 
             /// Its name, empty once it is deleted.
             pub fn name(&self) -> String {
-                // SAFETY: the value is allocated now, and the handle does not outlive this call.
-                unsafe { Value::from_nullable(self.0.0.raw()) }.map(Value::name).unwrap_or_default()
+                self.0.name()
             }
         }
 
-        impl PartialEq for $name {
-            fn eq(&self, other: &Self) -> bool {
-                self.0.0.raw() == other.0.0.raw()
+        impl std::ops::Deref for $name {
+            type Target = SymbolId;
+            fn deref(&self) -> &SymbolId {
+                &self.0
             }
         }
 
@@ -107,14 +136,10 @@ macro_rules! symbol_id {
                 self.0.fmt(f)
             }
         }
-    };
+    )*};
 }
 
-symbol_id! {
-    /// Names a function where no [`Function`] handle can exist, as between a module pass's scopes.
-    FunctionId Function as_function
-}
-symbol_id! {
-    /// Names a global variable where no [`Global`] handle can exist.
-    GlobalId Global as_global
+narrow_ids! {
+    FunctionId Function as_function,
+    GlobalId Global as_global,
 }

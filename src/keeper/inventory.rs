@@ -7,7 +7,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     claims::{self, Held},
-    diff::Focus,
     labels::{Attachments, Labels, Node},
     loops::RestingLoops,
     observe::Watch,
@@ -62,10 +61,10 @@ pub(super) struct Inventory {
 }
 
 /// The facts that the IR has. Each claim on a loop is judged by its fingerprint.
-fn survey(function: Function<'static>, watch: &mut Watch, books: &mut Books<'_>) -> Record {
+fn survey(function: Function<'static>, books: &mut Books<'_>) -> Record {
     let (labels, mut has_loop_facts) = (books.labels, false);
     let mut record = Record { own: labels.on(function.into()), ..Record::default() };
-    for inst in with_metadata(function, watch) {
+    for inst in with_metadata(function) {
         let facts = labels.on(*inst);
         record.has_labels |= !facts.is_empty();
         if labels.are_counted(inst, &facts) {
@@ -82,16 +81,11 @@ pub(super) fn closes_loop_with_facts(inst: Inst<'static>, labels: &Labels) -> bo
     labels.has_loop_facts && inst.opcode().is_terminator() && loop_facts(inst).next().is_some()
 }
 
-fn with_metadata(
-    function: Function<'static>,
-    watch: &mut Watch,
-) -> impl Iterator<Item = Inst<'static>> {
-    // SAFETY: the borrow rules out another scan.
-    let seen = unsafe { watch.scan(function, Focus::Carriers) };
-    // SAFETY: the scan has just found it, and a block has no metadata.
-    seen.iter()
-        .filter(|it| it.is(PW_DIGEST_HAS_METADATA))
-        .map(|it| unsafe { Inst::from_raw(it.value) })
+fn with_metadata(function: Function<'static>) -> impl Iterator<Item = Inst<'static>> {
+    let insts = function.each_block().flat_map(Block::each_inst);
+    insts.filter(|inst| {
+        inst.has_attachments() && !(inst.calls_intrinsic() && inst.is_debug_intrinsic())
+    })
 }
 
 fn close_all(
@@ -140,11 +134,11 @@ impl Inventory {
         &mut self,
         function: Function<'static>,
     ) -> impl Iterator<Item = Inst<'static>> {
-        with_metadata(function, &mut self.watch)
+        with_metadata(function)
     }
 
     pub fn survey(&mut self, function: Function<'static>, books: &mut Books<'_>) -> Record {
-        survey(function, &mut self.watch, &mut books.of(&self.suspect))
+        survey(function, &mut books.of(&self.suspect))
     }
 
     pub fn has(&mut self, function: Function<'static>) -> bool {
@@ -165,7 +159,7 @@ impl Inventory {
             || slot.record.loops.as_ref().is_some_and(|it| !it.fits(function))
         {
             let books = &mut books.of(&self.suspect);
-            let now = survey(function, &mut self.watch, books);
+            let now = survey(function, books);
             slot.close_missing(function, &now, None, books);
             claims::tell_stale(function, &now.claims(function, books.labels), books);
             self.has_labels |= now.has_labels;
@@ -211,7 +205,7 @@ impl Inventory {
     ) {
         self.listen();
         if let Some(slot) = self.slots.remove(&entry) {
-            slot.close_missing(function, &survey(function, &mut self.watch, books), ending, books);
+            slot.close_missing(function, &survey(function, books), ending, books);
         }
     }
 

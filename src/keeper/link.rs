@@ -12,10 +12,10 @@ use std::{
 use anyhow::{Result, ensure};
 
 use super::{Keeper, Loss, Request, Tally};
-use crate::{fact::erased::FactType, ffi::*, ir::*};
+use crate::{fact::erased::FactType, ffi::*, ir::*, stage::Stages};
 
 /// Raise it with any change to [`Table`] or to what that names.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 /// Takes a fact's name, the place if it is known, and the message.
 type ReportLoss = unsafe extern "C" fn(state: *mut c_void, fact: PwStr, place: PwStr, what: PwStr);
@@ -26,6 +26,7 @@ type Report = unsafe extern "C" fn(state: *mut c_void, name: PwStr, tally: Tally
 struct Table {
     version: u32,
     owner: *const Link,
+    stages: Stages,
     /// False if this plugin has joined before.
     join: unsafe extern "C" fn(*const Link, identity: usize) -> bool,
     /// The name is static, and is the very string that the pass gives LLVM.
@@ -74,6 +75,7 @@ impl Link {
         let own = Table {
             version: VERSION,
             owner: std::ptr::null(),
+            stages: Stages::default(),
             join: entry!(|link, identity: usize| -> bool {
                 let mut members = link.members.borrow_mut();
                 members.push(identity);
@@ -160,6 +162,10 @@ impl Link {
         // SAFETY: the builder and its instrumentation hold the owner, and passes run while they
         // live, on one thread.
         unsafe { &*self.elected.get() }
+    }
+
+    pub fn stages(&self) -> &Stages {
+        &self.table().stages
     }
 
     pub fn declare_pass(&self, name: &'static str) {

@@ -2,8 +2,6 @@
 
 use std::fmt::Display;
 
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-
 use crate::{
     View,
     ffi::*,
@@ -60,7 +58,7 @@ impl<'ir> View<'ir> {
         let (pass, function) = (PwStr::new(self.scope.run.name), at.function());
         // SAFETY: the instruction is live, and the strings outlive the call.
         unsafe {
-            let location = LLVMInstructionGetDebugLoc(at.raw());
+            let location = at.raw_location();
             pw_remark(kind, pass, PwStr::new(name), function.raw(), location, PwStr::new(text));
         }
     }

@@ -11,6 +11,7 @@ use super::parameters::{HOW_TO_ESCAPE, splits_in_parameters};
 use crate::{
     Error, Result,
     analysis::{
+        Target,
         registered::Analyses,
         scope::{Run, Shared},
     },
@@ -53,8 +54,12 @@ impl Host {
     pub fn new(analyses: Analyses, in_process: bool) -> Self {
         let (failed, invalid_text, open, walks_call_graph, nested_pipelines, complaint) =
             Default::default();
-        let shared =
-            Rc::new(Shared { analyses, keeper: Link::new(), transients: Default::default() });
+        let shared = Rc::new(Shared {
+            analyses,
+            keeper: Link::new(),
+            transients: Default::default(),
+            pipelines: Default::default(),
+        });
         let raw = Cell::new(std::ptr::null_mut());
         Self {
             raw,
@@ -110,6 +115,29 @@ impl Host {
         if !self.failed.replace(true) {
             // SAFETY: the module is alive.
             unsafe { pw_error(LLVMGetModuleContext(module), PwStr::new(message)) };
+        }
+    }
+
+    /// Shows functions to the watcher, in a scope. If it panics, the host fails.
+    ///
+    /// # Safety
+    /// They must be live functions of one module, on which no pass is at work.
+    pub unsafe fn show(&self, pass: Option<&str>, functions: &[Function<'_>]) {
+        let Some(module) = functions.first().map(|first| first.module().raw()) else { return };
+        // SAFETY: the caller promises this.
+        let run =
+            unsafe { Run::new(&self.shared, *self.managers(), Target::Module(module), "watch") };
+        let shown = guard(|| {
+            run.scope(|_| {
+                if let Some(look) = &mut *self.watcher.borrow_mut() {
+                    functions.iter().for_each(|&function| look(pass, function));
+                }
+                Ok(())
+            })
+        });
+        if let Err(error) = shown {
+            self.watcher.take();
+            self.fail(module, &format!("the watcher failed: {}", describe(error)), true);
         }
     }
 

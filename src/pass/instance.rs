@@ -12,6 +12,7 @@ use super::{
     FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccCx, SccPass,
     host::{Host, Unfinalized},
     loops::NextStep,
+    once,
 };
 use crate::{
     FunctionCx, Setup, View,
@@ -23,6 +24,7 @@ use crate::{
     ffi::*,
     ir::{Function, Module},
     keeper::Request,
+    stage::Stage,
 };
 
 pub(crate) enum Body {
@@ -61,11 +63,26 @@ pub(crate) struct Instance {
     text: String,
     body: RefCell<Guarded<Body>>,
     initialized: Cell<bool>,
+    stage: Stage,
+    /// Whether it skips a module whose code it has changed at this point before.
+    runs_once: bool,
 }
 
 impl Instance {
     /// Adds a pass to a manager, whose unit must be at least as large as the pass's.
     pub fn add(host: &Rc<Host>, into: PwPassManager, name: &str, text: &str, body: Body) {
+        Self::add_at(host, into, name, text, body, (Stage::default(), true));
+    }
+
+    /// The same for a pass at a point, and whether it is to be repeated under LTO.
+    pub fn add_at(
+        host: &Rc<Host>,
+        into: PwPassManager,
+        name: &str,
+        text: &str,
+        body: Body,
+        (stage, is_repeated): (Stage, bool),
+    ) {
         let (unit, optional) =
             (body.unit(), hook!(&body, pass => pass.is_optional(), pass => pass.is_optional()));
         assert!(unit >= into.unit);
@@ -76,6 +93,11 @@ impl Instance {
             text,
             body: Guarded::new(body).into(),
             initialized: false.into(),
+            stage,
+            runs_once: stage.exists()
+                && stage.point != PW_POINT_PEEPHOLE
+                && !is_repeated
+                && !optional,
         });
         let pass = PwPass {
             unit,
@@ -112,6 +134,30 @@ impl Instance {
                 }
             }
         }
+    }
+
+    /// Runs the pass or one of its hooks, unless that would instrument the module twice.
+    fn at_stage(&self, run: &Run<'_>, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        if !self.stage.exists() {
+            return work();
+        }
+        // SAFETY: the module outlives the run, and no handle to a part of it is made.
+        let (module, stages) =
+            (unsafe { Module::from_raw(run.module) }, run.shared.keeper.stages());
+        stages.latest.set(self.stage);
+        if self.runs_once
+            && self.stage.is_repeat
+            && once::has_changed(module, &self.text, self.stage)
+        {
+            return Ok(());
+        }
+        let outer = stages.running.replace(self.stage);
+        let outcome = guard(work);
+        stages.running.set(outer);
+        if self.runs_once && !self.stage.is_repeat && run.changes.borrow().total >= Level::Code {
+            once::note_change(module, &self.text, self.stage);
+        }
+        outcome
     }
 
     fn initialize(self: &Rc<Self>, run: &Run<'_>) -> Result<()> {
@@ -236,7 +282,9 @@ impl Unfinalized for Instance {
     fn finalize(&self, run: &Run<'_>) -> Result<()> {
         self.initialized.set(false);
         let m = &mut ModuleCx::new(&self.host, run);
-        guard(|| hook!(&mut **self.body.borrow_mut(), pass => pass.finalize(m), _ => Ok(())))
+        let finalize =
+            || hook!(&mut **self.body.borrow_mut(), pass => pass.finalize(m), _ => Ok(()));
+        guard(|| self.at_stage(run, finalize))
             .with_context(|| format!("`finalize` of `{}`", self.name))
     }
 }
@@ -316,7 +364,9 @@ unsafe extern "C" fn run_pass(state: *mut c_void, raw: *const PwPassRun) {
         .flatten();
 
     let mut preserved: Option<PreservedAnalyses> = None;
-    if let Err(error) = guard(|| instance.run(&run, raw, &mut preserved)) {
+    if let Err(error) =
+        guard(|| instance.at_stage(&run, || instance.run(&run, raw, &mut preserved)))
+    {
         let place = match function {
             Some(function) => format!("function `{}`", function.name()),
             // SAFETY: the handle ends with this expression.

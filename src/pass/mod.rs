@@ -7,11 +7,13 @@ pub(crate) mod instance;
 mod kinds;
 mod loops;
 mod module;
+mod once;
 mod output;
 pub(crate) mod parameters;
 mod pipeline;
 mod scc;
 mod statistic;
+mod symbols;
 mod whole;
 
 pub use diagnostics::Remark;

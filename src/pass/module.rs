@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::host::Host;
 use crate::{
-    Error, FunctionCx, ModuleEditor, ModuleView, Result,
+    Error, FunctionCx, LtoPhase, ModuleEditor, ModuleView, OptLevel, Result,
     analysis::{
         Analysis, Key, OnModule, PreservedAnalyses, Source, Target, changes::Level, scope::Run,
     },
@@ -43,6 +43,16 @@ impl<'m> ModuleCx<'m> {
     /// The function with this name, defined or declared.
     pub fn find_function(&self, name: impl AsRef<[u8]>) -> Option<FunctionId> {
         self.module().function(name).map(Function::id)
+    }
+
+    /// As [`View::opt_level`](crate::View::opt_level).
+    pub fn opt_level(&self) -> Option<OptLevel> {
+        self.run.opt_level()
+    }
+
+    /// As [`View::lto_phase`](crate::View::lto_phase).
+    pub fn lto_phase(&self) -> Option<LtoPhase> {
+        self.run.lto_phase()
     }
 
     /// Reads the module, its facts and its analyses.
@@ -129,78 +139,6 @@ impl<'m> ModuleCx<'m> {
         }
     }
 
-    /// Prepares a change that frees or rebuilds what mentions `symbol`.
-    pub(super) fn invalidate_users(
-        &mut self,
-        symbol: Option<LLVMValueRef>,
-    ) -> Result<LLVMValueRef> {
-        let symbol = symbol.ok_or_else(deleted)?;
-        self.run.hand_over()?;
-        // SAFETY: the symbol is this module's, and results are borrowed only inside scopes.
-        unsafe {
-            let mut users = Symbol::from_raw(symbol).using_functions();
-            users.extend(Value::from_raw(symbol).as_function());
-            for user in users {
-                self.run.invalidate(Target::Function(user.raw()), PreservedAnalyses::none(), &[]);
-            }
-        }
-        self.run.changes.borrow_mut().note(Level::Code);
-        Ok(symbol)
-    }
-
-    /// Deletes a function that nothing else uses, with its cached results.
-    pub fn erase_function(&mut self, id: &FunctionId) -> Result<()> {
-        self.erase(id.get(self.module()).map(|function| function.raw()), id.name())
-    }
-
-    /// Deletes a global variable that nothing uses.
-    pub fn erase_global(&mut self, id: &GlobalId) -> Result<()> {
-        self.erase(id.get(self.module()).map(|global| global.raw()), id.name())
-    }
-
-    fn erase(&mut self, symbol: Option<LLVMValueRef>, name: String) -> Result<()> {
-        let symbol = self.invalidate_users(symbol)?;
-        // SAFETY: no handle or borrowed result exists outside a scope, and the shim checks for uses.
-        let erased = unsafe {
-            let handle = Symbol::from_raw(symbol);
-            // Another module may use it, and so may the code that this pass has put in its place.
-            let is_unused = !self.run.has_replaced_symbol.get() && !handle.is_exported();
-            self.run.record([handle.into()]);
-            if handle.as_function().is_some() {
-                self.run.release(symbol);
-            }
-            let erased = pw_symbol_erase(symbol);
-            self.run.verify_records(is_unused);
-            erased
-        };
-        if erased {
-            Ok(())
-        } else {
-            Err(Error::Symbol(format!("cannot erase `{name}`: it is still in use")))
-        }
-    }
-
-    /// Makes every user of `old` use `new`, a function of the same type.
-    pub fn replace_function(&mut self, old: &FunctionId, new: &FunctionId) -> Result<()> {
-        let resolve = |id: &FunctionId| id.get(self.module()).ok_or_else(deleted);
-        let (old, new) = (resolve(old)?, resolve(new)?);
-        let has_block_address = old
-            .blocks()
-            .iter()
-            .flat_map(|block| block.users())
-            .any(|user| user.as_inst().is_none());
-        let alike = (old.value_type(), old.ty()) == (new.value_type(), new.ty());
-        if old == new
-            || !alike
-            || has_block_address
-            || old.intrinsic().or(new.intrinsic()).is_some()
-        {
-            return Err(Error::Symbol(format!("`{}` cannot replace `{}`", new.name(), old.name())));
-        }
-        let (old, new) = (old.raw(), new.raw());
-        self.replace_symbol(old, new)
-    }
-
     /// Writes the cached facts and verifies the edits, before LLVM works on the module.
     pub(super) fn prepare_for_llvm(&self) -> Result<()> {
         self.run.hand_over()?;
@@ -213,57 +151,6 @@ impl<'m> ModuleCx<'m> {
         changes.note(Level::Code);
         (changes.unverified, changes.new_accesses) = (true, true);
         self.run.urgent.set(true);
-    }
-
-    /// The two must be different symbols of this module that have one type.
-    pub(super) fn replace_symbol(&mut self, old: LLVMValueRef, new: LLVMValueRef) -> Result<()> {
-        self.invalidate_users(Some(old))?;
-        self.note_replaced_symbols();
-        self.run.has_replaced_symbol.set(true);
-        // SAFETY: they differ and have one type, and no handle exists outside a scope.
-        unsafe { LLVMReplaceAllUsesWith(old, new) };
-        Ok(())
-    }
-
-    /// Has a `void ()` function run before `main`. Lower priorities run first; 65535 is the usual.
-    pub fn add_constructor(&mut self, id: &FunctionId, priority: u16) -> Result<()> {
-        self.add_to_list(id, PW_LIST_CTORS, priority)
-    }
-
-    /// Has a `void ()` function run at exit. Lower priorities run last.
-    pub fn add_destructor(&mut self, id: &FunctionId, priority: u16) -> Result<()> {
-        self.add_to_list(id, PW_LIST_DTORS, priority)
-    }
-
-    fn add_to_list(&mut self, id: &FunctionId, list: PwSymbolList, priority: u16) -> Result<()> {
-        let function = id.get(self.module()).ok_or_else(deleted)?;
-        if function.value_type() != self.module().types().void().function(&[]) {
-            return Err(Error::Symbol(format!(
-                "`{}` is not a `void ()` function",
-                function.name()
-            )));
-        }
-        self.list(function.raw(), list, priority)
-    }
-
-    /// Stops the optimizer from deleting a global that nothing uses.
-    pub fn mark_used(&mut self, id: &GlobalId) -> Result<()> {
-        let global = id.get(self.module()).ok_or_else(deleted)?;
-        // LLVM frees its list of used globals as it adds to it.
-        if global.name().starts_with("llvm.") {
-            return Err(Error::Symbol(format!("`{}` is one of LLVM's own globals", global.name())));
-        }
-        self.list(global.raw(), PW_LIST_USED, 0)
-    }
-
-    fn list(&mut self, symbol: LLVMValueRef, list: PwSymbolList, priority: u16) -> Result<()> {
-        self.run.hand_over()?;
-        let mut changes = self.run.changes.borrow_mut();
-        changes.note(Level::Code);
-        changes.unverified = true;
-        // SAFETY: LLVM frees the old list, to which no handle exists outside a scope.
-        unsafe { pw_symbol_list_add(symbol, list, priority) };
-        Ok(())
     }
 }
 

@@ -1,11 +1,10 @@
-//! Changes to a whole module that may free any part of it: linking, replacing and pipelines.
+//! Changes to a whole module that may free any part of it: linking and pipelines.
 
 use std::path::Path;
 
 use super::{
     Manager, ModuleCx,
     instance::{Body, Instance},
-    module::deleted,
 };
 use crate::{
     Error, Result,
@@ -34,27 +33,6 @@ pub enum Linking {
 const DEEPEST_NESTING: u32 = 8;
 
 impl ModuleCx<'_> {
-    /// Makes every user of the variable `old` use `new`. Facts stay on the variable that has them.
-    #[track_caller]
-    pub fn replace_global(&mut self, old: &GlobalId, new: &GlobalId) -> Result<()> {
-        let resolve = |id: &GlobalId| id.get(self.module()).ok_or_else(deleted);
-        let (old, new) = (resolve(old)?, resolve(new)?);
-        require!(old != new, "cannot replace {old:?} by itself");
-        require!(!old.is_reserved() && !new.is_reserved(), "LLVM's own globals have no address");
-        require!(
-            (old.ty(), old.is_thread_local()) == (new.ty(), new.is_thread_local()),
-            "{old:?} and {new:?} differ in their address space, or in being thread-local"
-        );
-        require!(
-            (new.is_defined_for_linker() && new.linkage() != Linkage::Common)
-                || old.holders().into_iter().all(Symbol::is_object),
-            "{old:?} has an alias, and {new:?} has no definition that an alias could name"
-        );
-        let (old, new) = (old.raw(), new.raw());
-        self.invalidate_users(Some(new))?;
-        self.replace_symbol(old, new)
-    }
-
     /// Links in a module, given as LLVM's text or bitcode, with its facts.
     ///
     /// A declaration that gets a definition is a new symbol, so look its id up again. If the input
@@ -71,14 +49,13 @@ impl ModuleCx<'_> {
             source = unsafe { pw_module_parse(module.types().raw(), PwStr::new(&input), out) }
         });
         require!(!source.is_null(), "cannot link: {}", problem.trim_end());
-        // SAFETY: both modules are alive, and the source is ours until it is linked.
-        unsafe {
-            let layout = |raw| std::ffi::CStr::from_ptr(LLVMGetDataLayoutStr(raw)).to_owned();
-            let (ours, theirs) = (layout(module.raw()), layout(source));
-            if !ours.is_empty() && !theirs.is_empty() && ours != theirs {
-                LLVMDisposeModule(source);
-                require!(false, "cannot link: the data layout is {theirs:?}, not {ours:?}");
-            }
+        // SAFETY: the source is ours until it is linked.
+        let (ours, theirs) =
+            (module.data_layout(), unsafe { Module::from_raw(source) }.data_layout());
+        if !ours.is_empty() && !theirs.is_empty() && ours != theirs {
+            // SAFETY: as above.
+            unsafe { LLVMDisposeModule(source) };
+            require!(false, "cannot link: the data layout is {theirs:?}, not {ours:?}");
         }
 
         // SAFETY: the source is alive, and only its metadata, which is the context's, outlives it.

@@ -8,7 +8,7 @@ use super::{
     Plugin, Point, Registry,
     point::{self, Request, unit_name},
     progress::{LAST_POINT, Progress},
-    registry::Offer,
+    registry::{Offer, Step},
 };
 use crate::{
     Bound, ModuleCx,
@@ -23,11 +23,13 @@ use crate::{
         parameters::{HOW_TO_ESCAPE, splits_in_parameters, unescape},
     },
     source,
+    stage::Stage,
 };
 
 struct Attached {
     host: Rc<Host>,
     passes: Vec<Offer>,
+    steps: Vec<(Point, Step)>,
     analyses: Vec<Definition>,
     part: OnceCell<Part>,
     /// `PW_RUN`, in the owner.
@@ -54,6 +56,7 @@ pub(crate) unsafe fn attach(
     let attached = Rc::new(Attached {
         host: host.clone(),
         passes: registry.passes,
+        steps: registry.steps,
         analyses: registry.analyses,
         part: OnceCell::new(),
         requests: OnceCell::new(),
@@ -82,7 +85,7 @@ pub(crate) unsafe fn attach(
 }
 
 fn check(registry: &Registry) -> Result<()> {
-    for (index, Offer { name, unit, points, .. }) in registry.passes.iter().enumerate() {
+    for (index, Offer { name, unit, .. }) in registry.passes.iter().enumerate() {
         let is_plain =
             !name.is_empty() && !name.contains(|c: char| c.is_whitespace() || ",()".contains(c));
         ensure!(is_plain, "`{name}` cannot stand in pipeline text");
@@ -90,7 +93,9 @@ fn check(registry: &Registry) -> Result<()> {
             registry.passes[..index].iter().all(|other| other.name != *name),
             "two passes are named `{name}`"
         );
-        if let Some(point) = points.iter().find(|point| point.unit() > *unit) {
+        let mut own =
+            registry.steps.iter().filter(|step| matches!(step.1, Step::Pass(at) if at == index));
+        if let Some((point, _)) = own.find(|step| step.0.unit() > *unit) {
             let (kind, most) = (unit_name(*unit), unit_name(point.unit()));
             anyhow::bail!(
                 "`{name}` is a {kind} pass, but the point `{}` takes {most} passes",
@@ -116,7 +121,8 @@ impl Attached {
         let words: Vec<&str> = words.iter().map(String::as_str).collect();
         let body =
             guard(|| (offer.make)(&words)).with_context(|| format!("pass `{}`", offer.name))?;
-        Instance::add(&self.host, into, &offer.name, text, body);
+        let stage = self.host.shared.keeper.stages().building.get();
+        Instance::add_at(&self.host, into, &offer.name, text, body, (stage, offer.is_repeated));
         Ok(())
     }
 
@@ -147,13 +153,14 @@ impl Attached {
             .is_ok()
     }
 
-    fn add_request(&self, request: &Request, into: PwPassManager) -> Result<()> {
-        let Request { point, pipeline: text, .. } = request;
+    fn add_text(&self, text: &str, into: PwPassManager) -> crate::Result<()> {
         // The wrapper lets a smaller unit's pass stand first.
-        let wrapped = format!("{}({text})", unit_name(into.unit));
-        self.host
-            .add_pipeline(into, &wrapped)
-            .map_err(|error| anyhow!("PW_RUN: at `{}`: {error}", point.name()))
+        self.host.add_pipeline(into, &format!("{}({text})", unit_name(into.unit)))
+    }
+
+    fn add_request(&self, request: &Request, into: PwPassManager) -> Result<()> {
+        self.add_text(&request.pipeline, into)
+            .map_err(|error| anyhow!("PW_RUN: at `{}`: {error}", request.point.name()))
     }
 
     /// Reads `PW_RUN` once all plugins are loaded, and checks it even for points that never come.
@@ -172,7 +179,15 @@ impl Attached {
         Ok(self.requests.get().map_or(&[], Vec::as_slice))
     }
 
-    fn extend(&self, point: PwPoint, into: PwPassManager) -> Result<()> {
+    fn extend(&self, stage: Stage, into: PwPassManager) -> Result<()> {
+        let building = &self.host.shared.keeper.stages().building;
+        let outer = building.replace(stage);
+        let outcome = guard(|| self.add_steps(stage.point, into));
+        building.set(outer);
+        outcome
+    }
+
+    fn add_steps(&self, point: PwPoint, into: PwPassManager) -> Result<()> {
         if self.is(Part::Repeat) {
             return Ok(());
         }
@@ -186,9 +201,16 @@ impl Attached {
         }
         self.host.is_in_thin_link.set(self.progress.is_thin_link());
         let mut requests = self.requests()?.iter().filter(|request| request.point as u32 == point);
-        let mut offers =
-            self.passes.iter().filter(|offer| offer.points.iter().any(|&at| at as u32 == point));
-        offers.try_for_each(|offer| self.add(offer, &[], &offer.name, into))?;
+        for (at, step) in self.steps.iter().filter(|step| step.0 as u32 == point) {
+            match step {
+                Step::Pass(index) => {
+                    self.add(&self.passes[*index], &[], &self.passes[*index].name, into)?
+                }
+                Step::Pipeline(text) => {
+                    self.add_text(text, into).with_context(|| format!("at `{}`", at.name()))?
+                }
+            }
+        }
         requests.try_for_each(|request| self.add_request(request, into))?;
         if matches!(point, PW_POINT_OPTIMIZER_LAST | PW_POINT_LTO_LAST) && self.waits_for_end()? {
             self.host.add_pipeline(into, LAST_POINT)?;
@@ -197,7 +219,7 @@ impl Attached {
     }
 
     fn waits_for_end(&self) -> Result<bool> {
-        Ok(self.passes.iter().any(|offer| offer.points.contains(&Point::End))
+        Ok(self.steps.iter().any(|step| step.0 == Point::End)
             || self.requests()?.iter().any(|request| request.point == Point::End))
     }
 
@@ -207,7 +229,9 @@ impl Attached {
     /// A pass over this whole module must just have ended.
     unsafe fn run_end(&self, module: *mut c_void) -> Result<()> {
         let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
-        self.extend(Point::End as u32, manager.0)?;
+        let mut stage = self.host.shared.keeper.stages().latest.get();
+        stage.point = PW_POINT_END;
+        self.extend(stage, manager.0)?;
         // SAFETY: the caller promises that no pass is at work, and the manager invalidates results itself.
         unsafe { pw_pipeline_run(manager.0, self.host.managers(), module, preserved.raw()) };
         Ok(())
@@ -235,10 +259,10 @@ unsafe extern "C" fn parse(state: *mut c_void, element: PwStr, into: PwPassManag
     guard_or_exit(|| Ok(attached.parse(&element, into)))
 }
 
-unsafe extern "C" fn extend(state: *mut c_void, point: PwPoint, into: PwPassManager) {
+unsafe extern "C" fn extend(state: *mut c_void, at: PwPointInfo, into: PwPassManager) {
     // SAFETY: the shim passes its state back.
     let attached = unsafe { attached(state) };
-    if let Err(error) = guard(|| attached.extend(point, into)) {
+    if let Err(error) = guard(|| attached.extend(attached.host.shared.pipelines.reach(at), into)) {
         attached.host.complain(describe(error));
     }
 }
@@ -318,21 +342,25 @@ unsafe extern "C" fn after_pass(state: *mut c_void, event: *const PwPassEvent) {
     if let Some((module, message)) = problem.flatten() {
         attached.host.fail(module.raw(), &message, true);
     }
-    if event.changed
-        && let Some(look) = &mut *attached.host.watcher.borrow_mut()
-    {
-        // SAFETY: LLVM is delivering the event, and no handle outlives a call of `look`.
-        let (pass, functions) = unsafe { (event.pass.to_text(), functions_of(event)) };
-        // A pass manager has only run passes that were shown already.
-        let is_manager = pass.contains("PassManager") || pass.ends_with("Adaptor");
-        guard_or_exit(|| {
-            functions.into_iter().filter(|_| !is_manager).for_each(|each| look(Some(&pass), each));
-            Ok(())
-        });
+    if event.changed && attached.host.watcher.borrow().is_some() {
+        // SAFETY: LLVM is delivering the event.
+        unsafe { show_changes(&attached.host, event) };
     }
     // SAFETY: a pass over the whole module has just ended.
     if ends_pipeline && let Err(error) = guard(|| unsafe { attached.run_end(event.ir) }) {
         attached.host.fail(event.ir.cast(), &describe(error), true);
+    }
+}
+
+/// # Safety
+/// LLVM must be delivering the event.
+unsafe fn show_changes(host: &Host, event: &PwPassEvent) {
+    // SAFETY: the caller promises this.
+    let (pass, functions) = unsafe { (event.pass.to_text(), functions_of(event)) };
+    // A pass manager has only run passes that were shown already.
+    if !pass.contains("PassManager") && !pass.ends_with("Adaptor") {
+        // SAFETY: they are live functions of one module, on which no pass is at work.
+        unsafe { host.show(Some(&pass), &functions) };
     }
 }
 

@@ -33,6 +33,10 @@ fn host_major() -> Option<u32> {
     }
 }
 
+pub(super) fn has_our_llvm() -> bool {
+    host_major() == Some(LLVM_MAJOR)
+}
+
 /// Describes the plugin to LLVM. `name` and `version` must end in a zero byte.
 pub fn info(
     plugin: &Plugin,
@@ -66,7 +70,7 @@ pub fn register(plugin: &Plugin, builder: PassBuilderRef) {
 
 /// Adds `-pw-run` to the host's options.
 pub extern "C" fn add_options() {
-    if host_major() == Some(LLVM_MAJOR) {
+    if has_our_llvm() {
         // SAFETY: the host has the LLVM whose option classes the shim was compiled with.
         unsafe { pw_option_register() }
     }

@@ -3,11 +3,13 @@
 mod attach;
 #[doc(hidden)]
 pub mod entry;
+mod option;
 mod point;
 mod progress;
 mod registry;
 
 pub(crate) use attach::attach;
+pub use option::HostOption;
 pub use point::Point;
 pub use registry::{Registration, Registry};
 

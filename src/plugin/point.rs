@@ -42,7 +42,8 @@ points! {
     OptimizerEarly "optimizer-early" PW_POINT_OPTIMIZER_EARLY PW_UNIT_MODULE
     /// before vectorization, for function passes.
     VectorizerStart "vectorizer-start" PW_POINT_VECTORIZER_START PW_UNIT_FUNCTION
-    /// after all optimization. With ThinLTO it comes both when compiling and when linking.
+    /// after all optimization. With ThinLTO it comes both when compiling and when linking; see
+    /// [`Registration::repeated`](crate::Registration::repeated).
     OptimizerLast "optimizer-last" PW_POINT_OPTIMIZER_LAST PW_UNIT_MODULE
     /// at the start of a full LTO link.
     LtoEarly "lto-early" PW_POINT_LTO_EARLY PW_UNIT_MODULE

@@ -21,7 +21,14 @@ pub(super) struct Offer {
     pub name: String,
     pub unit: PwUnit,
     pub make: Guarded<Box<Make>>,
-    pub points: Vec<Point>,
+    pub is_repeated: bool,
+}
+
+/// What a plugin adds at a point.
+pub(super) enum Step {
+    /// The pass with this position among the plugin's.
+    Pass(usize),
+    Pipeline(String),
 }
 
 impl Offer {
@@ -48,15 +55,26 @@ pub struct Registry {
     pub(super) passes: Vec<Offer>,
     pub(super) analyses: Vec<Definition>,
     pub(super) facts: Vec<FactType>,
+    pub(super) steps: Vec<(Point, Step)>,
 }
 
 /// A pass that was just registered.
-pub struct Registration<'r>(&'r mut Offer);
+pub struct Registration<'r>(&'r mut Registry);
 
 impl Registration<'_> {
     /// Also runs the pass, without parameters, at this point of every default pipeline.
     pub fn at(self, point: Point) -> Self {
-        self.0.points.push(point);
+        self.0.steps.push((point, Step::Pass(self.0.passes.len() - 1)));
+        self
+    }
+
+    /// Runs the pass each time that its point comes.
+    ///
+    /// With LTO, a point may come both when compiling and when linking. Without this, a pass that
+    /// has changed the code the first time is skipped the second time, so that it does not instrument
+    /// twice. An [optional](FunctionPass::is_optional) pass, or one at [`Point::Peephole`], is always repeated.
+    pub fn repeated(self) -> Self {
+        self.0.passes.last_mut().expect("it was just registered").is_repeated = true;
         self
     }
 }
@@ -76,8 +94,8 @@ macro_rules! pass_kinds {
             make: impl Fn(O) -> Result<P> + 'static,
         ) -> Registration<'_> {
             let make = move |words: &[&str]| Ok(Body::$body(Box::new(make(parse_parameters(words)?)?)));
-            self.passes.push(Offer { name: name.into(), unit: $unit, make: Guarded::new(Box::new(make)), points: Vec::new() });
-            Registration(self.passes.last_mut().expect("it was just pushed"))
+            self.passes.push(Offer { name: name.into(), unit: $unit, make: Guarded::new(Box::new(make)), is_repeated: false });
+            Registration(self)
         })*
     };
 }
@@ -124,6 +142,12 @@ impl Registry {
         scc_pass scc_pass_with SccPass Scc PW_UNIT_CGSCC
         function_pass function_pass_with FunctionPass Function PW_UNIT_FUNCTION
         loop_pass loop_pass_with LoopPass Loop PW_UNIT_LOOP
+    }
+
+    /// Runs a pipeline, written as for `opt -passes=`, at this point of every default pipeline. It and
+    /// the passes that are put [`at`](Registration::at) the point run in the order of these calls.
+    pub fn pipeline_at(&mut self, point: Point, pipeline: &str) {
+        self.steps.push((point, Step::Pipeline(pipeline.into())));
     }
 
     /// Registers a fact's type. Source annotations with its name are then checked against it, and

@@ -10,7 +10,7 @@ use crate::{fact::Carrier, ir::*};
 pub(super) fn accesses(pointer: Value<'_>) -> Vec<Inst<'_>> {
     let (mut pointers, mut found) = (vec![pointer], Vec::new());
     while let Some(pointer) = pointers.pop() {
-        for (user, index) in pointer.all_uses() {
+        for (user, index) in pointer.each_use() {
             let inst = user.as_inst();
             let opcode = inst.map(Inst::opcode).or_else(|| user.as_constant()?.expression_opcode());
             let intrinsic = inst.and_then(Inst::as_call).and_then(Call::intrinsic);

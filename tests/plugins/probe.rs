@@ -269,4 +269,12 @@ passwright::plugin!("probe", |r| {
         Ok(move |m: &mut ModuleCx<'_>| each_function(m, &words))
     });
     r.analysis::<Size>("size");
+    r.function_pass("show-stage", || {
+        |f: &mut FunctionCx<'_>| {
+            eprintln!("{:?} {:?} {:?}", f.opt_level(), f.lto_phase(), DEPTH.all::<u8>()?);
+            Ok(())
+        }
+    });
 });
+
+passwright::option!(DEPTH, "probe-depth", "A number that `show-stage` prints");

@@ -48,3 +48,71 @@ fn optimized_code_has_frames_and_held_variables() {
     });
     read.unwrap();
 }
+
+#[test]
+fn units_and_allocations_lead_to_types() {
+    let source = "enum class Sign : signed char { Minus = -1, Plus = 1 };
+        struct Base { virtual void m(); }; struct Hidden;
+        template <class T> struct Box : virtual Base { static int count; T item; Hidden *link; };
+        void *make(Sign) { return new Box<unsigned>; }";
+    let mut module = load(
+        compile(source, &["-g", "-fstandalone-debug", "-grecord-command-line", "-xc++"]),
+        |_| {},
+    );
+    let read = module.read(|m| {
+        let make = m.module().definitions()[0];
+        let unit = make.debug_scope().unwrap().unit().unwrap();
+        assert_eq!(m.module().debug_units(), [unit]);
+        assert!(unit.file().ends_with("input.c") && unit.flags().contains("-fstandalone-debug"));
+        assert_has(unit.producer(), "clang");
+        assert_eq!(
+            unit.retained_types()[0].enumerators(),
+            [("Minus".into(), -1), ("Plus".into(), 1)]
+        );
+        let boxed = make.insts().find_map(|it| it.as_call()?.allocated_debug_type()).unwrap();
+        assert_eq!(boxed.identifier().unwrap(), "_ZTS3BoxIjE");
+        assert_eq!(
+            boxed.template_arguments()[0].1.unwrap().encoding(),
+            Some(DebugEncoding::Unsigned)
+        );
+        let forms = boxed.all_members().into_iter().map(|it| (it.is_virtual(), it.is_static()));
+        assert_eq!(
+            Vec::from_iter(forms.filter(|form| form.0 || form.1)),
+            [(true, false), (false, true)]
+        );
+        let hidden = m.module().debug_types().into_iter().find(|ty| ty.name() == "Hidden");
+        assert!(hidden.unwrap().is_declaration() && boxed.vtable_holder().is_some());
+        Ok(())
+    });
+    read.unwrap();
+}
+
+#[test]
+fn a_location_is_made_in_a_scope_of_its_function() {
+    let source = "int f(void) { return 1; } int g(void) { return 2; }";
+    let relocate = |f: &mut FunctionCx<'_>| {
+        let (end, other) = (
+            f.insts().next().unwrap(),
+            f.module().definitions().into_iter().find(|&it| it != f.function()),
+        );
+        f.set_location(end, 40, 2, None)?;
+        assert!(end.location().unwrap().to_string().ends_with(":40:2"));
+        assert_fails(f.set_location(end, 1, 1, other.unwrap().debug_scope()), "is not in function");
+        Ok(())
+    };
+    on_functions(compile(source, &["-g"]), relocate).unwrap();
+    assert_fails(on_functions(compile(source, &[]), relocate), "has no debug info");
+}
+
+#[test]
+fn a_split_variable_is_found_by_its_parts() {
+    let source = "struct P { long x, y; }; long f(struct P p) { return p.x + p.y; }";
+    let mut module = load(compile(source, &["-g", "--target=x86_64-linux-gnu"]), |_| {});
+    module.run("sroa").unwrap();
+    let parts = module.read(|m| {
+        let second = m.module().definitions()[0].arguments()[1];
+        assert!(second.variables_holding().is_empty());
+        Ok(Vec::from_iter(second.variable_parts().into_iter().map(|part| (part.0.name(), part.1))))
+    });
+    assert_eq!(parts.unwrap(), [("p".into(), 64..128)]);
+}

@@ -67,3 +67,54 @@ fn failures_come_back_as_errors() {
     context.append_basic_block(module.get_function("main").unwrap(), "unfinished");
     assert_fails(PLUGIN.run_on(&module, "default<O2>", None), "terminator");
 }
+
+#[test]
+fn the_values_that_the_caller_holds_outlive_the_passes() {
+    let context = Context::create();
+    let module = build(&context);
+    let main = module.get_function("main").unwrap();
+    let slot = main.get_first_basic_block().unwrap().get_first_instruction().unwrap();
+    PLUGIN.run_on(&module, "default<O2>", None).unwrap();
+    assert_has(slot, "%slot = alloca");
+    assert!(!module.to_string().contains("alloca") && module.get_function("main") != Some(main));
+
+    let module = build(&context);
+    // SAFETY: no value of this module is used afterwards.
+    unsafe { PLUGIN.run_in_place(&module, "default<O2>", None) }.unwrap();
+    assert!(!module.to_string().contains("alloca"));
+}
+
+#[test]
+fn every_part_of_a_module_comes_through_the_copy() {
+    let text = "module asm \"nop\"
+        $group = comdat any
+        @table = constant [1 x ptr] [ptr blockaddress(@f, %target)], comdat($group)
+        @name = alias void (ptr), ptr @f
+        @picked = ifunc void (ptr), ptr @pick
+        define void @f(ptr %p) { indirectbr ptr %p, [label %target]  target: ret void }
+        define ptr @pick() { ret ptr @f }
+        !named = !{!0}
+        !0 = !{ptr @f}\0";
+    let context = Context::create();
+    let buffer = passwright::inkwell::memory_buffer::MemoryBuffer::create_from_memory_range_copy(
+        text.as_bytes(),
+        "m",
+    );
+    let module = context.create_module_from_ir(buffer).unwrap();
+    let before = module.to_string();
+    PLUGIN.run_on(&module, "verify", None).unwrap();
+    assert_eq!(module.to_string(), before);
+}
+
+#[test]
+fn a_watcher_cannot_leave_a_cursor_behind() {
+    let ir = "define void @f() { %a = alloca i8  %b = alloca i8  ret void }";
+    let leak = |_: Option<&str>, function: Function<'_>| std::mem::forget(function.insts());
+    PLUGIN.watch(ir, "function(mem2reg)", leak).unwrap();
+    // The end of this scope would follow a cursor into the freed module.
+    assert_eq!(
+        load(ir, |_| {}).read(|m| Ok(m.module().definitions()[0].insts().count())).unwrap(),
+        3
+    );
+    assert_fails(PLUGIN.watch(ir, "function(mem2reg)", |_, _| panic!("no luck")), "no luck");
+}

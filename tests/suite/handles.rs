@@ -154,3 +154,23 @@ fn parts_are_found_by_name() {
     };
     load(EXOTIC, |_| {}).read(check).unwrap();
 }
+
+#[test]
+fn handles_are_ordered_as_they_print_whatever_is_edited() {
+    let ir = "@g = global i8 0
+        define i8 @f(i8 %n) { entry: %a = add i8 %n, 1  %b = add i8 %n, 2  ret i8 %b }";
+    on_functions(ir, |f| {
+        let (a, b, global) = (named(f, "a"), named(f, "b"), f.module().global("g").unwrap());
+        let printed =
+            [global.into(), f.function().into(), *f.function().arguments()[0], *a.block(), *a, *b];
+        let mut set = std::collections::BTreeSet::<Value<'_>>::from_iter(printed.into_iter().rev());
+        assert!(set.iter().eq(&printed));
+        f.move_before(b, a)?;
+        f.erase(a)?;
+        let new = f.before(b).freeze(printed[2])?;
+        set.insert(*new);
+        assert!(a < b && set.contains(&a) && set.last() == Some(&*new));
+        Ok(())
+    })
+    .unwrap();
+}

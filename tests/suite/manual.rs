@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeSet, fs};
 
-use crate::{harness::assert_has, outside::copy_template, support::*};
+use crate::{harness::assert_has, support::*, user_crates::copy_template};
 
 fn page(name: &str) -> String {
     fs::read_to_string(format!("{ROOT}/docs/{name}.md")).unwrap()

@@ -56,6 +56,8 @@ pub fn compile() -> Result<ExitCode> {
     clang.env("CPATH", installation.include_path()?).arg("--start-no-unused-arguments");
     clang.arg(joined("-fplugin=", &plugins.front_end));
     clang.args(plugins.files.iter().map(|file| joined("-fpass-plugin=", file)));
+    // Only a library that is loaded in this way can add options.
+    clang.args(plugins.files[1..].iter().map(|file| joined("-fplugin=", file)));
     for file in plugins.all_files() {
         clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file));
     }
@@ -97,7 +99,8 @@ fn linker_options(line: &ClangLine, plugins: &Plugins) -> Result<Vec<OsString>> 
     let emit = format!("addresses;key={}", &key.finalize().to_hex()[..32]);
     let requests = plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", &emit]);
     let mut options =
-        vec![joined("--mllvm=-load=", &plugins.files[0]), joined("--mllvm=-pw-run=", requests)];
+        Vec::from_iter(plugins.files.iter().map(|file| joined("--mllvm=-load=", file)));
+    options.push(joined("--mllvm=-pw-run=", requests));
     options.extend(plugins.files.iter().map(|file| joined("--load-pass-plugin=", file)));
     let passed = options.into_iter().flat_map(|option| ["-Xlinker".into(), option]);
     Ok(line.linker.is_none().then(|| "-fuse-ld=lld".into()).into_iter().chain(passed).collect())

@@ -50,7 +50,8 @@ pub fn register(r: &mut Registry) {
         );
         let recorded = recorded.clone();
         Ok(move |m: &mut ModuleCx<'_>| emit(m, &options, &mut recorded.borrow_mut()))
-    });
+    })
+    .repeated();
 }
 
 fn record_named_by(comment: Metadata<'_>) -> Option<RecordId> {

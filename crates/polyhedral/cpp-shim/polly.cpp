@@ -14,8 +14,6 @@
 #include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Transforms/Utils/Cloning.h"
-#include "llvm/Transforms/Utils/Local.h"
 #include <deque>
 #include <mutex>
 #include <utility>
@@ -177,20 +175,6 @@ bool pw_polly_compiled() { return true; }
 
 bool pw_polly_available() { return cl::getRegisteredOptions().count("polly-process-unprofitable"); }
 
-void pw_polly_inline(LLVMValueRef Call) {
-  auto &Site = *unwrap<CallBase>(Call);
-  InlineFunctionInfo Info;
-  if (isInlineViable(*Site.getCalledFunction()).isSuccess())
-    InlineFunction(Site, Info);
-}
-
-void pw_polly_drop_unwinding(LLVMValueRef F) {
-  for (BasicBlock &Block : *unwrap<Function>(F))
-    if (auto *Invoke = dyn_cast<InvokeInst>(Block.getTerminator()))
-      changeToCall(Invoke);
-  removeUnreachableBlocks(*unwrap<Function>(F));
-}
-
 void pw_polly_name_values(LLVMValueRef F) {
   SmallPtrSet<Value *, 16> Named;
   auto Name = [&](auto &Use) {
@@ -340,8 +324,6 @@ bool pw_polly_compiled() { return false; }
 bool pw_polly_available() { return false; }
 
 // The rest must link, but is never called.
-void pw_polly_inline(LLVMValueRef) { abort(); }
-void pw_polly_drop_unwinding(LLVMValueRef) { abort(); }
 void pw_polly_name_values(LLVMValueRef) { abort(); }
 PwPolly *pw_polly_create(LLVMValueRef, PwPollyOptions) { abort(); }
 void pw_polly_dispose(PwPolly *) { abort(); }

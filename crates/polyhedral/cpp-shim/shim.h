@@ -88,10 +88,6 @@ typedef struct PwPollyExprInfo {
 bool pw_polly_compiled(void);
 bool pw_polly_available(void);
 
-// Inlines a direct call of a defined function, if LLVM can.
-void pw_polly_inline(LLVMValueRef call);
-// Turns each invoke into a call, and deletes the blocks that are then unreachable.
-void pw_polly_drop_unwinding(LLVMValueRef function);
 // Names the function's values after the source variables that debug info says they hold.
 void pw_polly_name_values(LLVMValueRef function);
 

@@ -406,14 +406,27 @@ impl<'ir> Builder<'_, 'ir> {
         normal: Block<'ir>,
         unwind: Block<'ir>,
     ) -> Result<Call<'ir>> {
+        self.invoke_pointer(callee.value_type(), callee, arguments, normal, unwind)
+    }
+
+    /// An `invoke` through a pointer.
+    #[track_caller]
+    pub fn invoke_pointer(
+        &mut self,
+        signature: Type<'ir>,
+        callee: impl Into<Value<'ir>>,
+        arguments: &[Value<'ir>],
+        normal: Block<'ir>,
+        unwind: Block<'ir>,
+    ) -> Result<Call<'ir>> {
         let operands = joined(&[callee.into(), *normal, *unwind], arguments);
         Ok(self
-            .build(Opcode::Invoke, Recipe::typed(callee.value_type(), &operands))?
+            .build(Opcode::Invoke, Recipe::typed(signature, &operands))?
             .as_call()
             .expect("it is one"))
     }
 
-    /// `landingpad`. The function needs a [personality](crate::ModuleEditor::set_personality).
+    /// `landingpad`. The function needs a [personality](crate::FunctionCx::set_personality).
     #[track_caller]
     pub fn landing_pad(
         &mut self,

@@ -4,13 +4,13 @@ mod instructions;
 mod recipe;
 mod sequences;
 mod special;
+mod terminator;
 
 use std::ptr::null_mut;
 
-use inkwell::llvm_sys::debuginfo::{
-    LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram, LLVMInstructionGetDebugLoc,
-};
+use inkwell::llvm_sys::debuginfo::{LLVMDIBuilderCreateDebugLocation, LLVMGetSubprogram};
 use recipe::Recipe;
+pub(super) use recipe::check_call;
 pub use special::InlineAsm;
 
 use super::FunctionCx;
@@ -33,6 +33,8 @@ struct Place<'ir> {
     /// `None` is the end of a block that has no terminator.
     next: Option<Inst<'ir>>,
     location: LLVMMetadataRef,
+    /// Whether `next` is a terminator, which a new one replaces.
+    replaces_next: bool,
 }
 
 impl<'ir> FunctionCx<'ir> {
@@ -44,7 +46,7 @@ impl<'ir> FunctionCx<'ir> {
         let place = place.map(|(block, next, located)| {
             // SAFETY: the instruction and the function are live.
             let location = unsafe {
-                let own = located.map_or(null_mut(), |inst| LLVMInstructionGetDebugLoc(inst.raw()));
+                let own = located.map_or(null_mut(), Inst::raw_location);
                 // In a function with debug info, the verifier wants a location on each call.
                 let scope = if own.is_null() {
                     LLVMGetSubprogram(self.function().raw())
@@ -57,7 +59,7 @@ impl<'ir> FunctionCx<'ir> {
                     LLVMDIBuilderCreateDebugLocation(self.types().raw(), 0, 0, scope, null_mut())
                 }
             };
-            Place { block, next, location }
+            Place { block, next, location, replaces_next: false }
         });
         Builder { cx: self, place }
     }
@@ -71,9 +73,16 @@ impl<'ir> FunctionCx<'ir> {
     }
 
     /// Builds just after `inst`; after a phi, that is after all of its block's phis.
+    ///
+    /// After an `invoke`, it is at the start of the normal destination. If that has phis or other
+    /// predecessors, this first splits the edge.
     #[track_caller]
     pub fn after(&mut self, inst: impl Into<Inst<'ir>>) -> Builder<'_, 'ir> {
         let inst = inst.into();
+        if inst.opcode() == Opcode::Invoke {
+            let block = self.check(inst).and_then(|()| self.block_after_invoke(inst));
+            return self.builder(block.map(|block| (block, block.first_ordinary(), Some(inst))));
+        }
         let next =
             || if inst.as_phi().is_some() { inst.block().first_ordinary() } else { inst.next() };
         self.builder(self.check(inst).map(|()| (inst.block(), next(), Some(inst))))
@@ -90,11 +99,7 @@ impl<'ir> FunctionCx<'ir> {
     /// Builds at the bottom of the block, before its terminator if it has one.
     #[track_caller]
     pub fn at_end(&mut self, block: Block<'ir>) -> Builder<'_, 'ir> {
-        let last = || {
-            // SAFETY: the block was checked.
-            unsafe { Inst::from_nullable(LLVMGetLastInstruction(block.live_block())) }
-        };
-        self.builder(self.check(block).map(|()| (block, block.terminator(), last())))
+        self.builder(self.check(block).map(|()| (block, block.terminator(), block.last())))
     }
 
     /// Builds where the function starts, after its first `alloca`s.
@@ -132,7 +137,7 @@ impl<'ir> Builder<'_, 'ir> {
             let after_phis = insts.find(|inst| inst.as_phi().is_none());
             return Ok(Place { next: after_phis, ..place });
         }
-        if place.next.is_none() || opcode.is_terminator() {
+        if place.next.is_none() || (opcode.is_terminator() && !place.replaces_next) {
             require!(
                 place.block.terminator().is_none(),
                 "{:?} already has its terminator",
@@ -155,7 +160,10 @@ impl<'ir> Builder<'_, 'ir> {
         for &operand in &recipe.operands[calls_intrinsic.into()..] {
             self.cx.check(operand)?;
         }
-        let inst = recipe.create(opcode, self.cx.module())?;
+        let inst = recipe.create(opcode, self.cx.module(), || match opcode.is_terminator() {
+            true => self.prepare_end(place, recipe.ty.and_then(Type::return_type), recipe.operands),
+            false => Ok(()),
+        })?;
         self.insert(inst, opcode, place)
     }
 
@@ -163,9 +171,15 @@ impl<'ir> Builder<'_, 'ir> {
     #[inline]
     #[track_caller]
     fn insert(&mut self, inst: Inst<'ir>, opcode: Opcode, place: Place<'ir>) -> Result<Inst<'ir>> {
-        if opcode.is_terminator() {
-            self.cx.change_cfg_freely()?;
+        if let Some(old) = place.next.filter(|_| opcode.is_terminator()) {
+            return self.supersede(old, inst, place);
         }
+        self.link(inst, place);
+        Ok(inst)
+    }
+
+    #[inline]
+    fn link(&mut self, inst: Inst<'ir>, place: Place<'ir>) {
         self.cx.note_local(Level::Code);
         self.cx.recheck(|| [inst]);
         let (next, kept) = (place.next.map_or(null_mut(), |next| next.raw()), self.cx.kept());
@@ -180,7 +194,21 @@ impl<'ir> Builder<'_, 'ir> {
         if !is_noted && (inst.writes_memory() || inst.reads_memory()) {
             self.cx.scope.note_new_accesses(self.cx.function());
         }
-        Ok(inst)
+    }
+
+    /// The instruction that computes a constant expression from its [parts](Constant::parts).
+    #[track_caller]
+    pub fn instruction_of(&mut self, expression: Constant<'ir>) -> Result<Inst<'ir>> {
+        let Some(opcode) = expression.expression_opcode() else {
+            return Err(crate::Error::edit(format!("{expression:?} is no constant expression")));
+        };
+        let place = self.place_for(opcode)?;
+        // SAFETY: it is a constant expression.
+        self.insert(
+            unsafe { Inst::from_raw(pw_expression_as_inst(expression.raw())) },
+            opcode,
+            place,
+        )
     }
 
     /// A copy of one of this function's instructions, with its operands, location and facts.
@@ -190,13 +218,12 @@ impl<'ir> Builder<'_, 'ir> {
         self.cx.check(original)?;
         let place = self.place_for(original.opcode())?;
         self.cx.scope.facts().flush()?;
+        if original.is_terminator() {
+            self.prepare_end(place, Some(original.ty()), &Vec::from_iter(original.operands()))?;
+        }
         // SAFETY: the original is live.
-        let (copy, location) = unsafe {
-            (
-                Inst::from_raw(LLVMInstructionClone(original.raw())),
-                LLVMInstructionGetDebugLoc(original.raw()),
-            )
-        };
+        let copy = unsafe { Inst::from_raw(LLVMInstructionClone(original.raw())) };
+        let location = original.raw_location();
         self.insert(copy, original.opcode(), Place { location, ..place })
     }
 }

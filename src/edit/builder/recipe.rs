@@ -30,9 +30,15 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
     }
 
     /// Creates an unlinked instruction. The operands must be live, and as many as `opcode` takes.
+    /// `prepare` runs once their types are known to fit.
     #[inline]
     #[track_caller]
-    pub fn create(&self, opcode: Opcode, module: Module<'ir>) -> Result<Inst<'ir>> {
+    pub fn create(
+        &self,
+        opcode: Opcode,
+        module: Module<'ir>,
+        prepare: impl FnOnce() -> Result<()>,
+    ) -> Result<Inst<'ir>> {
         let fits = match (opcode, self.ty) {
             (Opcode::Call, Some(ty)) => {
                 check_call(ty, self.operands[0], &self.operands[1..]).map(|()| true)?
@@ -43,6 +49,9 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
             _ => self.fits(opcode),
         };
         let alignment = if fits { self.alignment(opcode, module) } else { None };
+        if alignment.is_some() {
+            prepare()?;
+        }
         let created = alignment.and_then(|alignment| {
             let raw = PwRecipe {
                 opcode: opcode.number(),
@@ -196,7 +205,7 @@ impl<'a, 'ir> Recipe<'a, 'ir> {
 
 #[inline]
 #[track_caller]
-fn check_call<'ir>(
+pub(in crate::edit) fn check_call<'ir>(
     signature: Type<'ir>,
     callee: Value<'ir>,
     arguments: &[Value<'ir>],

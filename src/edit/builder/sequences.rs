@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Builder;
-use crate::{Edit, Result, ir::*};
+use crate::{Edit, Result, error::require, ir::*};
 
 impl<'ir> Builder<'_, 'ir> {
     /// A [copy](Self::clone_of) of each instruction, in order. Where one of the originals uses an
@@ -23,6 +23,35 @@ impl<'ir> Builder<'_, 'ir> {
             copies.push(copy);
         }
         Ok(copies)
+    }
+
+    /// Ends the block with a `musttail` call that passes on all of this function's arguments, also
+    /// those of its `...`, and a return of the result. The callee must have this function's type and
+    /// calling convention.
+    #[track_caller]
+    pub fn forward_to(&mut self, callee: impl Into<Value<'ir>>) -> Result<Call<'ir>> {
+        let (callee, function) = (callee.into(), self.cx.function());
+        let form = |it: Function<'ir>| (it.value_type(), it.calling_convention());
+        require!(
+            callee
+                .as_function()
+                .is_none_or(|callee| form(callee) == form(function) && !callee.is_reserved()),
+            "{callee:?} differs from {function:?} in its type or calling convention"
+        );
+        self.place_for(Opcode::Ret)?;
+        let arguments: Vec<Value<'ir>> =
+            function.arguments().into_iter().map(Value::from).collect();
+        let call = self.call_pointer(function.value_type(), callee, &arguments)?;
+        self.cx.set_call_convention(call, function.calling_convention())?;
+        let parameters = (0..arguments.len() as u32).map(AttributePlace::Parameter);
+        for place in parameters.chain([AttributePlace::Return]) {
+            // The others say what this function does with a value, which the callee need not.
+            let passing = function.attributes(place).into_iter().filter(|it| it.affects_passing());
+            passing.into_iter().try_for_each(|it| self.cx.set_attribute(call, place, it))?;
+        }
+        self.cx.set_tail_kind(call, TailKind::MustTail)?;
+        if call.ty().is_void() { self.ret_void() } else { self.ret(call) }?;
+        Ok(call)
     }
 
     /// Calls C's `printf`, which is declared if need be. As in C, a `float` is passed as a `double`.

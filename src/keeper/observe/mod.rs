@@ -5,6 +5,7 @@
 //! and deletion. After a pass, a scan compares each instruction's block, operands and location with
 //! what they were.
 
+mod digest;
 mod events;
 mod locations;
 mod notes;
@@ -17,7 +18,7 @@ mod watch;
 
 use std::ptr::null_mut;
 
-use inkwell::llvm_sys::debuginfo::{LLVMInstructionGetDebugLoc, LLVMInstructionSetDebugLoc};
+use inkwell::llvm_sys::debuginfo::LLVMInstructionSetDebugLoc;
 use rustc_hash::FxHashMap;
 
 use self::locations::Tracers;
@@ -88,6 +89,7 @@ pub(super) struct Observer {
     separators: Vec<WeakValue>,
     /// Two empty lists, whose memory each scan uses again.
     scratch: (Vec<Id>, Vec<Id>),
+    seen: Vec<digest::Seen>,
     /// Whether any kind may go on a computation.
     follows_computations: bool,
 }
@@ -111,6 +113,7 @@ impl Observer {
             freed: Vec::new(),
             separators: Vec::new(),
             scratch: Default::default(),
+            seen: Vec::new(),
             follows_computations: true,
         };
         this.clear();
@@ -316,7 +319,7 @@ impl Observer {
         let (inst, known) = (self.values.get(id).raw(), &mut self.locations[id as usize]);
         // SAFETY: the instruction is alive, and both locations are of its context, or null.
         unsafe {
-            let now = LLVMInstructionGetDebugLoc(inst);
+            let now = Inst::from_raw(inst).raw_location();
             // A pass may set a location and yet report no change.
             if now != known.now {
                 (known.real, known.tracer) = (self.tracers.read(now).0, null_mut());
@@ -362,8 +365,7 @@ impl Observer {
         };
         node.facts = facts.iter().fold(0, mix) | u32::from(!facts.is_empty());
         node.is_derived = !may_be_access(node.opcode) && labels.are_derived(facts);
-        self.last_seen[id as usize].digest |=
-            u64::from(!facts.is_empty()) * u64::from(PW_DIGEST_HAS_METADATA);
+        self.last_seen[id as usize].digest |= u64::from(!facts.is_empty()) * digest::HAS_METADATA;
     }
 
     /// Rule `stay`: what a pass drops from an instruction goes back on it. A look at the metadata is

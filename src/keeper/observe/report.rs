@@ -2,8 +2,6 @@
 
 use std::ptr::null_mut;
 
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-
 use super::Observer;
 use crate::{
     fact::record::Place,
@@ -42,9 +40,7 @@ impl Observer {
         self.diff[id].parent = block;
         *self.values.facts_mut(id) = match value.kind() {
             ValueKind::Inst(inst) => {
-                // SAFETY: an unlinked instruction stays allocated, and keeps its location.
-                self.locations[id as usize].real =
-                    unsafe { LLVMInstructionGetDebugLoc(inst.raw()) };
+                self.locations[id as usize].real = inst.raw_location();
                 labels.on(value)
             }
             ValueKind::Argument(it) => labels.at(it.function(), Place::Argument(it.index())),

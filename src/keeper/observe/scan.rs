@@ -2,11 +2,11 @@
 
 use std::ptr::null_mut;
 
-use inkwell::llvm_sys::debuginfo::LLVMInstructionGetDebugLoc;
-
-use super::{Observer, RawLocation};
+use super::{
+    Observer, RawLocation,
+    digest::{self, HAS_METADATA, IS_BLOCK, Seen, USES_LOCAL_SYMBOL},
+};
 use crate::{
-    ffi::*,
     ir::*,
     keeper::{
         diff::{Class, Focus, Id, UNKNOWN},
@@ -24,8 +24,8 @@ impl Observer {
     ) {
         let focus = self.focus(body);
         let is_sparse = focus == Focus::Carriers;
-        // SAFETY: the scan is used only here.
-        let all = unsafe { self.watch.scan(function, focus) };
+        let mut all = std::mem::take(&mut self.seen);
+        digest::scan(function, focus, &mut all);
         let layout = &mut self.diff.layouts[body as usize];
         let mut order = std::mem::replace(&mut layout.before, std::mem::take(&mut layout.after));
         order.clear();
@@ -34,14 +34,14 @@ impl Observer {
         self.ids.reserve(if is_after { 0 } else { all.len() });
         let (mut changed, mut unread) = std::mem::take(&mut self.scratch);
         let (mut previous, mut block) = (UNKNOWN, UNKNOWN);
-        for seen in all {
+        for seen in &all {
             let mut id = self.last_seen[previous as usize].next;
-            if self.values.raw[id as usize] != seen.value {
+            if self.values.raw[id as usize] != seen.value.raw() {
                 let Some(found) = self.look_up(seen, is_sparse, is_after, labels) else { continue };
                 (id, self.last_seen[previous as usize].next) = (found, found);
             }
             previous = id;
-            let (last, is_block) = (&mut self.last_seen[id as usize], seen.is(PW_DIGEST_IS_BLOCK));
+            let (last, is_block) = (&mut self.last_seen[id as usize], seen.is(IS_BLOCK));
             if !is_sparse || last.block == UNKNOWN {
                 order.push(id);
             }
@@ -51,16 +51,11 @@ impl Observer {
                 let digest = std::mem::replace(&mut last.digest, seen.digest);
                 if std::mem::replace(&mut last.block, block) == UNKNOWN {
                     self.see_first(id, seen, block, is_after);
-                    unread.extend(seen.is(PW_DIGEST_HAS_METADATA).then_some(id));
+                    unread.extend(seen.is(HAS_METADATA).then_some(id));
                 } else if focus == Focus::Control {
                     self.revise_control(id, block);
                 } else {
-                    self.revise(
-                        id,
-                        block,
-                        (digest ^ seen.digest) & u64::from(PW_DIGEST_HAS_METADATA) != 0,
-                        labels,
-                    );
+                    self.revise(id, block, (digest ^ seen.digest) & HAS_METADATA != 0, labels);
                 }
                 changed.push(id);
             }
@@ -73,37 +68,37 @@ impl Observer {
             .filter(|_| focus == Focus::All)
             .for_each(|id| self.read_operands(id, is_after));
         unread.clear();
-        self.scratch = (changed, unread);
+        (self.scratch, self.seen) = ((changed, unread), all);
     }
 
     fn look_up(
         &mut self,
-        seen: &PwSeen,
+        seen: &Seen,
         is_sparse: bool,
         is_after: bool,
         labels: &Labels,
     ) -> Option<Id> {
-        match self.ids.get(&seen.value) {
+        match self.ids.get(&seen.value.raw()) {
             // Plain data has no handle to report that its address is free.
             Some(&id) if self.diff[id].class != Class::Constant => return Some(id),
             _ => {}
         }
-        if !is_sparse || seen.is(PW_DIGEST_IS_BLOCK) {
-            return Some(self.add(seen.value));
+        if !is_sparse || seen.is(IS_BLOCK) {
+            return Some(self.add(seen.value.raw()));
         }
-        // SAFETY: the scan has just found it.
-        let inst: Inst<'static> = unsafe { Inst::from_raw(seen.value) };
+        let inst = seen.value.as_inst()?;
         let facts = labels.on(*inst);
-        let has_tracer = || is_after && self.tracers.read(location_of(seen)).0 != location_of(seen);
+        let has_tracer =
+            || is_after && self.tracers.read(location_of(seen.value)).0 != location_of(seen.value);
         (labels.are_counted(inst, &facts) || has_tracer()).then(|| {
-            let id = self.add(seen.value);
+            let id = self.add(seen.value.raw());
             *self.values.facts_mut(id) = facts;
             id
         })
     }
 
-    fn see_first(&mut self, id: Id, seen: &PwSeen, block: Id, is_new: bool) {
-        let now = location_of(seen);
+    fn see_first(&mut self, id: Id, seen: &Seen, block: Id, is_new: bool) {
+        let now = location_of(seen.value);
         let (real, source) = self.tracers.read(now);
         let node = &mut self.diff.nodes[id as usize];
         (node.parent, node.is_new) = (block, is_new);
@@ -116,7 +111,7 @@ impl Observer {
                 .extend(source.filter(|&source| source != UNKNOWN).map(|source| (id, source)));
             changes.has_new_cfg |= node.opcode.is_terminator();
         }
-        let is_rebuildable = seen.is(PW_DIGEST_USES_LOCAL_SYMBOL) && !is_new;
+        let is_rebuildable = seen.is(USES_LOCAL_SYMBOL) && !is_new;
         if !real.is_null() || is_rebuildable {
             let body = &mut self.bodies[self.diff[block].parent as usize];
             body.is_bare &= real.is_null();
@@ -152,8 +147,7 @@ impl Observer {
 
     fn revise(&mut self, id: Id, block: Id, has_other_metadata: bool, labels: &Labels) {
         let old_block = std::mem::replace(&mut self.diff[id].parent, block);
-        // SAFETY: the scan has just found it.
-        let now = unsafe { LLVMInstructionGetDebugLoc(self.values.get(id).raw()) };
+        let now = location_of(self.values.get(id));
         let locations = &mut self.locations[id as usize];
         let is_relocated = std::mem::replace(&mut locations.now, now) != now;
         if is_relocated {
@@ -205,7 +199,6 @@ impl Observer {
     }
 }
 
-fn location_of(seen: &PwSeen) -> RawLocation {
-    // SAFETY: the scan has just found it, and callers ask only of instructions.
-    unsafe { LLVMInstructionGetDebugLoc(seen.value) }
+fn location_of(value: Value<'_>) -> RawLocation {
+    value.as_inst().map_or(null_mut(), Inst::raw_location)
 }

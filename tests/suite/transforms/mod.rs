@@ -1,5 +1,6 @@
 //! The calls that `docs/transforms.md` describes.
 
+mod calls;
 mod control_flow;
 mod functions;
 mod instructions;

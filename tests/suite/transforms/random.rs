@@ -39,7 +39,7 @@ fn transform<'ir>(m: &mut ModuleEditor<'ir>, rng: &mut Rng) -> Result<u8> {
     let calls = function.insts().filter_map(Inst::as_call);
     let calls = calls.filter(|call| call.called_function().is_some_and(|f| !f.is_declaration()));
     let (call, coin) = (rng.choice(Vec::from_iter(calls)), m.types().const_bool(rng.bool()));
-    let kind = rng.u8(..8);
+    let kind = rng.u8(..13);
     match (kind, call, of) {
         (0, Some(call), _) => _ = m.inline_call(call)?,
         (1, ..) => _ = m.extract_blocks(&region, "part")?,
@@ -56,6 +56,29 @@ fn transform<'ir>(m: &mut ModuleEditor<'ir>, rng: &mut Rng) -> Result<u8> {
             m.function(function, |f| Ok(f.clone_blocks(&region, &from)?))?;
         }
         (6, _, Some(of)) => _ = m.function(function, |f| Ok(f.clone_loop(of, coin)?))?,
+        (8, ..) => _ = m.function(function, |f| Ok(f.every_exit()?))?,
+        (9, ..) => {
+            let (mut order, i64) =
+                (Vec::from_iter(0..function.arguments().len() as u32), m.types().i64());
+            rng.shuffle(&mut order);
+            let change = SignatureChange::new().in_order(&order);
+            m.change_signature(
+                function,
+                &if rng.bool() { change.with_result(coin) } else { change.returning(i64) },
+            )?;
+        }
+        (10, Some(call), _) => {
+            m.function(function, |f| {
+                Ok(f.replace_call(call, call.called_function().unwrap(), &call.arguments())?)
+            })?;
+        }
+        (11, ..) => {
+            let end = block.terminator().unwrap();
+            m.function(function, |f| Ok(f.replace_terminator(end).clone_of(end)?))?;
+        }
+        (12, Some(call), _) if !call.is_must_tail_call() => {
+            m.function(function, |f| Ok(f.after(call).freeze(coin)?))?;
+        }
         _ => return m.function(function, |f| Ok(f.split_critical_edges().map(|_| 7)?)),
     }
     Ok(kind)
@@ -107,5 +130,5 @@ fn transformations_leave_a_valid_program_that_prints_the_same() {
         assert_eq!(run(&module), expected, "seed {seed}");
     }
     let kinds = std::collections::BTreeSet::from_iter(logged());
-    assert_eq!(kinds.len(), 8, "only these were made: {kinds:?}");
+    assert_eq!(kinds.len(), 13, "only these were made: {kinds:?}");
 }

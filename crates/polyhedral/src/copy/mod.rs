@@ -21,4 +21,4 @@ pub use reshape::{
     keep_calls, pin_accesses, promote, replace_uses, run_passes, settle_names, split_before, tidy,
     with_copy,
 };
-pub use utilities::{drop_unwinding, inline};
+pub use utilities::drop_unwinding;

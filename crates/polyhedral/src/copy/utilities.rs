@@ -1,29 +1,16 @@
-//! Utilities of LLVM's that free IR at once, and so need the unsafe access through inkwell.
+//! Takes exceptions and debug info out of the copy.
 
 use passwright::{anyhow::Result, prelude::*};
 
 use crate::{ffi::shim::*, polly::require_polly};
 
-/// Inlines a direct call of a defined function, if LLVM can.
-///
-/// # Safety
-/// The caller must not use its handle to the call again.
-pub unsafe fn inline<'ir>(f: &mut FunctionCx<'ir>, call: Call<'ir>) -> Result<()> {
-    require_polly()?;
-    assert!(call.called_function().is_some_and(|it| !it.is_declaration() && it != f.function()));
-    // SAFETY: only this function changes, and of its earlier instructions only the call is freed.
-    unsafe { pw_polly_inline(f.inkwell()?.raw(call)) };
-    Ok(())
-}
-
 /// Turns each `invoke` into a `call`, and deletes the blocks that are then unreachable.
 pub fn drop_unwinding(m: &mut ModuleCx<'_>, function: &FunctionId) -> Result<()> {
-    require_polly()?;
     m.function(function, |f| {
-        let function = f.function();
-        // SAFETY: only this function changes, and the scope has no handle into its body.
-        unsafe { pw_polly_drop_unwinding(f.inkwell()?.raw(function)) };
-        Ok(())
+        for call in f.insts().filter_map(Inst::as_call).filter(|it| it.opcode() == Opcode::Invoke) {
+            f.change_to_call(call)?;
+        }
+        Ok(f.erase_unreachable_blocks().map(drop)?)
     })
 }
 

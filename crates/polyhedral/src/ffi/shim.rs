@@ -104,8 +104,6 @@ pub struct PwPollyExprInfo {
 unsafe extern "C" {
     pub fn pw_polly_compiled() -> bool;
     pub fn pw_polly_available() -> bool;
-    pub fn pw_polly_inline(call: LLVMValueRef);
-    pub fn pw_polly_drop_unwinding(function: LLVMValueRef);
     pub fn pw_polly_name_values(function: LLVMValueRef);
     pub fn pw_polly_create(function: LLVMValueRef, options: PwPollyOptions) -> *mut PwPolly;
     pub fn pw_polly_dispose(polly: *mut PwPolly);

@@ -21,8 +21,11 @@ pub fn inline_small_functions<'ir>(m: &mut ModuleEditor<'ir>, scenario: Scenario
         for call in Vec::from_iter(function.insts().filter_map(Inst::as_call)) {
             let callee = call.direct_callee().filter(|callee| small.contains(callee));
             if callee.is_some_and(|callee| is_inline(callee) || !call.users().is_empty()) {
-                // SAFETY: the loop is done with this call.
-                m.function(function, |f| unsafe { copy::inline(f, call) })?;
+                match m.inline_call(call) {
+                    // A call that LLVM cannot inline stays a call.
+                    Ok(_) | Err(passwright::Error::Edit { .. }) => {}
+                    Err(other) => return Err(other.into()),
+                }
             }
         }
         let result = function.return_type();

@@ -111,7 +111,7 @@ impl<'ir> Builder<'_, 'ir> {
             .collect();
         inputs.extend(Metadata::attached(*inst, FP_MATH).map(|node| values.metadata_node(node)));
         if matches!(inst.opcode(), Opcode::LandingPad | Opcode::CatchPad | Opcode::CleanupPad) {
-            inputs.extend(inst.function().personality().map(|value| values.node(value)));
+            inputs.extend(inst.function().personality().map(|value| values.node(*value)));
         }
         inputs
     }

@@ -1,10 +1,13 @@
 //! Debug info: the source's variables, types and scopes.
 
-use std::iter::successors;
+mod types;
+mod units;
+
+use std::{iter::successors, ops::Range};
 
 use inkwell::llvm_sys::debuginfo::{
     LLVMDILocationGetColumn, LLVMDILocationGetInlinedAt, LLVMDILocationGetLine,
-    LLVMDILocationGetScope, LLVMGetSubprogram, LLVMInstructionGetDebugLoc,
+    LLVMDILocationGetScope, LLVMGetSubprogram,
 };
 
 use super::{Function, Inst, Location, Metadata, Value};
@@ -78,6 +81,10 @@ nodes! {
     DebugScope
 }
 
+/// One source file as it was compiled: LLVM's `DICompileUnit`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DebugUnit<'ir>(Metadata<'ir>);
+
 impl<'ir> DebugVariable<'ir> {
     /// Its type.
     pub fn ty(self) -> Option<DebugType<'ir>> {
@@ -130,6 +137,22 @@ tags! {
     }
 }
 
+/// What the bits of a basic type mean.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "the variants are named as DWARF's encodings")]
+pub enum DebugEncoding {
+    Boolean,
+    ComplexFloat,
+    Float,
+    Signed,
+    SignedChar,
+    Unsigned,
+    UnsignedChar,
+    Utf,
+    Other,
+}
+
 tags! {
     /// What a [`DebugScope`] is.
     DebugScopeKind {
@@ -139,88 +162,6 @@ tags! {
         File "A file or compilation unit." 0x29 | 0x11,
         Type "A struct, class, union or enumeration." 0x13 | 0x02 | 0x17 | 0x04,
         Other "Any other scope." _,
-    }
-}
-
-const MEMBER: u32 = 0x0d;
-const INHERITANCE: u32 = 0x1c;
-
-impl<'ir> DebugType<'ir> {
-    /// What kind of type it is.
-    pub fn kind(self) -> DebugTypeKind {
-        DebugTypeKind::of(self.0)
-    }
-
-    /// What it points to, names or qualifies, or the type of its elements. `void` is `None`.
-    pub fn base(self) -> Option<Self> {
-        linked(self.0, |node| node.type_).map(Self)
-    }
-
-    /// The type without its typedefs and qualifiers. `void` is `None`.
-    pub fn stripped(self) -> Option<Self> {
-        use DebugTypeKind::*;
-        let mut chain = successors(Some(self), |ty| ty.base()).take(LONGEST_CHAIN);
-        chain.find(|ty| !matches!(ty.kind(), Typedef | Const | Volatile | Restrict | Atomic))
-    }
-
-    /// Its size, unless that is zero or the debug info does not say.
-    pub fn size_bits(self) -> Option<u64> {
-        Some(read(self.stripped()?.0).size_bits).filter(|&bits| bits > 0)
-    }
-
-    /// The elements of a type of one of these kinds.
-    fn elements(self, kinds: &[DebugTypeKind]) -> impl Iterator<Item = Option<Metadata<'ir>>> {
-        let list = linked(self.0, |node| node.elements).filter(|_| kinds.contains(&self.kind()));
-        list.into_iter().flat_map(Metadata::operands)
-    }
-
-    /// The fields and base classes of a struct, class or union. Static members and virtual bases
-    /// have no fixed offset in the object, and are left out.
-    pub fn members(self) -> Vec<DebugMember<'ir>> {
-        let has_offset = |element: &Metadata<'ir>| {
-            let node = read(*element);
-            matches!(node.tag, MEMBER | INHERITANCE) && !node.is_static && !node.is_virtual
-        };
-        let elements = self.elements(&[DebugTypeKind::Struct, DebugTypeKind::Union]);
-        elements.flatten().filter(has_offset).map(DebugMember).collect()
-    }
-
-    /// The length of each dimension of an array, outermost first, where it is a known constant.
-    pub fn dimensions(self) -> Vec<Option<u64>> {
-        let ranges = self.elements(&[DebugTypeKind::Array]);
-        ranges.map(|range| read(range?).count.try_into().ok()).collect()
-    }
-
-    /// The result and then the parameters of a function's type. `void` and `...` are `None`.
-    pub fn signature(self) -> Vec<Option<Self>> {
-        self.elements(&[DebugTypeKind::Function]).map(|ty| ty.map(Self)).collect()
-    }
-}
-
-impl<'ir> DebugMember<'ir> {
-    /// Its type.
-    pub fn ty(self) -> Option<DebugType<'ir>> {
-        linked(self.0, |node| node.type_).map(DebugType)
-    }
-
-    /// Where it starts in the object.
-    pub fn offset_bits(self) -> u64 {
-        read(self.0).offset_bits
-    }
-
-    /// The width of a bit-field, or else the size of its type.
-    pub fn size_bits(self) -> Option<u64> {
-        if self.is_bit_field() { Some(read(self.0).size_bits) } else { self.ty()?.size_bits() }
-    }
-
-    /// Whether it is a bit-field.
-    pub fn is_bit_field(self) -> bool {
-        read(self.0).is_bit_field
-    }
-
-    /// Whether it is a base class, which has no name of its own.
-    pub fn is_base_class(self) -> bool {
-        read(self.0).tag == INHERITANCE
     }
 }
 
@@ -239,6 +180,16 @@ impl<'ir> DebugScope<'ir> {
     /// The name of a function's symbol, where that differs from its name in the source.
     pub fn linkage_name(self) -> Option<String> {
         Some(string(self.0, |node| node.linkage_name)).filter(|name| !name.is_empty())
+    }
+
+    /// The line at which a function's body starts.
+    pub fn scope_line(self) -> Option<u32> {
+        Some(read(self.0).scope_line).filter(|&line| line > 0)
+    }
+
+    /// The unit that defines the function that it is, or is in.
+    pub fn unit(self) -> Option<DebugUnit<'ir>> {
+        linked(self.function()?.0, |node| node.unit).map(DebugUnit)
     }
 
     /// The type of a function, or the type that this scope is.
@@ -264,10 +215,10 @@ impl<'ir> Inst<'ir> {
     /// Its own position, and then that of each call through which it was inlined.
     #[track_caller]
     pub fn frames(self) -> Vec<Frame<'ir>> {
-        let raw = self.live();
+        self.live();
         // SAFETY: the instruction is live, each link is a location or null, and each has a scope.
         unsafe {
-            let own = Metadata::from_nullable(LLVMInstructionGetDebugLoc(raw));
+            let own = self.location_node();
             let caller =
                 |at: &Metadata<'ir>| Metadata::from_nullable(LLVMDILocationGetInlinedAt(at.raw()));
             let frame = |at: LLVMMetadataRef| {
@@ -292,25 +243,47 @@ impl<'ir> Value<'ir> {
     /// The variables that are stored, whole, at this address.
     #[track_caller]
     pub fn variables_at(self) -> Vec<DebugVariable<'ir>> {
-        self.variables(true)
+        self.whole_variables(true)
     }
 
     /// The variables that have this instruction or argument as their whole value at some point.
     #[track_caller]
     pub fn variables_holding(self) -> Vec<DebugVariable<'ir>> {
-        self.variables(false)
+        self.whole_variables(false)
+    }
+
+    /// The variables that have this instruction or argument as a part of their value at some point, each
+    /// with the bits of that part.
+    #[track_caller]
+    pub fn variable_parts(self) -> Vec<(DebugVariable<'ir>, Range<u64>)> {
+        let parts = self.variables().filter(|described| !described.1);
+        parts.filter_map(|(variable, _, bits)| Some((variable, bits?))).collect()
     }
 
     #[track_caller]
-    fn variables(self, at_address: bool) -> Vec<DebugVariable<'ir>> {
+    fn whole_variables(self, at_address: bool) -> Vec<DebugVariable<'ir>> {
+        let whole = self.variables().filter(|it| it.1 == at_address && it.2.is_none());
+        whole.map(|described| described.0).collect()
+    }
+
+    /// Each with whether this is its address, and the bits if it describes only a part.
+    #[track_caller]
+    fn variables(self) -> impl Iterator<Item = (DebugVariable<'ir>, bool, Option<Range<u64>>)> {
         let (raw, mut seen) = (self.live(), rustc_hash::FxHashSet::default());
-        // SAFETY: the value is live, and the shim pushes a variable and a flag in turn.
-        unsafe {
-            let flat: Vec<LLVMMetadataRef> = ffi::list(|out| pw_debug_variables(raw, out));
-            flat.chunks(2)
-                .filter(|pair| pair[1].is_null() != at_address && seen.insert(pair[0]))
-                .filter_map(|pair| Metadata::from_nullable(pair[0]).map(DebugVariable))
-                .collect()
-        }
+        // SAFETY: the value is live.
+        let flat: Vec<LLVMMetadataRef> = ffi::list(|out| unsafe { pw_debug_variables(raw, out) });
+        let rows: Vec<[LLVMMetadataRef; 4]> = flat.as_chunks().0.to_vec();
+        rows.into_iter().filter(move |row| seen.insert(*row)).filter_map(
+            |[variable, is_address, start, size]| {
+                let (start, size) = (start.addr() as u64, size.addr() as u64);
+                // SAFETY: each row starts with a variable.
+                let variable = DebugVariable(unsafe { Metadata::from_nullable(variable) }?);
+                Some((
+                    variable,
+                    !is_address.is_null(),
+                    (size > 0).then(|| start..start.saturating_add(size)),
+                ))
+            },
+        )
     }
 }

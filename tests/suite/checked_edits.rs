@@ -1,4 +1,4 @@
-//! The instructions and edits that the examples have no use for.
+//! Handlers, flags, linkage and other edits that must leave nothing untrue in the IR.
 
 use anyhow::Result;
 use passwright::prelude::*;
