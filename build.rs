@@ -2,6 +2,8 @@
 
 #[path = "build/llvm.rs"]
 mod llvm;
+#[path = "build/shim.rs"]
+mod shim;
 #[path = "build/test_link.rs"]
 mod test_link;
 
@@ -46,12 +48,12 @@ fn build() -> Result<()> {
     if PathBuf::from(llvm.ask("--includedir")?).join("polly/ScopInfo.h").exists() {
         println!("cargo::rustc-cfg=polly");
     }
-    compile_shim(&llvm)?;
-    test_link::write(&llvm, &PathBuf::from(env::var("OUT_DIR")?))
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    shim::link(shim_settings(&llvm)?, &out)?;
+    test_link::write(&llvm, &out)
 }
 
-fn compile_shim(llvm: &Llvm) -> Result<()> {
-    println!("cargo::rerun-if-changed=cpp-shim");
+fn shim_settings(llvm: &Llvm) -> Result<cc::Build> {
     let mut build = cc::Build::new();
     // LLVM's inline functions make -O0 hardly quicker to compile than -Og.
     let level = if matches!(&*env::var("OPT_LEVEL")?, "0" | "1") { "g" } else { "2" };
@@ -65,8 +67,7 @@ fn compile_shim(llvm: &Llvm) -> Result<()> {
     println!("cargo::metadata=cxxflags={}", flags.join(" "));
     println!("cargo::metadata=llvm_include={include}");
     build.flags(&flags).flags(["-isystem", &include]);
-    // A relative path lets a compiler cache share the object between checkouts.
-    Ok(build.file("cpp-shim/shim.cpp").try_compile("passwright_shim")?)
+    Ok(build)
 }
 
 fn cxx_flags(llvm: &Llvm) -> Result<Vec<String>> {

@@ -1,19 +1,25 @@
-//! The rows that compare builds through the wrapper, and reports on them, with clang's own build.
+//! The rows that need the installed commands. They compare a new plugin's first build with that of a
+//! C++ plugin, and builds through the wrapper, and reports on them, with clang's own build.
 
 use std::{
     fs,
     path::{Path, PathBuf},
     process::{Command, Stdio},
+    time::Instant,
 };
 
 use anyhow::Result;
 
-use crate::setup::*;
+use crate::{quartiles, setup::*};
 
 type Measure = fn(&Commands) -> Result<()>;
 
-pub const ROWS: [(&str, Measure); 3] =
-    [("wrapper-start", start), ("real-builds", real), ("many-files", many_files)];
+pub const ROWS: [(&str, Measure); 4] = [
+    ("first-build", first_build),
+    ("wrapper-start", start),
+    ("real-builds", real),
+    ("many-files", many_files),
+];
 
 /// Compiles each file by a command of its own, and links them.
 const BUILD: &str =
@@ -92,6 +98,34 @@ impl Commands {
         }
         Ok(())
     }
+}
+
+/// A newcomer's first `cargo build` after `passwright new`, without a compiler cache.
+fn first_build(commands: &Commands) -> Result<()> {
+    let cpu_and_wall = |mut command: Command| {
+        command.env("CCACHE_DISABLE", "1");
+        let start = Instant::now();
+        let [cost] = race([command])?;
+        anyhow::Ok([cost.seconds, start.elapsed().as_secs_f64()])
+    };
+    let turn = |number: u32| {
+        let folder = commands.path(&format!("plugin{number}"));
+        output(Command::new(commands.path("bin/passwright")).arg("new").arg(&folder))?;
+        let hello = Path::new(ROOT).join("benches/ratios/hello.cpp");
+        let mut cargo = Command::new(env!("CARGO"));
+        cargo.args(["build", "--quiet", "--target-dir=target"]).current_dir(&folder);
+        Ok([cpu_and_wall(cpp_build(&hello, &folder.join("hello.so"))?)?, cpu_and_wall(cargo)?])
+    };
+    let turns: Vec<[[f64; 2]; 2]> = (0..3).map(turn).collect::<Result<_>>()?;
+    for (index, clock) in ["CPU", "wall"].into_iter().enumerate() {
+        let [cpp, rust] = [0, 1].map(|side| quartiles(turns.iter().map(|it| it[side][index]))[1]);
+        let [low, ratio, high] =
+            quartiles(turns.iter().map(|[cpp, rust]| rust[index] / cpp[index]));
+        println!(
+            "first-build, {clock} time: {rust:.1} s against {cpp:.1} s, or {ratio:.1} times ({low:.1} to {high:.1})"
+        );
+    }
+    Ok(())
 }
 
 fn start(commands: &Commands) -> Result<()> {

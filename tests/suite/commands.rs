@@ -177,6 +177,30 @@ fn a_new_crate_builds_and_runs() {
 }
 
 #[test]
+fn a_new_crate_takes_the_installed_shim_only_if_nothing_differs() {
+    let scratch = Scratch::new();
+    let compiler = std::env::var("CXX").unwrap_or_else(|_| "c++".into());
+    let refusal = "case $* in *' -c '*shim.cpp*) echo 'it compiles the shim' >&2; exit 1; esac";
+    scratch.write("compiler", format!("#!/bin/sh\n{refusal}\nexec {compiler} \"$@\"\n"));
+    let script =
+        format!("chmod +x compiler; cp -r {:?}/.. tree; tree/bin/passwright new mine", installed());
+    scratch.shell(&script).ok();
+    let check_after = |change: &str| {
+        scratch.shell(&format!(
+            "export CXX=$PWD/compiler; {change}; cd mine; cargo check -q --offline --target-dir=target || exit 1"
+        ))
+    };
+    check_after("true").ok();
+    for change in [
+        "export CXXFLAGS=-fwrapv",
+        "mkdir other; echo '#include_next <string>' >other/string; export CPATH=$PWD/other",
+        "echo 'struct Added;' >>tree/share/passwright/crate/cpp-shim/shim.cpp",
+    ] {
+        assert_has(check_after(change).fails(), "it compiles the shim");
+    }
+}
+
+#[test]
 fn cargo_builds_with_the_plugins_or_says_why_not() {
     let scratch = Scratch::new();
     scratch.write("Cargo.toml", "package = { name = 'program', edition = '2024' }\nbin = [{ name = 'program', path = 'main.rs' }]");

@@ -38,6 +38,40 @@ fn the_tutorial_prints_what_it_says() {
 }
 
 #[test]
+fn the_readmes_report_prints_what_it_says() {
+    let (page, scratch) = (page("../README"), Scratch::new());
+    scratch.write("input.c", fenced(&page, "c")[0].1);
+    let script = "passwright-cc -O2 -g -c input.c; passwright report secrets input.o";
+    let without_address = |text: &str| -> Vec<String> {
+        text.split(' ').filter(|word| !word.starts_with("0x")).map(String::from).collect()
+    };
+    let said = scratch.shell(script).ok().stdout;
+    assert_eq!(without_address(&said), without_address(fenced(&page, "text")[1].1));
+}
+
+#[test]
+fn the_installed_tree_has_each_crate_that_the_manual_uses() {
+    let (prefix, scratch) = (installed().parent().unwrap().to_str().unwrap(), Scratch::new());
+    let lines = fenced(&page("install"), "toml")[0].1.replace("PREFIX", prefix);
+    let package = "package = { name = 'user', edition = '2024' }\nlib.path = 'lib.rs'\n[workspace]";
+    scratch.write("Cargo.toml", format!("{package}\n{lines}"));
+    fs::copy(format!("{ROOT}/Cargo.lock"), scratch.path("Cargo.lock")).unwrap();
+    let crates = scratch.shell("cargo tree --offline --prefix=none").ok().stdout;
+    for line in crates.lines().filter(|line| line.starts_with("passwright")) {
+        assert_has(line, prefix);
+    }
+    let pages = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
+    for path in pages.filter(|path| path.extension().is_some_and(|it| it == "md")) {
+        for rest in fs::read_to_string(path).unwrap().split("passwright_").skip(1) {
+            let end = rest.find(|c: char| !c.is_ascii_lowercase()).unwrap_or(rest.len());
+            if rest[end..].starts_with("::") {
+                assert_has(&lines, &format!("passwright-{} = ", &rest[..end]));
+            }
+        }
+    }
+}
+
+#[test]
 fn the_keepers_page_lists_the_rules_that_the_code_has() {
     let code = fs::read_to_string(format!("{ROOT}/src/keeper/rules/mod.rs")).unwrap();
     let list = code.split_once("const RULES").unwrap().1.split_once("];").unwrap().0;

@@ -38,6 +38,11 @@ crate-type = ["cdylib"]
 passwright = {{ path = {sources}, default-features = false, features = ["llvm{major}"] }}
 serde = {{ version = "1", features = ["derive"] }}
 
+# This shortens the first build. Remove `debug` to step through passwright or another dependency.
+[profile.dev.package."*"]
+debug = false
+incremental = false
+
 [workspace]
 "#
     );
