@@ -54,9 +54,24 @@ pub mod prelude {
         Attribute, Edit, FunctionCx, FunctionPass, InlineAsm, LoopCx, LoopPass, MemoryAccessKind,
         ModuleCx, ModuleEditor, ModulePass, Point, Registry, Remark, SccCx, SccPass, Setup,
         SignatureChange,
-        analysis::*,
+        analysis::{
+            Access, AliasAnalysis, AliasBatch, AliasResult, Analysis, AnalysisSet, BlockFrequency,
+            BranchProbability, CachedWalker, CallGraph, Clobber, ClobberQuery, CostKind, Count,
+            DataLayout, DependenceAnalysis, DominatorTree, FunctionView, IntRange, LazyValueInfo,
+            LoopInfo, LoopView, MemoryDef, MemoryLocation, MemoryPhi, MemorySsa, MemoryUse,
+            ModuleView, OnFunction, OnLoop, OnModule, PostDominatorTree, PreservedAnalyses, Region,
+            RegionInfo, ScalarEvolution, Scev, ScevKind, Survives, TargetLibraryInfo,
+            TargetTransformInfo, ValueTracking, View, Walker,
+        },
         fact::{Fact, Found, Kind, LoopChange, LoopFact},
-        ir::*,
+        ir::{
+            Alias, Alloca, Argument, AtomicOperation, AttributePlace, AttributeValue, Block,
+            Branch, Call, CallingConvention, Compare, Constant, DebugMember, DebugScope, DebugType,
+            DebugTypeKind, DebugVariable, Flag, FloatPredicate, Function, FunctionId, Gep, Global,
+            GlobalId, Inst, IntPredicate, Linkage, Load, Location, Loop, Metadata, Module, Opcode,
+            Operand, Ordering, Phi, Store, Switch, Symbol, ThreadLocalMode, Type, TypeKind, Types,
+            Value, ValueKind, Visibility, WeakValue, demangle,
+        },
     };
 }
 

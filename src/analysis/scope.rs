@@ -275,7 +275,9 @@ impl<'ir> Scope<'ir> {
         // SAFETY: in a loop pass, the managers have the loop results.
         let memory_ssa = in_loop && unsafe { pw_loop_pass_has_memory_ssa(&self.run.managers) };
         let kept = Kept { dominators: in_loop, loops: in_loop, memory_ssa };
-        Changes { kept, declared: self.run.changes.borrow().declared.clone(), ..Changes::default() }
+        // The function is valid until its first edit.
+        let (declared, unchecked) = (self.run.changes.borrow().declared.clone(), Some(Vec::new()));
+        Changes { kept, declared, unchecked, ..Changes::default() }
     }
 
     /// Logs a change to `function`, or to the module's other parts. An edit that links, unlinks
@@ -412,11 +414,7 @@ impl<'ir> Scope<'ir> {
     /// Makes sure that the function is fit for an analysis or one of LLVM's utilities, and that its
     /// manager has heard of all edits.
     pub fn check_edits(&self, function: Function<'ir>) -> Result<()> {
-        if self.sync_before_borrow(function) {
-            return self.check_synced_edits(function);
-        }
-        self.changes(function).unchecked = Some(Vec::new());
-        Ok(())
+        if self.sync_before_borrow(function) { self.check_synced_edits(function) } else { Ok(()) }
     }
 
     /// The manager must have heard of all edits to the CFG.

@@ -67,6 +67,7 @@ impl BitSet {
     }
 
     /// Takes out each member of `other`.
+    #[inline]
     pub fn subtract(&mut self, other: &Self) {
         for &(position, bits) in &other.0 {
             if let Ok(at) = self.find(position * 64) {
@@ -99,6 +100,7 @@ impl BitSet {
 }
 
 impl Lattice for BitSet {
+    #[inline]
     fn join(&mut self, other: &Self) -> bool {
         if self.is_empty() {
             self.clone_from(other);

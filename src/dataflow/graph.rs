@@ -23,7 +23,7 @@ impl Direction {
     #[inline]
     pub(super) fn each_inst<'ir>(self, block: Block<'ir>, visit: impl FnMut(Inst<'ir>)) {
         match self {
-            Self::Forward => block.insts().for_each(visit),
+            Self::Forward => block.each_inst().for_each(visit),
             Self::Backward => block.each_inst_backward().for_each(visit),
         }
     }

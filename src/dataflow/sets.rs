@@ -36,35 +36,46 @@ pub trait SetProblem<'ir> {
 #[derive(Default)]
 struct Added {
     /// A value may be here more than once, and be among the earlier ones too.
-    latest: Vec<Key>,
+    latest: [Key; Self::MOST_LATEST],
+    count: usize,
     earlier: FxHashSet<Key>,
 }
 
+// Which values are members, and which are removed, is too irregular for the processor to predict. So
+// these count in place of branching.
 impl Added {
     const MOST_LATEST: usize = 16;
 
-    #[inline]
-    fn insert(&mut self, value: Key) {
-        if self.latest.len() == Self::MOST_LATEST {
-            self.earlier.extend(self.latest.drain(..));
+    #[inline(always)]
+    fn insert(&mut self, value: Key, is_member: bool) {
+        if self.count >= Self::MOST_LATEST {
+            self.earlier.extend(self.latest);
+            self.count = 0;
         }
-        self.latest.push(value);
+        self.latest[self.count] = value;
+        self.count += usize::from(is_member);
     }
 
-    #[inline]
+    #[inline(always)]
     fn remove(&mut self, value: Key) {
-        self.latest.retain(|&each| each != value);
+        let mut kept: usize = 0;
+        for at in 0..self.count.min(Self::MOST_LATEST) {
+            let each = self.latest[at];
+            self.latest[kept % Self::MOST_LATEST] = each;
+            kept += usize::from(each != value);
+        }
+        self.count = kept;
         if !self.earlier.is_empty() {
             self.earlier.remove(&value);
         }
     }
 
     #[inline]
-    fn drain(&mut self) -> impl Iterator<Item = Key> {
+    fn drain(&mut self, mut take: impl FnMut(Key)) {
+        self.latest[..std::mem::take(&mut self.count)].iter().for_each(|&value| take(value));
         if !self.earlier.is_empty() {
-            self.latest.extend(self.earlier.drain());
+            self.earlier.drain().for_each(take);
         }
-        self.latest.drain(..)
     }
 }
 
@@ -79,7 +90,7 @@ pub struct Changes<'ir> {
 
 #[inline]
 fn is_member(value: Value<'_>) -> bool {
-    matches!(value.kind(), ValueKind::Inst(_) | ValueKind::Argument(_))
+    value.as_inst().is_some() | value.as_argument().is_some()
 }
 
 impl<'ir> Changes<'ir> {
@@ -87,9 +98,7 @@ impl<'ir> Changes<'ir> {
     #[inline]
     pub fn insert(&mut self, value: impl Into<Value<'ir>>) {
         let value: Value<'ir> = value.into();
-        if is_member(value) {
-            self.added.insert(key(value));
-        }
+        self.added.insert(key(value), is_member(value));
     }
 
     /// Takes a value out.
@@ -182,15 +191,15 @@ impl<P: for<'ir> SetProblem<'ir>> Sets<P> {
             problem: std::marker::PhantomData,
         };
         let mut changes = Changes::default();
-        changes.added.latest.reserve(Added::MOST_LATEST);
         changes.removed.reserve(8 * count);
         let mut removals: Vec<(usize, usize)> = Vec::with_capacity(count);
         for step in 0..count {
             let number = if direction == Direction::Forward { step } else { count - 1 - step };
             direction.each_inst(graph.blocks[number], |inst| problem.transfer(inst, &mut changes));
             removals.push((number, changes.removed.len()));
-            flow.blocks[number].1 =
-                changes.added.drain().map(|value| enter(&mut leaving, value)).collect();
+            changes
+                .added
+                .drain(|value| _ = flow.blocks[number].1.insert(enter(&mut leaving, value)));
             if changes.on_edges.is_empty() {
                 continue;
             }
@@ -253,7 +262,7 @@ impl<P: for<'ir> SetProblem<'ir>> Sets<P> {
             let mut changes = Changes::default();
             self.problem.transfer(inst, &mut changes);
             changes.removed.iter().filter_map(|v| numbers.get(v)).for_each(|&n| set.remove(n));
-            changes.added.drain().filter_map(|v| numbers.get(&v)).for_each(|&n| _ = set.insert(n));
+            changes.added.drain(|value| _ = numbers.get(&value).map(|&n| set.insert(n)));
         })
     }
 

@@ -120,8 +120,10 @@ impl<'a, 'ir> ser::Serializer for Encoder<'a, 'ir> {
     }
 
     fn serialize_i128(self, value: i128) -> Result<Self::Ok, Error> {
-        let bits = if i64::try_from(value).is_ok() { 64 } else { 128 };
-        self.constant(self.types.wide_int(PwInt::signed(value, bits)))
+        match i64::try_from(value) {
+            Ok(small) => Ok(Some(self.types.metadata_i64(small))),
+            Err(_) => self.constant(self.types.wide_int(PwInt::signed(value, 128))),
+        }
     }
 
     fn serialize_u128(self, value: u128) -> Result<Self::Ok, Error> {

@@ -70,25 +70,19 @@ impl<'ir> Block<'ir> {
     /// Its instructions, the last one first. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_inst_backward(self) -> impl Iterator<Item = Inst<'ir>> {
-        std::iter::successors(self.last(), |inst| inst.previous())
+        std::iter::successors(self.last(), |inst| inst.prefetch(-1).previous())
     }
 
     /// Its instructions. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_inst(self) -> impl Iterator<Item = Inst<'ir>> {
-        // SAFETY: without edits, each instruction stays live.
-        std::iter::successors(self.first(), |inst| unsafe { inst.step() })
+        std::iter::successors(self.first(), |inst| inst.prefetch(1).next())
     }
 
     /// As `successors`, without the copy. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_successor(self) -> impl Iterator<Item = Self> {
-        let end = self.terminator().map_or(std::ptr::null_mut(), |end| end.raw());
-        // SAFETY: it is a live terminator, and each index is below the count.
-        unsafe {
-            let count = if end.is_null() { 0 } else { LLVMGetNumSuccessors(end) };
-            (0..count).map(move |index| Self::from_block(LLVMGetSuccessor(end, index)))
-        }
+        self.terminator().into_iter().flat_map(Inst::each_successor)
     }
 
     /// The blocks that may come before it, once for each edge.

@@ -2,7 +2,7 @@
 
 use std::ptr::null_mut;
 
-use super::{Block, Function, Inst, Metadata, Type, Value};
+use super::{Block, Function, Inst, Metadata, Opcode, Type, Value};
 use crate::ffi::*;
 
 #[inline(always)]
@@ -68,6 +68,12 @@ impl<'ir> Value<'ir> {
     #[inline(always)]
     pub(super) fn tag(self) -> PwValueKind {
         offsets().kinds[usize::from(self.class_id())].into()
+    }
+
+    /// The instruction, if this is one.
+    #[inline(always)]
+    pub fn as_inst(self) -> Option<Inst<'ir>> {
+        (self.class_id() >= offsets().first_inst).then_some(Inst(self))
     }
 
     #[inline(always)]
@@ -157,10 +163,10 @@ impl<'ir> Value<'ir> {
 }
 
 impl<'ir> Inst<'ir> {
-    /// LLVM's number for the opcode.
+    /// What it does.
     #[inline(always)]
-    pub(super) fn opcode_number(self) -> u8 {
-        self.class_id().wrapping_sub(offsets().first_inst)
+    pub fn opcode(self) -> Opcode {
+        Opcode::of_class(self.class_id())
     }
 
     /// `None` if it was erased.
@@ -170,40 +176,60 @@ impl<'ir> Inst<'ir> {
         unsafe { Block::from_nullable(field(self.raw(), offsets().insts.owner)) }
     }
 
+    #[inline(always)]
+    #[track_caller]
+    fn neighbour(self, step: u32) -> Option<Self> {
+        self.block();
+        // SAFETY: an instruction that has a block is linked, and so are its neighbours.
+        unsafe { Self::from_nullable(offsets().insts.neighbour(self.raw(), step)) }
+    }
+
     /// The next instruction of the block.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn next(self) -> Option<Self> {
-        let list = &offsets().insts;
-        // SAFETY: a live instruction is linked, and so are its neighbours.
-        unsafe { Self::from_nullable(list.neighbour(self.live(), list.next)) }
+        self.neighbour(offsets().insts.next)
     }
 
     /// The previous instruction of the block.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn previous(self) -> Option<Self> {
-        let list = &offsets().insts;
-        // SAFETY: a live instruction is linked, and so are its neighbours.
-        unsafe { Self::from_nullable(list.neighbour(self.live(), list.previous)) }
+        self.neighbour(offsets().insts.previous)
     }
 
-    /// As `next`, for a walk.
-    ///
-    /// # Safety
-    /// The instruction must be live.
+    /// A walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
     #[inline(always)]
-    pub(super) unsafe fn step(self) -> Option<Self> {
-        // A walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
-        #[cfg(target_arch = "x86_64")]
-        for ahead in [512, 576, 640] {
-            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+    pub(super) fn prefetch(self, direction: isize) -> Self {
+        for ahead in [768, 832] {
+            let _address = self.raw().wrapping_byte_offset(direction * ahead);
+            #[cfg(target_arch = "x86_64")]
             // SAFETY: a prefetch accepts any address.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(self.raw().wrapping_byte_add(ahead).cast()) };
+            unsafe {
+                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
+                    _address.cast(),
+                )
+            };
         }
-        let list = &offsets().insts;
-        // SAFETY: the caller promises that it is linked.
-        unsafe { Self::from_nullable(list.neighbour(self.raw(), list.next)) }
+        self
+    }
+
+    /// The operands, in LLVM's order: a call's callee comes last.
+    #[inline(always)]
+    #[track_caller]
+    pub fn operands(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
+        let (count, size, value) =
+            (self.operand_count(), offsets().use_size as usize, offsets().use_value);
+        // An edit may move or shorten a hung-off list, so each step looks at that afresh.
+        let is_fixed = self.bits(offsets().has_hung_off_operands) == 0;
+        let first = self.raw().wrapping_byte_sub(count as usize * size);
+        // SAFETY: it is an instruction, and operands that are not hung off last as long as it does.
+        (0..count).map_while(move |index| unsafe {
+            match is_fixed {
+                true => Value::from_nullable(field(first.byte_add(index as usize * size), value)),
+                false => self.operand_at(index),
+            }
+        })
     }
 
     /// Whether it has any metadata but a location.

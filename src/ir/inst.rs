@@ -51,12 +51,6 @@ macro_rules! properties {
 }
 
 impl<'ir> Inst<'ir> {
-    /// What it does.
-    #[inline]
-    pub fn opcode(self) -> Opcode {
-        Opcode::from_number(self.opcode_number().into())
-    }
-
     properties! {
         /// Whether it may read memory.
         reads_memory PW_READS_MEMORY
@@ -132,14 +126,6 @@ impl<'ir> Inst<'ir> {
         unsafe { self.operand_at(index) }
     }
 
-    /// The operands, in LLVM's order: a call's callee comes last.
-    #[inline]
-    #[track_caller]
-    pub fn operands(self) -> impl Iterator<Item = Value<'ir>> + use<'ir> {
-        // SAFETY: it is an instruction. Each step checks its index afresh, since edits may come between.
-        (0..self.operand_count()).map_while(move |index| unsafe { self.operand_at(index) })
-    }
-
     /// How many operands it has.
     #[inline]
     #[track_caller]
@@ -192,14 +178,16 @@ impl<'ir> Inst<'ir> {
     /// The blocks that a terminator may go to, once for each edge. Other instructions have none.
     #[track_caller]
     pub fn successors(self) -> Vec<Block<'ir>> {
-        if !self.is_terminator() {
-            return Vec::new();
-        }
-        // SAFETY: it is a live terminator, and each index is below the count.
-        unsafe {
-            let indices = 0..LLVMGetNumSuccessors(self.raw());
-            indices.map(|index| Block::from_block(LLVMGetSuccessor(self.raw(), index))).collect()
-        }
+        if self.is_terminator() { self.each_successor().collect() } else { Vec::new() }
+    }
+
+    /// Those of a terminator. Its operands list them in order, but for a conditional `br`.
+    #[inline]
+    pub(super) fn each_successor(self) -> impl Iterator<Item = Block<'ir>> {
+        let (count, is_branch) = (self.operand_count(), self.opcode() == Opcode::Br);
+        let operand = move |at: u32| self.operand(if is_branch { count - 1 - at } else { at });
+        let first = if self.opcode() == Opcode::Invoke { count - 3 } else { 0 };
+        (first..count).filter_map(move |at| operand(at)?.as_block())
     }
 
     /// The address of a load, store, `atomicrmw` or `cmpxchg`.

@@ -5,6 +5,9 @@ use std::{fmt, marker::PhantomData, ptr::NonNull};
 use super::{Constant, Inst, Metadata, Types, Value};
 use crate::ffi::{self, *};
 
+/// LLVM's fixed number for `!dbg`.
+pub(crate) const DBG: u32 = 0;
+
 impl<'ir> Metadata<'ir> {
     /// # Safety
     /// `raw` must be metadata that is not freed while `'ir` lasts.
@@ -34,6 +37,9 @@ impl<'ir> Metadata<'ir> {
     /// The attachment of an instruction, function or global variable.
     #[inline]
     pub(crate) fn attached(holder: Value<'ir>, kind: u32) -> Option<Self> {
+        if holder.as_inst().is_some_and(|inst| !inst.has_attachments() && kind != DBG) {
+            return None;
+        }
         // SAFETY: the shim checks the kind of holder.
         unsafe { Self::from_nullable(pw_attachment(holder.raw(), kind)) }
     }
@@ -123,6 +129,14 @@ impl<'ir> Types<'ir> {
         assert!(!constant.ty().is_token_or_metadata(), "metadata cannot have the type token");
         // SAFETY: the wrapper lives as long as the constant.
         unsafe { Metadata::from_raw(LLVMValueAsMetadata(constant.raw())) }
+    }
+
+    #[inline]
+    pub(crate) fn metadata_i64(self, value: i64) -> Metadata<'ir> {
+        // SAFETY: the context is alive, and keeps the constant and its wrapper.
+        unsafe {
+            Metadata::from_raw(LLVMValueAsMetadata(LLVMConstInt(self.i64().raw(), value as u64, 1)))
+        }
     }
 
     /// `!{operands}`. Panics if an operand wraps an instruction or argument.

@@ -54,6 +54,7 @@ pub use inst::Location;
 pub use kinds::{
     AtomicOperation, AttributePlace, Flag, FloatPredicate, IntPredicate, Linkage, Ordering,
 };
+pub(crate) use metadata::DBG;
 pub use opcode::Opcode;
 pub use symbol::{ComdatKind, DllStorage, ThreadLocalMode, UnnamedAddress, Visibility, demangle};
 pub use types::TypeKind;

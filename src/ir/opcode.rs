@@ -1,14 +1,18 @@
 //! Opcodes, which LLVM numbers differently in each version but names the same.
 
-use std::sync::LazyLock;
+use std::sync::{
+    LazyLock,
+    atomic::{AtomicU8, Ordering::Relaxed},
+};
 
-use crate::ffi::pw_opcode_name;
+use crate::ffi::{pw_offsets, pw_opcode_name};
 
 macro_rules! opcodes {
     ($($variant:ident $name:literal)*) => {
         /// What an instruction does. It prints as the IR spells it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
+        #[repr(u8)]
         pub enum Opcode {
             $(#[doc = concat!("`", $name, "`")] $variant,)*
             /// An opcode that this version of the library does not know.
@@ -52,10 +56,29 @@ static NUMBERING: LazyLock<Numbering> = LazyLock::new(|| {
             numbering.numbers[opcode as usize] = number;
         }
     }
+    // SAFETY: the table is filled when the shim is loaded, and never changes.
+    let first_inst = unsafe { pw_offsets.first_inst };
+    for (class, opcode) in BY_CLASS[first_inst.into()..].iter().zip(numbering.opcodes) {
+        class.store(opcode as u8, Relaxed);
+    }
     numbering
 });
 
+/// The opcode of each class of value. Reading it takes no check that it is filled.
+static BY_CLASS: [AtomicU8; 256] = [const { AtomicU8::new(Opcode::Other as u8) }; 256];
+
 impl Opcode {
+    /// Call this on each thread before it has a handle.
+    pub(crate) fn learn_numbers() {
+        LazyLock::force(&NUMBERING);
+    }
+
+    #[inline(always)]
+    pub(super) fn of_class(class: u8) -> Self {
+        // SAFETY: the table holds only opcodes.
+        unsafe { std::mem::transmute::<u8, Self>(BY_CLASS[usize::from(class)].load(Relaxed)) }
+    }
+
     #[inline]
     pub(crate) fn from_number(number: u32) -> Self {
         NUMBERING.opcodes.get(number as usize).copied().unwrap_or(Self::Other)

@@ -104,18 +104,14 @@ impl<'ir> Value<'ir> {
         }
     }
 
-    /// The instruction, if this is one.
-    #[inline]
-    pub fn as_inst(self) -> Option<Inst<'ir>> {
-        (self.tag() == PW_VALUE_INST).then_some(Inst(self))
-    }
-
     /// The argument, if this is one.
+    #[inline]
     pub fn as_argument(self) -> Option<Argument<'ir>> {
         (self.tag() == PW_VALUE_ARGUMENT).then_some(Argument(self))
     }
 
     /// The block, if this is one.
+    #[inline]
     pub fn as_block(self) -> Option<Block<'ir>> {
         (self.tag() == PW_VALUE_BLOCK).then_some(Block(self))
     }
@@ -127,12 +123,14 @@ impl<'ir> Value<'ir> {
     }
 
     /// The function, global variable, alias or indirect function, if this is one.
+    #[inline]
     pub fn as_symbol(self) -> Option<Symbol<'ir>> {
         let is_symbol = (PW_VALUE_FUNCTION..=PW_VALUE_IFUNC).contains(&self.tag());
         is_symbol.then_some(Symbol(Constant(self)))
     }
 
     /// The function, if this is one.
+    #[inline]
     pub fn as_function(self) -> Option<Function<'ir>> {
         (self.tag() == PW_VALUE_FUNCTION).then_some(Function(Symbol(Constant(self))))
     }

@@ -41,13 +41,11 @@ pub(crate) fn list_the_rest() {
 }
 
 impl Cursor {
-    #[inline]
+    #[inline(always)]
     fn follow(&self) -> Option<LLVMValueRef> {
         // SAFETY: no edit has come since the cursor was made, or `next` would be null.
-        let (current, mut next) = unsafe {
-            let current = Inst::from_nullable(self.next.get())?;
-            (current, current.step())
-        };
+        let current = unsafe { Inst::from_nullable(self.next.get()) }?;
+        let mut next = current.prefetch(1).next();
         if next.is_none() && self.across_blocks {
             next = successors(current.block().next(), |block| block.next()).find_map(Block::first);
         }
@@ -75,7 +73,6 @@ impl<'ir> Insts<'ir> {
         Self(cursor, PhantomData)
     }
 
-    #[inline]
     fn take_listed(
         &self,
         take: impl Fn(&mut IntoIter<LLVMValueRef>) -> Option<LLVMValueRef>,
@@ -90,7 +87,7 @@ impl<'ir> Insts<'ir> {
 impl<'ir> Iterator for Insts<'ir> {
     type Item = Inst<'ir>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Inst<'ir>> {
         match self.0.follow() {
             // SAFETY: it is a linked instruction of `'ir`.

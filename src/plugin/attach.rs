@@ -14,7 +14,7 @@ use crate::{
     Bound, ModuleCx,
     analysis::{PreservedAnalyses, manager::Definition, registered::Analyses},
     ffi::*,
-    ir::Module,
+    ir::{Module, Opcode},
     keeper::{Keeper, functions_of, link::Part},
     pass::{
         Manager,
@@ -44,6 +44,7 @@ pub(crate) unsafe fn attach(
     builder: *mut PwPassBuilder,
     in_process: bool,
 ) -> Result<Rc<Host>> {
+    Opcode::learn_numbers();
     let mut registry = Registry::default();
     registry.loop_fact::<Bound>();
     registry.loop_fact::<crate::InnerBound>();

@@ -1,6 +1,6 @@
 //! Typed reading of debug info.
 
-use passwright::prelude::*;
+use passwright::{ir::DebugEncoding, ir::DebugScopeKind, prelude::*};
 
 use crate::harness::*;
 

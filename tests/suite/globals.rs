@@ -1,6 +1,6 @@
 //! The properties of symbols, aliases and constant expressions.
 
-use passwright::prelude::*;
+use passwright::{ir::ComdatKind, ir::UnnamedAddress, prelude::*};
 
 use crate::harness::*;
 

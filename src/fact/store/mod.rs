@@ -202,7 +202,19 @@ impl<'ir> FactStore<'ir> {
             Kind::Claim => self.claim(carrier),
         };
         let mut slots = cache.slots.borrow_mut();
-        if let Some(slot) = slots.get_mut(&Key::of(carrier)).filter(|slot| slot.defers) {
+        // The common case needs no slot: the attachment itself shows that it has had a value.
+        if let Carrier::Inst(inst) = carrier
+            && slots.is_empty()
+            && Metadata::attached(*inst, cache.kind.number).is_none()
+        {
+            let value = encode(types_of(carrier), &value)
+                .map_err(|why| error(&cache.kind, carrier, why))?;
+            attach(
+                *inst,
+                cache.kind.number,
+                self.writer(carrier).node(&[Entry::new(status, value)]),
+            );
+        } else if let Some(slot) = slots.get_mut(&Key::of(carrier)).filter(|slot| slot.defers) {
             slot.fill(Some(Found::Current(value)), self.epoch());
             slot.waiting = Some(status);
         } else {
@@ -250,14 +262,6 @@ impl<'ir> FactStore<'ir> {
                 lifted.extend(entry.map(|entry| (key, (kind.clone(), entry))));
                 return Ok(());
             }
-        }
-        // A bare instruction is the common case, and has no other entries to keep.
-        if let Carrier::Inst(inst) = carrier
-            && Metadata::attached(*inst, kind.number).is_none()
-        {
-            let entry = entry.map(|entry| Entry { place: Place::Whole, ..entry });
-            attach(*inst, kind.number, self.writer(carrier).node(entry.as_slice()));
-            return Ok(());
         }
         let (holder, place) = self.holder(carrier)?;
         let mut entries = Entries::new();

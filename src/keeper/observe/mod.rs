@@ -30,9 +30,6 @@ use super::{
 };
 use crate::{fact::holder::attach, ffi::*, ir::*};
 
-/// LLVM's fixed number for `!dbg`.
-const DEBUG_INFO: u32 = 0;
-
 /// A watched function. Its number is its place here and in [`Diff::layouts`].
 struct Body {
     function: FunctionId,
@@ -189,7 +186,7 @@ impl Observer {
         self.diff.layouts.push(Layout { focus, ..Layout::default() });
         self.bodies.push(Body {
             function: function.id(),
-            is_bare: Metadata::attached(function.into(), DEBUG_INFO).is_none(),
+            is_bare: Metadata::attached(function.into(), DBG).is_none(),
             is_traced: false,
             has_tracers: false,
             may_lack_labels: false,

@@ -8,7 +8,7 @@ mod values;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use passwright::{prelude::*, testing::TestModule};
+use passwright::{analysis::*, prelude::*, testing::TestModule};
 use passwright_stock::PLUGIN;
 
 use crate::support::*;

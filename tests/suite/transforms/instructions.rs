@@ -1,6 +1,6 @@
 //! Atomics, assembly, bundles and typed metadata.
 
-use passwright::prelude::*;
+use passwright::{ir::Atomicity, prelude::*};
 
 use super::{Mark, Proven};
 use crate::harness::*;

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use passwright::{dataflow::Lattice, prelude::*};
+use passwright::{analysis::GepOffset, dataflow::Lattice, prelude::*};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::identity::{Hints, Identity};

@@ -1,7 +1,7 @@
 //! One random question about the IR, or to an analysis.
 
 use anyhow::{Context, Result};
-use passwright::prelude::*;
+use passwright::{analysis::LocationSize, prelude::*};
 
 use super::pool::{Claim, Label, Pool};
 

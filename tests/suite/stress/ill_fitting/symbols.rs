@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use fastrand::Rng;
-use passwright::{IgnoreList, Linking, pattern::*, prelude::*};
+use passwright::{IgnoreList, Linking, ir::ComdatKind, ir::UnnamedAddress, pattern::*, prelude::*};
 
 use super::pool::Pool;
 

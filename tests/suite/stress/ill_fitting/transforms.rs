@@ -1,7 +1,7 @@
 //! One random call of those that `docs/transforms.md` describes.
 
 use anyhow::{Context, Result};
-use passwright::{ModuleView, prelude::*};
+use passwright::{ModuleView, ir::Atomicity, prelude::*};
 
 use super::pool::Pool;
 
