@@ -42,11 +42,17 @@ const ROWS: &[Row] = &[
     Row::new("instrument", "function(drop-calls)"),
     Row::new("edit-and-ask", "function(drop-calls)"),
     Row::new("print", "verify"),
-    Row { times_itself: true, ..Row::new("set-fact", "function(drop-facts)") },
-    Row { times_itself: true, ..Row::new("read-fact", "function(drop-facts,SIDE-prepare-facts)") },
+    Row { times_itself: true, ..Row::new("set-fact", "function(drop-facts),rust-drop-facts") },
     Row {
         times_itself: true,
-        ..Row::new("update-fact", "function(drop-facts,SIDE-prepare-facts)")
+        ..Row::new("read-fact", "function(drop-facts),rust-drop-facts,function(SIDE-prepare-facts)")
+    },
+    Row {
+        times_itself: true,
+        ..Row::new(
+            "update-fact",
+            "function(drop-facts),rust-drop-facts,function(SIDE-prepare-facts)",
+        )
     },
 ];
 

@@ -175,7 +175,7 @@ template <bool Updates> void visitFacts(Function &F, FunctionAnalysisManager &) 
 }
 
 void dropFacts(Function &F, FunctionAnalysisManager &) {
-  for (StringRef Name : {"weight", "pw.weight", "cost", "pw.cost"}) {
+  for (StringRef Name : {"weight", "cost"}) {
     unsigned Kind = F.getContext().getMDKindID(Name);
     for (Instruction &I : instructions(F))
       I.setMetadata(Kind, nullptr);

@@ -186,6 +186,10 @@ passwright::plugin!("ratios", |r| {
     r.function_pass("rust-edit-and-ask", || instrument::<true>);
     r.function_pass("rust-print", || print);
     r.function_pass("rust-prepare-facts", || prepare_facts);
+    // The keeper would put back the facts that a C++ pass drops.
+    r.module_pass("rust-drop-facts", || {
+        |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.strip_facts(|_| true)?))
+    });
     r.module_pass("rust-set-fact", || |m: &mut ModuleCx<'_>| timed(m, set_fact));
     r.module_pass("rust-read-fact", || |m: &mut ModuleCx<'_>| timed(m, read_fact));
     r.module_pass("rust-update-fact", || |m: &mut ModuleCx<'_>| timed(m, update_fact));

@@ -75,6 +75,11 @@ pub(super) struct Graph<'ir> {
 impl<'ir> Graph<'ir> {
     pub fn new(function: Function<'ir>) -> Self {
         let blocks = function.blocks();
+        // The processor overlaps the waits for these only in a loop of their own.
+        blocks
+            .iter()
+            .filter_map(|block| block.last())
+            .for_each(|end| _ = end.prefetch([0, -64, -128, -192]));
         let numbers: FxHashMap<Key, u32> = blocks.iter().map(|&each| key(each)).zip(0..).collect();
         let mut links: Vec<Link> = Vec::with_capacity(2 * blocks.len());
         let mut out_starts: Vec<u32> = Vec::with_capacity(blocks.len() + 1);

@@ -8,7 +8,7 @@ use serde::{
     ser::{self, Error as _},
 };
 
-use super::{MAX_DEPTH, MAX_VALUES};
+use super::{MAX_DEPTH, MAX_VALUES, recent::Recent};
 use crate::{
     ffi::PwInt,
     ir::{Constant, Metadata, Types},
@@ -18,7 +18,17 @@ use crate::{
 pub(crate) type Stored<'ir> = Option<Metadata<'ir>>;
 
 pub(crate) fn encode<'ir>(types: Types<'ir>, value: &impl Serialize) -> Result<Stored<'ir>, Error> {
-    value.serialize(Encoder { types, limits: Limits { depth: 0, values: &Cell::new(0) } })
+    encode_with(types, None, value)
+}
+
+/// `numbers` remembers integers from one call to the next.
+#[inline]
+pub(super) fn encode_with<'ir>(
+    types: Types<'ir>,
+    numbers: Option<&Recent<'ir>>,
+    value: &impl Serialize,
+) -> Result<Stored<'ir>, Error> {
+    value.serialize(Encoder { types, numbers, limits: Limits { depth: 0, values: &Cell::new(0) } })
 }
 
 /// Writer and reader count alike, so whatever was written can be read.
@@ -50,6 +60,7 @@ impl Limits<'_> {
 #[derive(Clone, Copy)]
 struct Encoder<'a, 'ir> {
     types: Types<'ir>,
+    numbers: Option<&'a Recent<'ir>>,
     limits: Limits<'a>,
 }
 
@@ -119,9 +130,13 @@ impl<'a, 'ir> ser::Serializer for Encoder<'a, 'ir> {
         serialize_u8 u8, serialize_u16 u16, serialize_u32 u32, serialize_u64 u64,
     }
 
+    #[inline]
     fn serialize_i128(self, value: i128) -> Result<Self::Ok, Error> {
         match i64::try_from(value) {
-            Ok(small) => Ok(Some(self.types.metadata_i64(small))),
+            Ok(small) => {
+                let make = || self.types.metadata_i64(small);
+                Ok(Some(self.numbers.map_or_else(make, |known| known.get(small as u64, make))))
+            }
             Err(_) => self.constant(self.types.wide_int(PwInt::signed(value, 128))),
         }
     }

@@ -12,6 +12,7 @@ pub(crate) mod erased;
 pub(crate) mod fingerprint;
 pub(crate) mod holder;
 mod loops;
+mod recent;
 pub(crate) mod record;
 pub(crate) mod shape;
 mod store;

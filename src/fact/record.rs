@@ -194,7 +194,17 @@ impl<'ir> Writer<'ir> {
         Self { types, first_version, label: types.metadata_string("label") }
     }
 
+    /// Whether an attachment has nothing but a label of its holder as a whole, as most do.
+    #[inline]
+    pub fn is_lone_entry(self, node: Metadata<'ir>) -> bool {
+        let mut operands = node.operands();
+        operands.len() == 3
+            && operands.next() == Some(Some(self.first_version))
+            && operands.next() == Some(Some(self.label))
+    }
+
     /// No entries need no node.
+    #[inline]
     pub fn node(self, entries: &[Entry<'ir>]) -> Option<Metadata<'ir>> {
         let types = self.types;
         let word = |text: &str| Some(types.metadata_string(text));

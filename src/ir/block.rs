@@ -70,13 +70,13 @@ impl<'ir> Block<'ir> {
     /// Its instructions, the last one first. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_inst_backward(self) -> impl Iterator<Item = Inst<'ir>> {
-        std::iter::successors(self.last(), |inst| inst.prefetch(-1).previous())
+        std::iter::successors(self.last(), |inst| inst.prefetch([-512, -576]).previous())
     }
 
     /// Its instructions. No edit may come while it is iterated.
     #[inline]
     pub(crate) fn each_inst(self) -> impl Iterator<Item = Inst<'ir>> {
-        std::iter::successors(self.first(), |inst| inst.prefetch(1).next())
+        std::iter::successors(self.first(), |inst| inst.step())
     }
 
     /// As `successors`, without the copy. No edit may come while it is iterated.

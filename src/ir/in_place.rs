@@ -198,20 +198,25 @@ impl<'ir> Inst<'ir> {
         self.neighbour(offsets().insts.previous)
     }
 
-    /// A walk waits on memory, and the instructions ahead are mostly at the addresses ahead.
+    /// Has the processor fetch the memory at these distances from the instruction. A walk waits on
+    /// memory, and an instruction's neighbours are mostly at the addresses around it.
     #[inline(always)]
-    pub(super) fn prefetch(self, direction: isize) -> Self {
-        for ahead in [768, 832] {
-            let _address = self.raw().wrapping_byte_offset(direction * ahead);
-            #[cfg(target_arch = "x86_64")]
+    pub(crate) fn prefetch<const N: usize>(self, _distances: [isize; N]) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        for distance in _distances {
+            use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
             // SAFETY: a prefetch accepts any address.
             unsafe {
-                std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(
-                    _address.cast(),
-                )
+                _mm_prefetch::<_MM_HINT_T0>(self.raw().wrapping_byte_offset(distance).cast())
             };
         }
         self
+    }
+
+    /// As `next`, for a walk.
+    #[inline(always)]
+    pub(super) fn step(self) -> Option<Self> {
+        self.prefetch([768, 832]).next()
     }
 
     /// The operands, in LLVM's order: a call's callee comes last.
@@ -254,13 +259,20 @@ impl<'ir> Block<'ir> {
         unsafe { Function::from_nullable(field(self.raw(), offsets().blocks.owner)) }
     }
 
+    #[inline(always)]
+    #[track_caller]
+    fn linked(self) -> LLVMValueRef {
+        self.function();
+        self.raw()
+    }
+
     /// The first instruction, unless it is still empty.
     #[inline]
     #[track_caller]
     pub fn first(self) -> Option<Inst<'ir>> {
         let list = &offsets().insts;
         // SAFETY: it is a block.
-        unsafe { Inst::from_nullable(list.end(self.live(), list.next)) }
+        unsafe { Inst::from_nullable(list.end(self.linked(), list.next)) }
     }
 
     /// The last instruction, unless it is still empty.
@@ -269,7 +281,7 @@ impl<'ir> Block<'ir> {
     pub fn last(self) -> Option<Inst<'ir>> {
         let list = &offsets().insts;
         // SAFETY: it is a block.
-        unsafe { Inst::from_nullable(list.end(self.live(), list.previous)) }
+        unsafe { Inst::from_nullable(list.end(self.linked(), list.previous)) }
     }
 
     /// The block that is laid out after it.
@@ -278,7 +290,7 @@ impl<'ir> Block<'ir> {
     pub fn next(self) -> Option<Self> {
         let list = &offsets().blocks;
         // SAFETY: a live block is linked, and so are its neighbours.
-        unsafe { Self::from_nullable(list.neighbour(self.live(), list.next)) }
+        unsafe { Self::from_nullable(list.neighbour(self.linked(), list.next)) }
     }
 }
 

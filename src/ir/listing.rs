@@ -40,6 +40,7 @@ thread_local! {
 pub(crate) struct Caching(LLVMModuleRef);
 
 impl Caching {
+    #[inline]
     pub fn start(module: Module<'_>) -> Self {
         forget();
         Self(WATCHED.replace(module.raw()))

@@ -45,7 +45,7 @@ impl Cursor {
     fn follow(&self) -> Option<LLVMValueRef> {
         // SAFETY: no edit has come since the cursor was made, or `next` would be null.
         let current = unsafe { Inst::from_nullable(self.next.get()) }?;
-        let mut next = current.prefetch(1).next();
+        let mut next = current.step();
         if next.is_none() && self.across_blocks {
             next = successors(current.block().next(), |block| block.next()).find_map(Block::first);
         }

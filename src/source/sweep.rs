@@ -8,9 +8,6 @@ use rustc_hash::FxHashSet;
 use super::text::Text;
 use crate::{ModuleCx, analysis::changes::Level, ffi::*, ir::*};
 
-/// LLVM's fixed number for `!dbg`.
-const DEBUG_INFO: u32 = 0;
-
 /// A name that LLVM has made unique, as its stem and its number.
 fn numbered(name: &str) -> Option<(&str, u64)> {
     let (stem, number) = name.rsplit_once('.')?;
@@ -38,7 +35,7 @@ pub(super) fn sweep(m: &mut ModuleCx<'_>, storage: &[GlobalId]) -> Result<()> {
                 id.get(module).filter(|g| g.linkage().is_local() && pw_symbol_is_unused(g.raw()))
             {
                 erased.insert(global.name());
-                described.extend(Metadata::attached(global.into(), DEBUG_INFO));
+                described.extend(Metadata::attached(global.into(), DBG));
                 pw_symbol_erase(global.raw());
             }
         }

@@ -19,11 +19,12 @@ use rustc_hash::FxHashMap;
 use super::{
     Carrier, Fact, Found, Kind,
     decode::decode,
-    encode::encode,
+    encode::{Stored, encode_with},
     erased::FactType,
     fingerprint::{self, Fingerprints},
     holder::{FactKind, Holder, attach},
     is_valid_name,
+    recent::Recent,
     record::{self, Entries, Entry, Place, Status, Writer},
     shape::Shape,
 };
@@ -41,6 +42,9 @@ pub(crate) struct FactStore<'ir> {
     /// The types that this run has used, which the keeper has yet to hear of.
     pub undeclared: RefCell<Vec<FactType>>,
     writer: OnceCell<Writer<'ir>>,
+    numbers: Recent<'ir>,
+    /// The attachment that holds only a label with this value.
+    labels: Recent<'ir>,
     /// How often the code has changed.
     changes: Cell<u64>,
     /// The entries of blocks, by kind, while they have no terminator or it is being replaced.
@@ -207,13 +211,8 @@ impl<'ir> FactStore<'ir> {
             && slots.is_empty()
             && Metadata::attached(*inst, cache.kind.number).is_none()
         {
-            let value = encode(types_of(carrier), &value)
-                .map_err(|why| error(&cache.kind, carrier, why))?;
-            attach(
-                *inst,
-                cache.kind.number,
-                self.writer(carrier).node(&[Entry::new(status, value)]),
-            );
+            let entry = Entry::new(status, cache.encode(self, carrier, &value)?);
+            attach(*inst, cache.kind.number, self.lone_entry(carrier, entry));
         } else if let Some(slot) = slots.get_mut(&Key::of(carrier)).filter(|slot| slot.defers) {
             slot.fill(Some(Found::Current(value)), self.epoch());
             slot.waiting = Some(status);
@@ -235,6 +234,18 @@ impl<'ir> FactStore<'ir> {
     #[inline]
     fn writer(&self, carrier: Carrier<'ir>) -> Writer<'ir> {
         *self.writer.get_or_init(|| Writer::new(types_of(carrier)))
+    }
+
+    /// The attachment of an instruction that has only this entry, for itself.
+    #[inline]
+    fn lone_entry(&self, carrier: Carrier<'ir>, entry: Entry<'ir>) -> Option<Metadata<'ir>> {
+        let make = || self.writer(carrier).node(&[Entry { place: Place::Whole, ..entry }]);
+        match entry {
+            Entry { status: Status::Label, source: None, value: Some(value), .. } => Some(
+                self.labels.get(value.raw().addr() as u64, || make().expect("it has an entry")),
+            ),
+            _ => make(),
+        }
     }
 
     /// Replaces the carrier's entry without a Rust type.
@@ -263,13 +274,20 @@ impl<'ir> FactStore<'ir> {
                 return Ok(());
             }
         }
+        let writer = self.writer(carrier);
+        if let Carrier::Inst(inst) = carrier
+            && Metadata::attached(*inst, kind.number).is_none_or(|node| writer.is_lone_entry(node))
+        {
+            attach(*inst, kind.number, entry.and_then(|entry| self.lone_entry(carrier, entry)));
+            return Ok(());
+        }
         let (holder, place) = self.holder(carrier)?;
         let mut entries = Entries::new();
         for node in holder.replaced_nodes(kind).into_iter().rev() {
             entries = record::parse(node)?;
         }
         record::replace(&mut entries, place, entry);
-        holder.set(kind, self.writer(carrier).node(&entries))
+        holder.set(kind, writer.node(&entries))
     }
 
     fn flush_kind(&self, kind: &FactKind) -> Result<()> {
@@ -282,6 +300,9 @@ impl<'ir> FactStore<'ir> {
     /// code may then change the attachments.
     pub fn flush(&self) -> Result<()> {
         let mut outcome: Result<()> = Ok(());
+        if self.caches.borrow().is_empty() && self.lifted.borrow().is_empty() {
+            return outcome;
+        }
         for ((block, _), (kind, entry)) in self.lifted.take() {
             if !block.is_erased() {
                 let written = self.write_entry(&kind, block.into(), Some(entry));
@@ -303,7 +324,7 @@ impl<'ir> FactStore<'ir> {
     /// Call before other code edits the IR or frees parts of it.
     pub fn hand_over(&self) -> Result<()> {
         let flushed = self.flush();
-        self.lifted.take();
+        self.lifted.borrow_mut().clear();
         self.code_changed();
         flushed
     }
@@ -384,6 +405,18 @@ impl<'ir, F: Fact> AnyCache<'ir> for Cache<'ir, F> {
 
 impl<'ir, F: Fact> Cache<'ir, F> {
     #[inline]
+    fn encode(
+        &self,
+        store: &FactStore<'ir>,
+        carrier: Carrier<'ir>,
+        value: &F,
+    ) -> Result<Stored<'ir>> {
+        let types = store.writer(carrier).types;
+        encode_with(types, Some(&store.numbers), value)
+            .map_err(|why| error(&self.kind, carrier, why))
+    }
+
+    #[inline]
     fn write(
         &self,
         store: &FactStore<'ir>,
@@ -391,8 +424,7 @@ impl<'ir, F: Fact> Cache<'ir, F> {
         status: Status,
         value: &F,
     ) -> Result<()> {
-        let value =
-            encode(types_of(carrier), value).map_err(|why| error(&self.kind, carrier, why))?;
+        let value = self.encode(store, carrier, value)?;
         let written = store.write_entry(&self.kind, carrier, Some(Entry::new(status, value)));
         written.map_err(|why| error(&self.kind, carrier, why))
     }
