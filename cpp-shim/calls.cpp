@@ -67,7 +67,6 @@ struct PwCallParts {
   const int32_t *origins;
   // These are null for a `call`.
   LLVMBasicBlockRef normal, unwind;
-  bool keeps_function_attributes;
 };
 
 // Returns an unlinked call or invoke with these parts, and all else of the given one.
@@ -87,11 +86,9 @@ PW_API LLVMValueRef pw_call_rebuild(LLVMValueRef Ref, PwCallParts Parts) {
   auto *Direct = dyn_cast<Function>(Callee.getCallee());
   bool IsRedirected = Direct && Direct != Old->getCalledOperand();
   New->setCallingConv(IsRedirected ? Direct->getCallingConv() : Old->getCallingConv());
-  LLVMContext &C = Old->getContext();
   bool HasSameResult = Old->getType() == New->getType();
-  AttributeList List =
-      rearranged(C, Old->getAttributes(), {Parts.origins, Parts.arguments.size}, HasSameResult);
-  New->setAttributes(Parts.keeps_function_attributes ? List : List.removeFnAttributes(C));
+  New->setAttributes(rearranged(Old->getContext(), Old->getAttributes(),
+                                {Parts.origins, Parts.arguments.size}, HasSameResult));
   New->copyIRFlags(Old);
   New->copyMetadata(*Old);
   if (Old->getOpcode() != New->getOpcode() && hasBranchWeightMD(*Old))
@@ -100,6 +97,10 @@ PW_API LLVMValueRef pw_call_rebuild(LLVMValueRef Ref, PwCallParts Parts) {
     for (unsigned Kind : {LLVMContext::MD_range, LLVMContext::MD_fpmath})
       New->setMetadata(Kind, nullptr);
   return wrap(New);
+}
+
+PW_API void pw_call_clear_attributes(LLVMValueRef Call) {
+  unwrap<CallBase>(Call)->setAttributes({});
 }
 
 // The kinds are numbered as in CallInst::TailCallKind.

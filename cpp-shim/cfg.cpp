@@ -7,10 +7,12 @@
 using namespace llvm;
 using namespace pw;
 
-PW_API LLVMBasicBlockRef pw_split_block(const PwKept *Kept, LLVMValueRef Before) {
+PW_API LLVMBasicBlockRef pw_split_block(const PwKept *Kept, LLVMValueRef Before,
+                                        bool TakesRecords) {
   auto *I = unwrap<Instruction>(Before);
   Updaters Update(Kept, *I->getFunction());
-  return wrap(SplitBlock(I->getParent(), I, Update.Dominators, Update.Loops, Update.memory()));
+  return wrap(SplitBlock(I->getParent(), PW_SPLIT_POINT(I, TakesRecords), Update.Dominators,
+                         Update.Loops, Update.memory()));
 }
 
 // SplitEdge would at times split the top off `To`, and its update of MemorySSA then crashes.
@@ -19,7 +21,7 @@ PW_API LLVMBasicBlockRef pw_split_edge(const PwKept *Kept, LLVMBasicBlockRef Fro
   BasicBlock *From = unwrap(FromRef), *To = unwrap(ToRef);
   Instruction *End = From->getTerminator();
   if (isa<BranchInst>(End) && End->getNumSuccessors() == 1)
-    return pw_split_block(Kept, wrap(End));
+    return pw_split_block(Kept, wrap(End), false);
   Updaters Update(Kept, *From->getParent());
   MDNode *LoopID = End->getMetadata(LLVMContext::MD_loop);
   bool GoesBack = LoopID && (Update.Dominators ? Update.Dominators->dominates(To, From)

@@ -63,6 +63,19 @@ template <typename Gep> bool setGepFlag(Gep &G, PwFlag Flag, bool On) {
 #define PW_DROP_TRAILING_RECORDS(BLOCK)
 #endif
 
+// The place at which to split a block so that INST starts the second part, with or without the
+// debug records before it.
+#if LLVM_VERSION_MAJOR >= 19
+#define PW_SPLIT_POINT(INST, TAKES_RECORDS)                                                        \
+  [&] {                                                                                            \
+    auto Place = (INST)->getIterator();                                                            \
+    Place.setHeadBit(TAKES_RECORDS);                                                               \
+    return Place;                                                                                  \
+  }()
+#else
+#define PW_SPLIT_POINT(INST, TAKES_RECORDS) ((void)(TAKES_RECORDS), INST)
+#endif
+
 // From 18 to 20, each function says whether it has debug records or debug intrinsics.
 #if LLVM_VERSION_MAJOR >= 18 && LLVM_VERSION_MAJOR <= 20
 #define PW_COPY_DEBUG_FORMAT(FROM, TO) (TO)->IsNewDbgInfoFormat = (FROM)->IsNewDbgInfoFormat;

@@ -1,6 +1,6 @@
-//! Edits to a call's callee, arguments, operand bundles and calling convention.
+//! Building a call anew, and edits to its operand bundles, tail kind and calling convention.
 
-use super::{FunctionCx, builder::check_call, common::check_convention, renumber::Attached};
+use super::{FunctionCx, common::check_convention, renumber::Attached};
 use crate::{Result, analysis::changes::Level, error::require, ffi::*, ir::*, keeper::Event};
 
 /// LLVM's accessors rely on the form of the bundles that it knows.
@@ -69,7 +69,6 @@ pub(super) struct Parts<'ir> {
     pub origins: Vec<i32>,
     /// Those of an `invoke`.
     pub successors: Vec<Block<'ir>>,
-    pub keeps_function_attributes: bool,
 }
 
 impl<'ir> Parts<'ir> {
@@ -81,7 +80,6 @@ impl<'ir> Parts<'ir> {
             origins: (0..arguments.len() as i32).collect(),
             arguments,
             successors: call.successors(),
-            keeps_function_attributes: true,
         }
     }
 }
@@ -132,7 +130,6 @@ impl<'ir> FunctionCx<'ir> {
             origins: parts.origins.as_ptr(),
             normal: successor(0),
             unwind: successor(1),
-            keeps_function_attributes: parts.keeps_function_attributes,
         };
         // SAFETY: the arguments have the signature's types, and each has an origin.
         let new = unsafe { Call::from_raw(pw_call_rebuild(old.raw(), raw)) };
@@ -153,91 +150,6 @@ impl<'ir> FunctionCx<'ir> {
     pub(super) fn facts_of(&self, call: Call<'ir>) -> Result<Attached<'ir>> {
         self.scope.facts().flush()?;
         Attached::to(call.into())
-    }
-
-    /// Has a `call` or `invoke` go to another function or pointer, with the same signature and attributes.
-    /// If that is a function, the call takes its calling convention.
-    #[track_caller]
-    pub fn set_callee(&mut self, call: Call<'ir>, callee: impl Into<Value<'ir>>) -> Result<()> {
-        let callee = callee.into();
-        self.check(call)?;
-        if let Some(function) = callee.as_function() {
-            let (own, wanted) = (function.value_type(), call.signature());
-            require!(
-                own == wanted,
-                "{function:?} has the type {own}, not {wanted}; see `replace_call`"
-            );
-            require!(
-                !call.is_must_tail_call()
-                    || function.calling_convention() == call.calling_convention(),
-                "the convention of a `musttail` call is fixed"
-            );
-        }
-        self.set_operand(call.slot(call.operand_count() - 1), callee)?;
-        if let Some(function) = callee.as_function() {
-            // SAFETY: it is a live call.
-            unsafe { LLVMSetInstructionCallConv(call.raw(), function.calling_convention().0) };
-        }
-        Ok(())
-    }
-
-    /// Replaces a `call` by a `call`, or an `invoke` by an `invoke`, of another function with other
-    /// arguments. The new one takes the uses, name, bundles, metadata and facts. It may have another
-    /// type only if the old one has no uses.
-    ///
-    /// An argument that the old call also has keeps its attributes and facts. The attributes of the call
-    /// as a whole, such as `nounwind`, described the old callee, and are dropped.
-    #[track_caller]
-    pub fn replace_call(
-        &mut self,
-        call: Call<'ir>,
-        callee: Function<'ir>,
-        arguments: &[Value<'ir>],
-    ) -> Result<Call<'ir>> {
-        self.check(call).and(self.check(callee))?;
-        require!(
-            !call.is_must_tail_call()
-                && call.opcode() != Opcode::CallBr
-                && !call.is_debug_intrinsic(),
-            "a `musttail` call, a `callbr` or a debug intrinsic cannot be replaced"
-        );
-        for &argument in arguments {
-            self.check(argument)?;
-            require!(argument != call.into(), "a call cannot use its own result");
-        }
-        check_call(callee.value_type(), callee.into(), arguments)?;
-        if callee.return_type() != call.ty() {
-            self.check_erasable(&[*call])?;
-        }
-        // An intrinsic's attributes, such as `immarg`, suit no other function.
-        let is_plain = call.intrinsic().is_none() && call.inline_asm().is_none();
-        require!(
-            is_plain || call.bundles().is_empty(),
-            "the bundles of {call:?} suit no other callee"
-        );
-        let mut old: Vec<Option<Value<'ir>>> =
-            call.arguments().into_iter().map(|it| is_plain.then_some(it)).collect();
-        let origin = |(&argument, index): (&Value<'ir>, usize)| {
-            let mut candidates = std::iter::once(index).chain(0..old.len());
-            let found = candidates.find(|&at| old.get(at) == Some(&Some(argument)));
-            found.inspect(|&at| old[at] = None).map_or(-1, |at| at as i32)
-        };
-        let parts = Parts {
-            signature: callee.value_type(),
-            callee: callee.into(),
-            origins: arguments.iter().zip(0..).map(origin).collect(),
-            arguments: arguments.to_vec(),
-            successors: call.successors(),
-            keeps_function_attributes: false,
-        };
-        let facts = self.facts_of(call)?;
-        self.note(Level::Code);
-        let new = self.rebuild_call(call, &parts, &facts);
-        // `tail` promises that the callee sees no local variable, which new arguments may point to.
-        if new.tail_kind() == TailKind::Tail && parts.origins.contains(&-1) {
-            self.set_tail_kind(new, TailKind::None)?;
-        }
-        Ok(new)
     }
 
     /// Says whether a `call` may reuse its caller's frame. The verifier checks the rules of `musttail`.

@@ -50,10 +50,20 @@ impl<'ir> FunctionCx<'ir> {
     /// Moves `inst` and all after it to a new block, and returns that.
     #[track_caller]
     pub fn split_block(&mut self, inst: impl Into<Inst<'ir>>) -> Result<Block<'ir>> {
-        let (inst, _harmless) = (inst.into(), self.scope.harmless());
+        self.split_with(inst.into(), false)
+    }
+
+    /// With `takes_records`, the debug records before `inst` move too.
+    #[track_caller]
+    pub(super) fn split_with(
+        &mut self,
+        inst: Inst<'ir>,
+        takes_records: bool,
+    ) -> Result<Block<'ir>> {
+        let _harmless = self.scope.harmless();
         self.begin_split(inst)?;
         // SAFETY: `begin_split` checked what LLVM requires.
-        Ok(unsafe { Block::from_block(pw_split_block(&self.kept(), inst.raw())) })
+        Ok(unsafe { Block::from_block(pw_split_block(&self.kept(), inst.raw(), takes_records)) })
     }
 
     /// Puts a new block on the edge, and returns it.

@@ -34,7 +34,9 @@ impl<'ir> FunctionCx<'ir> {
     /// `IntrinsicLowering`, and says whether it could. The replacement takes the labels.
     ///
     /// It takes the scalar `ctpop`, `ctlz`, `cttz` and `bswap`, the C library's `memcpy`, `memmove`,
-    /// `memset` and common mathematics, and hints such as `expect`, `assume` and `prefetch`.
+    /// `memset` and common mathematics, and hints such as `expect`, `assume` and `prefetch`. Integers must
+    /// have 8 to 64 bits, a power of two, and other numbers be `float`, `double` or `x86_fp80`. Unlike the
+    /// intrinsic, a function of the C library may set `errno`. The facts of the operands count as lost.
     #[track_caller]
     pub fn lower_intrinsic(&mut self, call: Call<'ir>) -> Result<bool> {
         self.refuse_loop_pass()?;

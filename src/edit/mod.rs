@@ -3,6 +3,7 @@
 mod attribute;
 mod builder;
 mod call;
+mod callee;
 mod cfg;
 mod clone;
 mod common;

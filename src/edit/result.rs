@@ -27,7 +27,6 @@ fn conversion<'ir>(from: Type<'ir>, to: Type<'ir>, module: Module<'ir>) -> Optio
         (TypeKind::Float, TypeKind::Float) if size(from) > size(to) => Opcode::FpTrunc,
         (TypeKind::Pointer { .. }, TypeKind::Int { .. }) => Opcode::PtrToInt,
         (TypeKind::Int { .. }, TypeKind::Pointer { .. }) => Opcode::IntToPtr,
-        (TypeKind::Pointer { .. }, TypeKind::Pointer { .. }) => Opcode::AddrSpaceCast,
         _ => return None,
     })
 }
@@ -68,10 +67,13 @@ impl<'ir> ResultChange<'ir> {
                 })
             }
             Self::Converted(new) => {
-                require!(
-                    old == new || conversion(old, new, module).is_some(),
-                    "no cast makes {old} into {new}"
-                );
+                let bits = |ty: Type<'ir>| {
+                    ty.int_bits()
+                        .map(u64::from)
+                        .or(module.layout_of(ty).map(|it| 8 * it.store_size))
+                };
+                let is_lossless = conversion(old, new, module).is_some() && bits(old) <= bits(new);
+                require!(old == new || is_lossless, "no cast makes {old} into {new} without loss");
                 Ok(new)
             }
         }

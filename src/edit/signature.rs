@@ -65,8 +65,8 @@ impl<'ir> SignatureChange<'ir> {
         Self { result: Some(ResultChange::Added(value)), ..self }
     }
 
-    /// Has each `ret` convert the result to another integer, pointer or floating-point type, and each call
-    /// convert it back. An integer is extended with zeros.
+    /// Has each `ret` convert the result to a type that is at least as wide, and each call convert it back.
+    /// Integers and pointers convert to each other, with zeros for new bits, and so do floating-point types.
     #[must_use]
     pub fn returning(self, ty: Type<'ir>) -> Self {
         Self { result: Some(ResultChange::Converted(ty)), ..self }
@@ -105,7 +105,10 @@ impl<'ir> SignatureChange<'ir> {
         let kept = kept.iter().map(|&index| parameters[index as usize]);
         let new: Vec<Type<'ir>> = kept.chain(self.added.iter().map(|value| value.ty())).collect();
         let result = old.return_type().expect("it is a function type");
-        let result = self.result.map_or(Ok(result), |change| change.apply(result, module))?;
+        let result = match self.result {
+            Some(change) => change.apply(result, module)?,
+            None => result,
+        };
         Ok(if is_variadic { result.variadic_function(&new) } else { result.function(&new) })
     }
 

@@ -49,7 +49,7 @@ impl<'ir> FunctionCx<'ir> {
             return Err(Error::edit("cannot split a block that has no terminator"));
         };
         let facts = self.facts_of(call)?;
-        let normal = self.split_block(next)?;
+        let normal = self.split_with(next, true)?;
         self.change_cfg_freely()?;
         let jump = call.next().expect("the split has added it");
         self.unlink_all(&[jump], Vec::new());

@@ -201,7 +201,6 @@ pub struct PwCallParts {
     pub origins: *const i32,
     pub normal: LLVMBasicBlockRef,
     pub unwind: LLVMBasicBlockRef,
-    pub keeps_function_attributes: bool,
 }
 #[repr(C)]
 pub struct PwRecipe {
@@ -666,6 +665,7 @@ unsafe extern "C" {
         Origins: *const i32,
     ) -> LLVMValueRef;
     pub fn pw_call_rebuild(Ref: LLVMValueRef, Parts: PwCallParts) -> LLVMValueRef;
+    pub fn pw_call_clear_attributes(Call: LLVMValueRef);
     pub fn pw_call_tail_kind(Ref: LLVMValueRef) -> u32;
     pub fn pw_call_set_tail_kind(Call: LLVMValueRef, Kind: u32);
     pub fn pw_call_is_invokable(Call: LLVMValueRef) -> bool;
@@ -691,7 +691,11 @@ unsafe extern "C" {
     pub fn pw_attribute_is_int(A: LLVMAttributeRef) -> bool;
     pub fn pw_attribute_kind_takes_type(Kind: u32) -> bool;
     pub fn pw_attribute_fits(Ref: LLVMAttributeRef, Index: u32, On: LLVMTypeRef) -> bool;
-    pub fn pw_split_block(Kept: *const PwKept, Before: LLVMValueRef) -> LLVMBasicBlockRef;
+    pub fn pw_split_block(
+        Kept: *const PwKept,
+        Before: LLVMValueRef,
+        TakesRecords: bool,
+    ) -> LLVMBasicBlockRef;
     pub fn pw_split_edge(
         Kept: *const PwKept,
         FromRef: LLVMBasicBlockRef,

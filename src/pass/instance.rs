@@ -12,7 +12,7 @@ use super::{
     FunctionPass, LoopCx, LoopPass, ModuleCx, ModulePass, SccCx, SccPass,
     host::{Host, Unfinalized},
     loops::NextStep,
-    once,
+    once::Once,
 };
 use crate::{
     FunctionCx, Setup, View,
@@ -64,8 +64,7 @@ pub(crate) struct Instance {
     body: RefCell<Guarded<Body>>,
     initialized: Cell<bool>,
     stage: Stage,
-    /// Whether it skips a module whose code it has changed at this point before.
-    runs_once: bool,
+    once: Option<Once>,
 }
 
 impl Instance {
@@ -94,10 +93,7 @@ impl Instance {
             body: Guarded::new(body).into(),
             initialized: false.into(),
             stage,
-            runs_once: stage.exists()
-                && stage.point != PW_POINT_PEEPHOLE
-                && !is_repeated
-                && !optional,
+            once: Once::at(stage).filter(|_| !is_repeated && !optional),
         });
         let pass = PwPass {
             unit,
@@ -145,18 +141,21 @@ impl Instance {
         let (module, stages) =
             (unsafe { Module::from_raw(run.module) }, run.shared.keeper.stages());
         stages.latest.set(self.stage);
-        if self.runs_once
-            && self.stage.is_repeat
-            && once::has_changed(module, &self.text, self.stage)
-        {
-            return Ok(());
-        }
         let outer = stages.running.replace(self.stage);
-        let outcome = guard(work);
-        stages.running.set(outer);
-        if self.runs_once && !self.stage.is_repeat && run.changes.borrow().total >= Level::Code {
-            once::note_change(module, &self.text, self.stage);
+        let outcome = match &self.once {
+            Some(once)
+                if self.stage.is_repeat && once.is_done(module, &self.text, run.lto_phase()) =>
+            {
+                Ok(())
+            }
+            _ => guard(work),
+        };
+        if let Some(once) = self.once.as_ref().filter(|_| !self.stage.is_repeat) {
+            once.note(module, &self.text, run.changes.borrow().total >= Level::Code, || {
+                run.lto_phase()
+            });
         }
+        stages.running.set(outer);
         outcome
     }
 

@@ -44,6 +44,8 @@ fn a_pass_that_has_changed_the_code_is_not_repeated_in_the_link() {
         for pipeline in pipelines {
             let mut module = load(input, move |r| {
                 let pass = r.function_pass("instrument", || instrument).at(point);
+                let pass =
+                    if point == Point::OptimizerLast { pass.at(Point::LtoLast) } else { pass };
                 _ = is_repeated.then(|| pass.repeated());
             });
             module.run(pipeline).unwrap();
@@ -60,7 +62,22 @@ fn a_pass_that_has_changed_the_code_is_not_repeated_in_the_link() {
         assert_eq!(calls(point, true, &thin), 2, "{point:?}");
     }
     assert_eq!(calls(Point::VectorizerStart, false, &thin), 1);
+    assert_eq!(calls(Point::OptimizerLast, false, &["lto-pre-link<O2>", "lto<O2>"]), 1);
+    assert_eq!(calls(Point::OptimizerLast, false, &["lto<O2>"]), 1);
     assert_eq!(calls(Point::End, false, &["lto-pre-link<O2>", "lto<O2>"]), 1);
+}
+
+#[test]
+fn the_note_of_an_imported_module_does_not_excuse_this_one() {
+    let register = |r: &mut Registry| {
+        _ = r.function_pass("instrument", || instrument).at(Point::OptimizerLast)
+    };
+    let mut other = load(format!("source_filename = \"other.c\" {EMPTY}"), register);
+    other.run("thinlto-pre-link<O2>").unwrap();
+    let mut own =
+        load(other.to_string().replacen("source_filename = \"other.c\"", "", 1), register);
+    own.run("thinlto<O2>").unwrap();
+    assert_eq!(own.to_string().matches("call void @hook").count(), 2);
 }
 
 #[test]

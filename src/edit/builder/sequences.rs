@@ -28,6 +28,9 @@ impl<'ir> Builder<'_, 'ir> {
     /// Ends the block with a `musttail` call that passes on all of this function's arguments, also
     /// those of its `...`, and a return of the result. The callee must have this function's type and
     /// calling convention.
+    ///
+    /// Code generators miscompile a `musttail` call with a `byval` argument. A function that has one
+    /// therefore gets a plain call, or is refused if it is variadic.
     #[track_caller]
     pub fn forward_to(&mut self, callee: impl Into<Value<'ir>>) -> Result<Call<'ir>> {
         let (callee, function) = (callee.into(), self.cx.function());
@@ -37,6 +40,14 @@ impl<'ir> Builder<'_, 'ir> {
                 .as_function()
                 .is_none_or(|callee| form(callee) == form(function) && !callee.is_reserved()),
             "{callee:?} differs from {function:?} in its type or calling convention"
+        );
+        let is_byval = |it: &Argument<'ir>| {
+            function.attribute(AttributePlace::Parameter(it.index()), "byval").is_some()
+        };
+        let copies = function.arguments().iter().any(is_byval);
+        require!(
+            !copies || function.value_type().parameters().is_some_and(|it| !it.1),
+            "{function:?} is variadic, and has a `byval` parameter"
         );
         self.place_for(Opcode::Ret)?;
         let arguments: Vec<Value<'ir>> =
@@ -49,7 +60,7 @@ impl<'ir> Builder<'_, 'ir> {
             let passing = function.attributes(place).into_iter().filter(|it| it.affects_passing());
             passing.into_iter().try_for_each(|it| self.cx.set_attribute(call, place, it))?;
         }
-        self.cx.set_tail_kind(call, TailKind::MustTail)?;
+        self.cx.set_tail_kind(call, if copies { TailKind::None } else { TailKind::MustTail })?;
         if call.ty().is_void() { self.ret_void() } else { self.ret(call) }?;
         Ok(call)
     }

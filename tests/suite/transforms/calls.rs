@@ -7,8 +7,8 @@ use crate::harness::*;
 
 const INVOKE: &str = "
 declare i32 @old(i32, ptr)
-declare i32 @new(ptr, i64)
-declare fastcc i32 @twin(i32, ptr)
+declare i32 @new(ptr, i64 signext)
+declare fastcc i32 @twin(i32, ptr byval(i64))
 declare i32 @personality(...)
 define i32 @f(i1 %c, i32 %n, ptr %p) personality ptr @personality {
 entry:
@@ -49,9 +49,9 @@ fn a_replaced_call_keeps_what_still_holds() {
         assert_eq!((f.fact(call)?, f.fact(call.slot(0))?), (Some(Mark(1)), Some(Mark(2))));
         Ok(())
     });
-    assert_has(text, "%call = invoke i32 @new(ptr byval(i64) %p, i64 0)\n");
+    assert_has(text, "%call = invoke i32 @new(ptr %p, i64 signext 0)\n");
     let text = edit(|f, call| Ok(f.set_callee(call, f.module().function("twin").unwrap())?));
-    assert_has(text, "invoke fastcc i32 @twin(i32 %n, ptr byval(i64) %p) #");
+    assert_has(text, "invoke fastcc i32 @twin(i32 %n, ptr byval(i64) %p)\n");
 }
 
 #[test]
@@ -165,6 +165,20 @@ fn a_wrapper_forwards_variadic_arguments() {
 }
 
 #[test]
+fn a_wrapper_forwards_a_struct_that_is_passed_in_memory() {
+    let source = r#"int printf(const char *, ...); struct S { long a[5]; }; long wrapper(struct S);
+        long last(struct S s) { return s.a[4]; } int main() { printf("%ld", wrapper((struct S){{1, 2, 3, 4, 5}})); }"#;
+    let module = on_module(compile(source, &[]), |m| {
+        m.edit(|m| {
+            let last = m.module().function("last").unwrap();
+            let wrapper = m.define_function("wrapper", last.value_type(), Linkage::Internal)?;
+            m.function(wrapper, |f| Ok(f.at_entry().forward_to(last).map(drop)?))
+        })
+    });
+    assert_eq!(execute(&module.unwrap()), "5");
+}
+
+#[test]
 fn lowered_intrinsics_compute_the_same_and_keep_their_labels() {
     let source = r#"int printf(const char *, ...); volatile unsigned n = 0x1230; volatile double x = -2;
         int main() { char a[9] = "abcdefgh", b[9]; __builtin_memcpy(b, a, n & 0 | 9);
@@ -207,7 +221,7 @@ fn a_result_is_removed_added_or_converted() {
                     "does not list once",
                 );
                 assert_fails(
-                    m.change_signature(g, &SignatureChange::new().returning(m.types().f32())),
+                    m.change_signature(g, &SignatureChange::new().returning(m.types().i1())),
                     "no cast",
                 );
                 let copy =
