@@ -39,6 +39,8 @@ pub(crate) struct Changes {
     pub pending: Level,
     /// Whether LLVM's verifier has yet to see the latest change to the code.
     pub unverified: bool,
+    /// The same for changes to symbols on which no function pass can trip.
+    pub unverified_symbols: bool,
     /// While this is `Some`, only these instructions can make the function unfit for an analysis.
     pub unchecked: Option<Vec<LLVMValueRef>>,
     /// Whether edits may have made the clobbers that MemorySSA has cached untrue.

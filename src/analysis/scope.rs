@@ -196,9 +196,10 @@ impl<'r> Run<'r> {
     }
 
     pub fn verify_module(&self) -> Result<()> {
-        if self.changes.borrow().unverified {
+        if self.changes.borrow().unverified || self.changes.borrow().unverified_symbols {
             self.verify(None)?;
-            self.changes.borrow_mut().unverified = false;
+            let mut changes = self.changes.borrow_mut();
+            (changes.unverified, changes.unverified_symbols) = (false, false);
         }
         Ok(())
     }
@@ -329,6 +330,14 @@ impl<'ir> Scope<'ir> {
             changes.note(level);
             changes.unverified |= level >= Level::Code;
         }
+    }
+
+    /// Logs a change to a symbol that `user` mentions. Its own code is as valid as it was.
+    pub fn note_user(&self, user: Function<'ir>) {
+        let unverified = self.changes(user).unverified;
+        self.note_local(Some(user), Level::Code);
+        let mut changes = self.changes(user);
+        (changes.unverified, changes.kept.memory_ssa) = (unverified, false);
     }
 
     pub fn note_new_accesses(&self, function: Function<'ir>) {

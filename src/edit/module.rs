@@ -76,12 +76,35 @@ impl<'ir> ModuleEditor<'ir> {
     /// Logs a change that every function which mentions `symbol` may depend on.
     pub(super) fn note_symbol(&mut self, symbol: Symbol<'ir>) {
         self.scope.note(symbol.as_function(), Level::Code);
+        self.scope.run.changes.borrow_mut().unverified_symbols = true;
+        for user in symbol.using_functions() {
+            self.scope.note_user(user);
+            self.scope.note_new_accesses(user);
+        }
+    }
+
+    /// As [`note_symbol`](Self::note_symbol), for a change that may make the symbol or its users
+    /// invalid, so that none of LLVM's passes may run before the verifier has.
+    pub(super) fn note_unchecked_symbol(&mut self, symbol: Symbol<'ir>) {
+        self.note_symbol(symbol);
         self.scope.run.changes.borrow_mut().unverified = true;
         for user in symbol.using_functions() {
             self.scope.note(Some(user), Level::Code);
-            self.scope.note_new_accesses(user);
-            self.scope.changes(user).kept.memory_ssa = false;
         }
+    }
+
+    /// Logs a change to one property, unless `old` is `new`. Says whether it did.
+    pub(super) fn note_property<T: PartialEq>(
+        &mut self,
+        symbol: Symbol<'ir>,
+        old: T,
+        new: T,
+    ) -> bool {
+        let differs = old != new;
+        if differs {
+            self.note_symbol(symbol);
+        }
+        differs
     }
 
     /// Changes how the linker sees a symbol.
@@ -90,7 +113,19 @@ impl<'ir> ModuleEditor<'ir> {
     /// its comdat if the linker can no longer choose among several definitions of it.
     pub fn set_linkage(&mut self, symbol: impl Into<Symbol<'ir>>, linkage: Linkage) {
         let symbol = symbol.into();
-        self.note_symbol(symbol);
+        use Linkage::*;
+        if symbol.linkage() == linkage {
+            return;
+        }
+        // The verifier asks more of the calls of a function that is no longer interposable.
+        let suits = !symbol.is_declaration()
+            && !symbol.is_interposable()
+            && matches!(linkage, External | Internal | Private | LinkOnceOdr | WeakOdr);
+        if suits {
+            self.note_symbol(symbol)
+        } else {
+            self.note_unchecked_symbol(symbol)
+        }
         change_linkage(symbol, linkage);
     }
 
@@ -112,9 +147,15 @@ impl<'ir> ModuleEditor<'ir> {
         let ty = global.value_type();
         require!(value.ty() == ty, "`{}` holds a {ty}, not a {}", global.name(), value.ty());
         check_has_address(*value)?;
-        self.note_symbol(global.into());
-        // SAFETY: the types agree.
-        unsafe { LLVMSetInitializer(global.raw(), value.raw()) };
+        if global.initializer() != Some(value) {
+            // A `common` variable must be zero, and an `extern_weak` or imported one has no value.
+            match global.is_declaration() || global.linkage() == Linkage::Common {
+                true => self.note_unchecked_symbol(global.into()),
+                false => self.note_symbol(global.into()),
+            }
+            // SAFETY: the types agree.
+            unsafe { LLVMSetInitializer(global.raw(), value.raw()) };
+        }
         Ok(())
     }
 
@@ -153,7 +194,7 @@ impl<'ir> ModuleEditor<'ir> {
         check_has_address(from.into()).and(check_has_address(to.into()))?;
         require!(!to.is_declaration(), "function `{}` has no body", to.name());
         check_convention(from.calling_convention(), to.value_type())?;
-        self.note_symbol(*to);
+        self.note_unchecked_symbol(*to);
         // SAFETY: both are functions, and neither is an intrinsic.
         unsafe { pw_function_copy_properties(from.raw(), to.raw()) };
         Ok(())

@@ -373,7 +373,11 @@ impl<'ir> ModuleEditor<'ir> {
             !calls.iter().map(|call| **call).chain(function.insts()).any(Inst::is_must_tail_call),
             "a `musttail` call ties {function:?} to another function's convention"
         );
-        self.note_symbol(function.into());
+        let has_it = |call: &Call<'ir>| call.calling_convention() == convention;
+        if function.calling_convention() == convention && calls.iter().all(has_it) {
+            return Ok(());
+        }
+        self.note_unchecked_symbol(function.into());
         // SAFETY: they are a function and its calls, and the number is in LLVM's range.
         unsafe {
             LLVMSetFunctionCallConv(function.raw(), convention.0);

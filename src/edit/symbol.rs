@@ -69,9 +69,10 @@ impl<'ir> ModuleEditor<'ir> {
                 "the uses of {global:?} depend on whether it is thread-local"
             );
         }
-        self.note_symbol(global.into());
-        // SAFETY: it is a global variable.
-        unsafe { LLVMSetThreadLocalMode(global.raw(), mode.to_llvm()) };
+        if self.note_property(global.into(), global.thread_local_mode(), mode) {
+            // SAFETY: it is a global variable.
+            unsafe { LLVMSetThreadLocalMode(global.raw(), mode.to_llvm()) };
+        }
         Ok(())
     }
 
@@ -80,9 +81,10 @@ impl<'ir> ModuleEditor<'ir> {
     pub fn set_constant(&mut self, global: Global<'ir>, on: bool) -> Result<()> {
         check_is_users(global.into())?;
         require!(!on || global.linkage() != Linkage::Common, "a `common` variable is not constant");
-        self.note_symbol(global.into());
-        // SAFETY: it is a global variable.
-        unsafe { LLVMSetGlobalConstant(global.raw(), on.into()) };
+        if self.note_property(global.into(), global.is_constant(), on) {
+            // SAFETY: it is a global variable.
+            unsafe { LLVMSetGlobalConstant(global.raw(), on.into()) };
+        }
         Ok(())
     }
 
@@ -93,11 +95,12 @@ impl<'ir> ModuleEditor<'ir> {
         symbol: impl Into<Symbol<'ir>>,
         name: Option<&str>,
     ) -> Result<()> {
-        let (symbol, name) = (symbol.into(), terminated(name.unwrap_or_default())?);
+        let (symbol, text) = (symbol.into(), terminated(name.unwrap_or_default())?);
         check_is_object(symbol)?;
-        self.note_symbol(symbol);
-        // SAFETY: it is an object, and LLVM copies the name.
-        unsafe { LLVMSetSection(symbol.raw(), name.as_ptr()) };
+        if self.note_property(symbol, symbol.section().as_deref(), name) {
+            // SAFETY: it is an object, and LLVM copies the name.
+            unsafe { LLVMSetSection(symbol.raw(), text.as_ptr()) };
+        }
         Ok(())
     }
 
@@ -145,9 +148,10 @@ impl<'ir> ModuleEditor<'ir> {
         let symbol = symbol.into();
         check_is_object(symbol)?;
         require!(bytes.is_power_of_two(), "an alignment is a power of two, not {bytes}");
-        self.note_symbol(symbol);
-        // SAFETY: both were checked.
-        unsafe { LLVMSetAlignment(symbol.raw(), bytes) };
+        if self.note_property(symbol, symbol.alignment(), Some(bytes)) {
+            // SAFETY: both were checked.
+            unsafe { LLVMSetAlignment(symbol.raw(), bytes) };
+        }
         Ok(())
     }
 
@@ -189,9 +193,10 @@ impl<'ir> ModuleEditor<'ir> {
             !on || symbol.dll_storage() != DllStorage::Import,
             "{symbol:?} is `dllimport`, so it cannot be `dso_local`"
         );
-        self.note_symbol(symbol);
-        // SAFETY: it is a symbol.
-        unsafe { pw_symbol_set_dso_local(symbol.raw(), on) };
+        if self.note_property(symbol, symbol.is_dso_local(), on) {
+            // SAFETY: it is a symbol.
+            unsafe { pw_symbol_set_dso_local(symbol.raw(), on) };
+        }
         Ok(())
     }
 
@@ -211,9 +216,10 @@ impl<'ir> ModuleEditor<'ir> {
                 || (is_visible && (storage == DllStorage::Export || is_foreign)),
             "the linkage, visibility or definition of {symbol:?} rules out {storage:?}"
         );
-        self.note_symbol(symbol);
-        // SAFETY: it is a symbol that may have this storage class.
-        unsafe { LLVMSetDLLStorageClass(symbol.raw(), storage.to_llvm()) };
+        if self.note_property(symbol, symbol.dll_storage(), storage) {
+            // SAFETY: it is a symbol that may have this storage class.
+            unsafe { LLVMSetDLLStorageClass(symbol.raw(), storage.to_llvm()) };
+        }
         Ok(())
     }
 
@@ -226,9 +232,10 @@ impl<'ir> ModuleEditor<'ir> {
     ) -> Result<()> {
         let symbol = symbol.into();
         check_is_users(symbol)?;
-        self.note_symbol(symbol);
-        // SAFETY: it is a symbol.
-        unsafe { LLVMSetUnnamedAddress(symbol.raw(), unnamed.to_llvm()) };
+        if self.note_property(symbol, symbol.unnamed_address(), unnamed) {
+            // SAFETY: it is a symbol.
+            unsafe { LLVMSetUnnamedAddress(symbol.raw(), unnamed.to_llvm()) };
+        }
         Ok(())
     }
 

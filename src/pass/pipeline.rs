@@ -104,7 +104,9 @@ impl<'m> ModuleCx<'m> {
             return Err(Error::Pipeline("the pipeline was made for another module".into()));
         }
         let run = self.run;
-        self.prepare_for_llvm()?;
+        // Verifying the module for each function that gets a new linkage would take quadratic time.
+        let is_unverified = run.changes.borrow().unverified;
+        if is_unverified { self.prepare_for_llvm() } else { run.hand_over() }?;
         if run.urgent.get() {
             run.sync_module();
         }

@@ -127,7 +127,6 @@ impl ModuleCx<'_> {
                 .any(|it| it.addressed_block().is_some()),
             "a constant holds the address of a block of {old:?}"
         );
-        self.invalidate_users(new)?;
         self.invalidate_users(old)?;
         self.note_replaced_symbols();
         self.run.has_replaced_symbol.set(true);
@@ -219,7 +218,7 @@ impl ModuleCx<'_> {
         self.run.hand_over()?;
         let mut changes = self.run.changes.borrow_mut();
         changes.note(Level::Code);
-        changes.unverified = true;
+        changes.unverified_symbols = true;
         change(symbol);
         Ok(())
     }
