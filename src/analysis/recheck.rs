@@ -45,6 +45,11 @@ fn has_only_type_rules(inst: Inst<'_>) -> bool {
     }
     match inst.opcode() {
         Load | Store => !inst.is_atomic(),
+        AtomicRmw => {
+            matches!(inst.ty().int_bits(), Some(8 | 16 | 32 | 64))
+                && !inst.operation().starts_with('f')
+                && inst.atomicity().is_some_and(|it| it.ordering != Ordering::Unordered)
+        }
         // The verifier limits the range of most `immarg` operands.
         Call => {
             let callee = inst.as_call().and_then(|call| call.called_function());

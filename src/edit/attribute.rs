@@ -73,15 +73,19 @@ pub(super) fn edit<'ir>(
     (action, name, number, text): Request<'_>,
 ) -> Result<()> {
     let (raw, index) = (holder.0.raw(), place.index());
+    require!(
+        (action, name) != (PW_ATTRIBUTE_ADD, "returned") || may_be_returned(holder.0, place),
+        "`returned` does not suit {place:?} here"
+    );
     // SAFETY: `change` checks the holder and the place, and the shim checks the attribute's form.
     change(scope, reach, holder, place, name, || unsafe {
         pw_attribute_edit(raw, index, action, PwStr::new(name), number, PwStr::new(text))
     })
 }
 
-/// Whether the attribute can describe this part of a live function or call.
-fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValue<'ir>) -> bool {
-    let ty = match (place, holder.as_function(), holder.as_inst().and_then(Inst::as_call)) {
+/// The type of a parameter of a live function or call, or else that of its result.
+fn type_at<'ir>(holder: Value<'ir>, place: AttributePlace) -> Option<Type<'ir>> {
+    match (place, holder.as_function(), holder.as_inst().and_then(Inst::as_call)) {
         (AttributePlace::Parameter(index), Some(function), _) => {
             function.arguments().get(index as usize).map(|argument| argument.ty())
         }
@@ -90,7 +94,17 @@ fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValu
         }
         (_, Some(function), _) => Some(function.return_type()),
         _ => Some(holder.ty()),
-    };
+    }
+}
+
+/// The analyses of a caller take such an argument for the result, though the callee is unverified.
+fn may_be_returned(holder: Value<'_>, place: AttributePlace) -> bool {
+    !holder.is_erased() && type_at(holder, place) == type_at(holder, AttributePlace::Return)
+}
+
+/// Whether the attribute can describe this part of a live function or call.
+fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValue<'ir>) -> bool {
+    let ty = type_at(holder, place);
     // These say how an argument is passed, and so exclude each other.
     const PASSING: [&str; 6] = ["byval", "byref", "sret", "inalloca", "preallocated", "nest"];
     let name = attribute.name();
@@ -100,6 +114,7 @@ fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValu
     // SAFETY: LLVM answers for any attribute and type.
     ty.is_some_and(|ty| unsafe { pw_attribute_fits(attribute.raw(), place.index(), ty.raw()) })
         && !["immarg", "elementtype"].contains(&&*name)
+        && (name != "returned" || may_be_returned(holder, place))
         && !AttributeValue::all(holder, place).iter().any(conflicts)
 }
 
@@ -159,9 +174,8 @@ fn change<'ir>(
     if !function.is_declaration() {
         reach.check(function)?;
     }
-    let parameters = call.map_or_else(|| function.arguments().len(), |call| call.arguments().len());
     if let AttributePlace::Parameter(index) = place {
-        require!((index as usize) < parameters, "there is no parameter {index}");
+        require!(type_at(holder, place).is_some(), "there is no parameter {index}");
     }
     let effects = || (name == "memory").then(|| function.attribute(place, name));
     let effects_before = effects();
@@ -174,7 +188,11 @@ fn change<'ir>(
         return Ok(());
     }
 
-    scope.note(reach.logged(Some(function)), Level::Code);
+    // Analyses trust that an attribute of a parameter or result suits its type.
+    match place == AttributePlace::Function || function.is_declaration() {
+        true => scope.note_local(reach.logged(Some(function)), Level::Code),
+        false => scope.note(reach.logged(Some(function)), Level::Code),
+    }
     if function.is_declaration() {
         // A function pass logs only its own function, so nothing else would check this one.
         scope.run.verify_now(function)?;
@@ -186,8 +204,11 @@ fn change<'ir>(
     } else if matches!(reach, Reach::All) {
         // What a callee may do decides what its callers' analyses say.
         for caller in function.uses().into_iter().map(|slot| slot.inst.function()) {
-            scope.note(Some(caller), Level::Code);
-            scope.changes(caller).kept.memory_ssa = false;
+            scope.note_user(caller);
+            // These are the attributes of a callee that the verifier holds against its calls.
+            if place != AttributePlace::Function || name == "speculatable" {
+                scope.note(Some(caller), Level::Code);
+            }
         }
     } else if effects() != effects_before {
         tell_callers(scope, reach, function);

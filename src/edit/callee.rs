@@ -153,7 +153,9 @@ impl<'ir> FunctionCx<'ir> {
             successors: call.successors(),
         };
         let facts = self.facts_of(call)?;
-        self.note(Level::Code);
+        if call.intrinsic().is_some() || call.inline_asm().is_some() {
+            self.note(Level::Code);
+        }
         let new = self.rebuild_call(call, &parts, &facts);
         self.forget_callee(new, None);
         // `tail` promises that the callee sees no local variable, but an argument may now lead to one.

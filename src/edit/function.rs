@@ -380,8 +380,17 @@ impl<'ir> FunctionCx<'ir> {
         self.check(inst)?;
         require!(!kind.is_empty(), "a metadata kind needs a name");
         require!(!kind.starts_with(PREFIX), "`!{kind}` is a fact; see `set_fact`");
-        self.note_new_meaning();
-        attach(*inst, self.types().metadata_kind(kind), node);
+        let number = self.types().metadata_kind(kind);
+        // SAFETY: it only compares the number.
+        let is_llvms = unsafe { pw_metadata_kind_is_llvms(number) };
+        // Analyses trust that one of LLVM's kinds suits its instruction.
+        if node.is_some() && is_llvms && !["dbg", "nosanitize"].contains(&kind) {
+            self.note(Level::Code);
+        }
+        self.note_local(Level::Code);
+        self.recheck(|| [inst]);
+        self.scope.changes(self.function()).stale_clobbers |= is_llvms;
+        attach(*inst, number, node);
         Ok(())
     }
 }
