@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::FunctionCx;
+use super::{FunctionCx, utility::block_of_use};
 use crate::{
     Result, analysis::changes::Level, error::require, fact::holder::attach, ffi::*, ir::*,
     keeper::Event,
@@ -72,17 +72,22 @@ impl<'ir> FunctionCx<'ir> {
         let _harmless = self.scope.harmless();
         self.check(from)?;
         self.check(to)?;
-        require!(from.successors().contains(&to), "there is no edge from {from:?} to {to:?}");
+        require!(
+            from.each_successor().any(|next| next == to),
+            "there is no edge from {from:?} to {to:?}"
+        );
         let terminator = from.terminator().expect("it has a successor");
         let is_indirect = matches!(terminator.opcode(), Opcode::IndirectBr | Opcode::CallBr);
-        require!(!is_indirect && !to.insts().any(Inst::is_eh_pad), "this edge cannot be split");
-        let predecessors = to.predecessors();
-        let is_complete =
-            |phi: &Phi<'ir>| predecessors.iter().all(|&p| phi.value_from(p).is_some());
-        require!(
-            to.terminator().is_some() && to.phis().iter().all(is_complete),
-            "{to:?} is unfinished"
-        );
+        require!(!is_indirect && !to.is_pad(), "this edge cannot be split");
+        // Only to keep loops in their form does LLVM split the other edges into `to` as well.
+        let is_finished = match self.kept().loops {
+            true => to.is_finished(),
+            false => {
+                to.terminator().is_some()
+                    && to.phis().iter().all(|phi| phi.value_from(from).is_some())
+            }
+        };
+        require!(is_finished, "{to:?} is unfinished");
         self.split_checked_edge(terminator, to)
     }
 
@@ -202,7 +207,7 @@ impl<'ir> FunctionCx<'ir> {
         let terminator = terminator.into();
         self.check(terminator)?;
         self.check(target)?;
-        require!((index as usize) < terminator.successors().len(), "there is no successor {index}");
+        require!(index < terminator.successor_count(), "there is no successor {index}");
         self.change_cfg_freely()?;
         // SAFETY: it is a terminator with that many successors.
         unsafe { LLVMSetSuccessor(terminator.raw(), index, target.live_block()) };
@@ -311,7 +316,7 @@ impl<'ir> FunctionCx<'ir> {
             return Ok(());
         };
         for phi in block.phis() {
-            for (_, index) in phi.incoming().into_iter().zip(0..).filter(|it| it.0.1 == old) {
+            for (_, index) in phi.each_incoming().zip(0..).filter(|it| it.0.1 == old) {
                 // SAFETY: the phi is live and has this index.
                 unsafe { pw_phi_set_incoming_block(phi.raw(), index, new.live_block()) };
             }
@@ -336,9 +341,7 @@ impl<'ir> FunctionCx<'ir> {
             for slot in block.insts().flat_map(|inst| inst.uses()) {
                 // A phi that does not stand at the top of its block would keep its edge.
                 let phi = slot.inst.as_phi().filter(|phi| phi.block().phis().contains(phi));
-                let edge = phi
-                    .and_then(|phi| phi.each_incoming().nth(slot.index as usize))
-                    .map(|edge| edge.1);
+                let edge = phi.map(|_| block_of_use(slot));
                 let goes = is_erased_too(*slot.inst)
                     || edge.is_some_and(|from| {
                         erased.contains(&from) && from.successors().contains(&slot.inst.block())

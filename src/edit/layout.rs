@@ -13,15 +13,14 @@ impl<'ir> FunctionCx<'ir> {
         let mut added: Vec<Block<'ir>> = Vec::new();
         for from in self.blocks() {
             let Some(end) = from.terminator() else { continue };
-            let count = end.successors().len() as u32;
+            let count = end.successor_count();
             if count < 2 || matches!(end.opcode(), Opcode::IndirectBr | Opcode::CallBr) {
                 continue;
             }
             for index in 0..count {
                 // SAFETY: it is a terminator with that many successors. A split may change later ones.
                 let to = unsafe { Block::from_block(LLVMGetSuccessor(end.raw(), index)) };
-                let is_pad = to.insts().find(|i| i.as_phi().is_none()).is_some_and(Inst::is_eh_pad);
-                if !is_pad && to.each_user().filter_map(Value::as_inst).nth(1).is_some() {
+                if !to.is_pad() && to.each_user().filter_map(Value::as_inst).nth(1).is_some() {
                     added.push(self.split_checked_edge(end, to)?);
                 }
             }

@@ -56,24 +56,13 @@ impl<'ir> FunctionCx<'ir> {
     ) -> Result<()> {
         let mut work: Vec<Block<'ir>> = uses.iter().map(|&slot| block_of_use(slot)).collect();
         let mut seen: FxHashSet<Block<'ir>> = definitions.iter().map(|each| each.1).collect();
-        let sorted = |mut blocks: Vec<Block<'ir>>| {
-            blocks.sort_unstable_by_key(|block| block.raw());
-            blocks
-        };
         seen.extend(&work);
-        work = sorted(work);
+        work.sort_unstable_by_key(|block| block.raw());
         work.dedup();
         while let Some(block) = work.pop() {
             self.check(block)?;
-            let predecessors = sorted(block.predecessors());
-            let is_complete = |phi: Phi<'ir>| {
-                sorted(phi.each_incoming().map(|edge| edge.1).collect()) == predecessors
-            };
-            require!(
-                block.terminator().is_some() && block.phis().into_iter().all(is_complete),
-                "{block:?} is unfinished"
-            );
-            work.extend(predecessors.into_iter().filter(|&from| seen.insert(from)));
+            require!(block.is_finished(), "{block:?} is unfinished");
+            work.extend(block.predecessors().into_iter().filter(|&from| seen.insert(from)));
         }
         Ok(())
     }

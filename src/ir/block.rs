@@ -91,6 +91,24 @@ impl<'ir> Block<'ir> {
         self.live();
         self.each_user().filter_map(Value::as_inst).map(Inst::block).collect()
     }
+
+    /// Whether what follows its phis is an exception pad.
+    pub(crate) fn is_pad(self) -> bool {
+        self.each_inst().find(|inst| inst.as_phi().is_none()).is_some_and(Inst::is_eh_pad)
+    }
+
+    /// Whether it has its terminator, and each phi has one value for each edge into it.
+    pub(crate) fn is_finished(self) -> bool {
+        let sorted = |mut blocks: Vec<Self>| {
+            blocks.sort_unstable_by_key(|block| block.raw());
+            blocks
+        };
+        let predecessors = sorted(self.predecessors());
+        let is_complete = |phi: Phi<'ir>| {
+            sorted(phi.each_incoming().map(|edge| edge.1).collect()) == predecessors
+        };
+        self.terminator().is_some() && self.phis().into_iter().all(is_complete)
+    }
 }
 
 /// A natural loop, named by its header. [`LoopInfo`](crate::analysis::LoopInfo) knows the rest.

@@ -190,6 +190,12 @@ impl<'ir> Inst<'ir> {
         (first..count).filter_map(move |at| operand(at)?.as_block())
     }
 
+    #[track_caller]
+    pub(crate) fn successor_count(self) -> u32 {
+        // SAFETY: it is a live terminator.
+        if self.is_terminator() { unsafe { LLVMGetNumSuccessors(self.raw()) } } else { 0 }
+    }
+
     /// The address of a load, store, `atomicrmw` or `cmpxchg`.
     #[inline]
     #[track_caller]
