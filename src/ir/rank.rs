@@ -1,23 +1,45 @@
 //! The order of handles, which depends on no address and does not change while `'ir` lasts.
 //!
 //! A symbol's rank comes from its place in the module, and that of an argument, block or instruction
-//! from its place in its function, when the first of them is compared. All else is ranked when it is
-//! first compared, after what has been ranked before.
+//! from its place in its function, when the first of them is compared. All else comes after those,
+//! and is ranked when it is first compared. A function pass has a scope for each function, so the
+//! module's symbols are ranked only when a comparison needs the order of two.
 
-use std::{cell::RefCell, cmp::Ordering};
+use std::{cell::RefCell, cmp::Ordering, ptr::null_mut};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Function, Module, Type, Value};
-use crate::ffi::LLVMContextRef;
+use super::{Module, Symbol, Type, Value};
+use crate::ffi::{LLVMContextRef, LLVMModuleRef, LLVMValueRef};
 
-/// The rank of a symbol or of another value outside any function, and then the rank inside a function.
-type Rank = (u32, u32);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Class {
+    /// A symbol that is no function.
+    Data,
+    /// A function, or a part of one.
+    Code,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+struct Rank {
+    class: Class,
+    /// The symbol that it is or belongs to, and that symbol's module. Both are null for `Other`.
+    symbol: LLVMValueRef,
+    module: LLVMModuleRef,
+    /// Its place among those with the same symbol.
+    number: u32,
+}
 
 #[derive(Default)]
 struct Ranks {
     /// The keys are addresses.
     known: FxHashMap<usize, Rank>,
+    /// The functions whose parts have been ranked.
+    bodies: FxHashSet<LLVMValueRef>,
+    /// The place of each symbol of the modules in `modules`.
+    places: FxHashMap<LLVMValueRef, usize>,
+    modules: Vec<LLVMModuleRef>,
     count: u32,
 }
 
@@ -54,10 +76,19 @@ impl Drop for Ranking {
 }
 
 impl Ranks {
-    fn enter(&mut self, address: usize, function: Option<Rank>) -> Rank {
+    /// `symbol` is the one that the value at this address is or belongs to.
+    fn enter(&mut self, address: usize, symbol: Option<Symbol<'_>>) -> Rank {
         *self.known.entry(address).or_insert_with(|| {
             self.count += 1;
-            function.map_or((self.count, 0), |function| (function.0, self.count))
+            let (class, symbol, module) = match symbol {
+                Some(it) if it.as_function().is_some() => {
+                    (Class::Code, it.raw(), it.module().raw())
+                }
+                Some(it) => (Class::Data, it.raw(), it.module().raw()),
+                None => (Class::Other, null_mut(), null_mut()),
+            };
+            let number = if symbol.addr() == address { 0 } else { self.count };
+            Rank { class, symbol, module, number }
         })
     }
 
@@ -67,29 +98,38 @@ impl Ranks {
     }
 
     fn add(&mut self, value: Value<'_>) -> Rank {
-        let function = value.parent_function().map(|function| self.add_body(function));
-        if let Some(module) = value.as_symbol().map(|symbol| symbol.module())
-            && !self.known.contains_key(&module.raw().addr())
-        {
-            self.enter(module.raw().addr(), None);
-            module.symbols().into_iter().for_each(|each| _ = self.enter(each.raw().addr(), None));
-        }
-        self.enter(value.raw().addr(), function)
-    }
-
-    /// Returns the function's own rank.
-    fn add_body(&mut self, function: Function<'_>) -> Rank {
-        // No value has an odd address, so this one can say that the body has been ranked.
-        let (rank, body) = (self.of(function.into()), function.raw().addr() + 1);
-        if self.known.insert(body, rank).is_none() {
+        let function = value.parent_function();
+        if let Some(function) = function.filter(|it| self.bodies.insert(it.raw())) {
             let code = function.each_block().flat_map(|block| {
                 std::iter::once(*block).chain(block.each_inst().map(Value::from))
             });
-            for value in function.arguments().into_iter().map(Value::from).chain(code) {
-                self.enter(value.raw().addr(), Some(rank));
+            for part in function.arguments().into_iter().map(Value::from).chain(code) {
+                self.enter(part.raw().addr(), Some(*function));
             }
         }
-        rank
+        self.enter(value.raw().addr(), function.map(Symbol::from).or(value.as_symbol()))
+    }
+
+    fn place(&mut self, rank: Rank) -> usize {
+        let mut enter = |symbol: LLVMValueRef| {
+            let next = self.places.len();
+            *self.places.entry(symbol).or_insert(next)
+        };
+        if !self.modules.contains(&rank.module) {
+            self.modules.push(rank.module);
+            // SAFETY: the rank is that of a handle, which its module outlives.
+            let symbols = unsafe { Module::from_raw(rank.module) }.symbols();
+            symbols.into_iter().for_each(|symbol| _ = enter(symbol.raw()));
+        }
+        enter(rank.symbol)
+    }
+
+    #[inline]
+    fn order(&mut self, a: Rank, b: Rank) -> Ordering {
+        a.class.cmp(&b.class).then_with(|| match a.symbol == b.symbol {
+            true => a.number.cmp(&b.number),
+            false => self.place(a).cmp(&self.place(b)),
+        })
     }
 }
 
@@ -104,7 +144,8 @@ fn compare<T: Copy + Eq>(
     }
     STATE.with_borrow_mut(|state| {
         let ranks = state.ranks.entry(of.types().raw()).or_default();
-        rank(ranks, a).cmp(&rank(ranks, b))
+        let (a, b) = (rank(ranks, a), rank(ranks, b));
+        ranks.order(a, b)
     })
 }
 
