@@ -47,7 +47,7 @@ fn has_only_type_rules(inst: Inst<'_>) -> bool {
         Load | Store => !inst.is_atomic(),
         AtomicRmw => {
             matches!(inst.ty().int_bits(), Some(8 | 16 | 32 | 64))
-                && !inst.operation().starts_with('f')
+                && !inst.operation_name().starts_with('f')
                 && inst.atomicity().is_some_and(|it| it.ordering != Ordering::Unordered)
         }
         // The verifier limits the range of most `immarg` operands.

@@ -191,7 +191,7 @@ impl<'ir> FunctionCx<'ir> {
     pub(super) fn check_replacement(&self, old: Value<'ir>, new: Value<'ir>) -> Result<()> {
         let is_only_called = |value: Value<'ir>| {
             value.kind() == ValueKind::InlineAsm
-                || value.as_function().and_then(Function::intrinsic).is_some()
+                || value.as_function().is_some_and(Function::is_intrinsic)
         };
         require!(
             !is_only_called(old) && !is_only_called(new),

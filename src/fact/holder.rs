@@ -28,11 +28,8 @@ impl FactKind {
 
     /// Every fact that the context has heard of, by name.
     pub fn all(types: Types<'_>) -> Vec<Self> {
-        let kinds = types.metadata_kinds().into_iter().zip(0..);
-        let mut facts: Vec<Self> = kinds
-            .filter(|(name, _)| name.starts_with(PREFIX))
-            .map(|(name, number)| Self { name, number })
-            .collect();
+        let kinds = types.metadata_kinds(PREFIX).into_iter();
+        let mut facts: Vec<Self> = kinds.map(|(name, number)| Self { name, number }).collect();
         facts.sort_by(|a, b| a.name.cmp(&b.name));
         facts
     }

@@ -10,4 +10,4 @@ pub(crate) use boundary::{
 };
 pub(crate) use inkwell::llvm_sys::{core::*, prelude::*};
 pub(crate) use shim::*;
-pub(crate) use sink::{bytes, list, pieces, text};
+pub(crate) use sink::{bytes, each_piece, list, pieces, text};

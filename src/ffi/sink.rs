@@ -58,11 +58,16 @@ pub(crate) fn list<T>(fill: impl FnOnce(PwListSink)) -> Vec<*mut T> {
 
 /// Collects each piece that `fill` has the shim write as a string of its own.
 pub(crate) fn pieces(fill: impl FnOnce(PwTextSink)) -> Vec<String> {
-    unsafe extern "C" fn write(state: *mut c_void, piece: PwStr) {
-        // SAFETY: `state` is the vector below, and the shim lends `piece` for this call.
-        unsafe { (*state.cast::<Vec<String>>()).push(piece.to_text()) }
-    }
     let mut out: Vec<String> = Vec::new();
-    fill(PwTextSink { state: (&raw mut out).cast(), write: Some(write) });
+    each_piece(fill, |piece| out.push(String::from_utf8_lossy(piece).into_owned()));
     out
+}
+
+/// Lends each piece that `fill` has the shim write to `visit`, which must not panic.
+pub(crate) fn each_piece<V: FnMut(&[u8])>(fill: impl FnOnce(PwTextSink), mut visit: V) {
+    unsafe extern "C" fn write<V: FnMut(&[u8])>(state: *mut c_void, piece: PwStr) {
+        // SAFETY: `state` is the closure below, and the shim lends `piece` for this call.
+        unsafe { (*state.cast::<V>())(piece.bytes()) }
+    }
+    fill(PwTextSink { state: (&raw mut visit).cast(), write: Some(write::<V>) });
 }

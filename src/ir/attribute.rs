@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{AttributePlace, Brand, Call, Function, Type, Value};
+use super::{AttributePlace, Brand, Call, Function, Type, Value, function::attribute_kind};
 use crate::ffi::{self, *};
 
 /// An attribute of any form, as LLVM holds it. It prints as in the IR: `byval(%struct.S)`.
@@ -90,7 +90,7 @@ impl<'ir> Type<'ir> {
     pub fn as_attribute(self, name: &str) -> Option<AttributeValue<'ir>> {
         // SAFETY: the kind is checked before it is used.
         unsafe {
-            let kind = LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len());
+            let kind = attribute_kind(name);
             (pw_attribute_kind_takes_type(kind) && self.is_sized()).then(|| {
                 let raw = LLVMCreateTypeAttribute(self.types().raw(), kind, self.raw());
                 AttributeValue(raw, Brand::default())

@@ -119,6 +119,11 @@ impl<'ir> Type<'ir> {
     #[track_caller]
     pub fn const_int(self, value: impl Into<i128>) -> Constant<'ir> {
         match self.kind() {
+            TypeKind::Int { bits: bits @ ..=64 } => {
+                let low = value.into() as u64 & (u64::MAX >> (64 - bits));
+                // SAFETY: it is an integer type, and the number fits it.
+                unsafe { Constant::from_raw(LLVMConstInt(self.raw(), low, 0)) }
+            }
             TypeKind::Int { bits } => self.types().wide_int(PwInt::signed(value.into(), bits)),
             TypeKind::Vector { element, length, scalable: false } => {
                 self.types().const_vector(&vec![element.const_int(value.into()); length as usize])

@@ -1,5 +1,7 @@
 //! Functions, their arguments, and the other symbols of a module.
 
+use std::sync::LazyLock;
+
 use inkwell::llvm_sys::LLVMUnnamedAddr;
 use rustc_hash::FxHashSet;
 
@@ -17,6 +19,12 @@ pub(super) fn attribute(holder: Value<'_>, place: AttributePlace, name: &str) ->
         found = unsafe { pw_attribute(holder.raw(), place.index(), PwStr::new(name), out) }
     });
     found.then_some(text)
+}
+
+/// LLVM's number for one of its own attributes, or else 0.
+pub(super) fn attribute_kind(name: &str) -> u32 {
+    // SAFETY: it only reads the name.
+    unsafe { LLVMGetEnumAttributeKindForName(name.as_ptr().cast(), name.len()) }
 }
 
 impl<'ir> Symbol<'ir> {
@@ -166,13 +174,21 @@ impl<'ir> Function<'ir> {
 
     /// Whether it is an intrinsic whose parameter with this number is `immarg`.
     pub(crate) fn takes_immediate(self, index: u32) -> bool {
-        self.intrinsic().is_some()
-            && self.attribute(AttributePlace::Parameter(index), "immarg").is_some()
+        static IMMARG: LazyLock<u32> = LazyLock::new(|| attribute_kind("immarg"));
+        self.is_intrinsic() && self.has_attribute_kind(AttributePlace::Parameter(index), *IMMARG)
+    }
+
+    fn has_attribute_kind(self, place: AttributePlace, kind: u32) -> bool {
+        // SAFETY: it is a function, and LLVM answers for any place.
+        !unsafe { LLVMGetEnumAttributeAtIndex(self.raw(), place.index(), kind) }.is_null()
     }
 
     /// Whether the function as a whole has the attribute, such as `optnone`.
     pub fn has_attribute(self, name: &str) -> bool {
-        self.attribute(AttributePlace::Function, name).is_some()
+        match attribute_kind(name) {
+            0 => self.attribute(AttributePlace::Function, name).is_some(),
+            kind => self.has_attribute_kind(AttributePlace::Function, kind),
+        }
     }
 }
 

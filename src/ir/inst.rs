@@ -217,13 +217,17 @@ impl<'ir> Inst<'ir> {
 
     /// A comparison's predicate or an `atomicrmw`'s operation, as the IR spells it; else empty.
     pub fn operation(self) -> String {
-        // SAFETY: the instruction is allocated, and the name is static.
-        unsafe { pw_inst_operation(self.raw()).to_text() }
+        self.operation_name().to_owned()
+    }
+
+    pub(crate) fn operation_name(self) -> &'static str {
+        // SAFETY: the shim takes any instruction, and LLVM's names are static.
+        str::from_utf8(unsafe { pw_inst_operation(self.raw()).bytes() }).unwrap_or_default()
     }
 
     /// The operation of an `atomicrmw`.
     pub fn atomic_operation(self) -> Option<AtomicOperation> {
-        AtomicOperation::from_name(&self.operation())
+        AtomicOperation::from_name(self.operation_name())
     }
 
     /// A shuffle's mask, with -1 for poison, or the path of `extractvalue` or `insertvalue`.

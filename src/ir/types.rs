@@ -314,10 +314,18 @@ impl<'ir> Types<'ir> {
         unsafe { LLVMGetMDKindIDInContext(self.0, name.as_ptr().cast(), name.len() as u32) }
     }
 
-    /// The name of each metadata kind, by its number.
-    pub(crate) fn metadata_kinds(self) -> Vec<String> {
+    /// The name and number of each metadata kind with this prefix.
+    pub(crate) fn metadata_kinds(self, prefix: &str) -> Vec<(String, u32)> {
+        let (mut kinds, mut number): (Vec<(String, u32)>, u32) = (Vec::new(), 0);
         // SAFETY: the context is alive.
-        ffi::pieces(|out| unsafe { pw_metadata_kind_names(self.0, out) })
+        let list = |out: PwTextSink| unsafe { pw_metadata_kind_names(self.0, out) };
+        ffi::each_piece(list, |name| {
+            if name.starts_with(prefix.as_bytes()) {
+                kinds.push((String::from_utf8_lossy(name).into_owned(), number));
+            }
+            number += 1;
+        });
+        kinds
     }
 
     simple_types! {

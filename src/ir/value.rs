@@ -147,7 +147,8 @@ impl<'ir> Value<'ir> {
 
     /// The name, empty if it has none. Bytes that are not UTF-8 become U+FFFD.
     pub fn name(self) -> String {
-        String::from_utf8_lossy(&self.name_bytes()).into_owned()
+        // SAFETY: the name is copied before anything can change it.
+        unsafe { self.raw_name().to_text() }
     }
 
     /// The name's exact bytes.

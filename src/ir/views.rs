@@ -162,12 +162,12 @@ impl<'ir> Compare<'ir> {
 
     /// The predicate of an `icmp`.
     pub fn int_predicate(self) -> Option<IntPredicate> {
-        IntPredicate::from_name(&self.operation()).filter(|_| self.opcode() == Opcode::ICmp)
+        IntPredicate::from_name(self.operation_name()).filter(|_| self.opcode() == Opcode::ICmp)
     }
 
     /// The predicate of an `fcmp`.
     pub fn float_predicate(self) -> Option<FloatPredicate> {
-        FloatPredicate::from_name(&self.operation()).filter(|_| self.opcode() == Opcode::FCmp)
+        FloatPredicate::from_name(self.operation_name()).filter(|_| self.opcode() == Opcode::FCmp)
     }
 }
 

@@ -156,7 +156,7 @@ impl<'ir> Builder<'_, 'ir> {
     fn build(&mut self, opcode: Opcode, recipe: Recipe<'_, 'ir>) -> Result<Inst<'ir>> {
         let place = self.place_for(opcode)?;
         let calls_intrinsic = matches!(opcode, Opcode::Call | Opcode::Invoke)
-            && recipe.operands[0].as_function().and_then(Function::intrinsic).is_some();
+            && recipe.operands[0].as_function().is_some_and(Function::is_intrinsic);
         for &operand in &recipe.operands[calls_intrinsic.into()..] {
             self.cx.check(operand)?;
         }

@@ -240,13 +240,13 @@ pub(in crate::edit) fn check_call<'ir>(
             "this inline assembly does not have the type {signature}"
         );
     }
-    match callee.as_function().filter(|function| function.intrinsic().is_some()) {
+    match callee.as_function().filter(|function| function.is_intrinsic()) {
         Some(intrinsic) => {
             require!(
                 intrinsic.value_type() == signature,
                 "{callee:?} does not have the type {signature}"
             );
-            check_intrinsic_name(&intrinsic.name())?;
+            check_intrinsic_name(intrinsic.intrinsic().unwrap_or_default())?;
             check_intrinsic_arguments(intrinsic, arguments)
         }
         None => Ok(()),
