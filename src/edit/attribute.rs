@@ -102,6 +102,17 @@ fn may_be_returned(holder: Value<'_>, place: AttributePlace) -> bool {
     !holder.is_erased() && type_at(holder, place) == type_at(holder, AttributePlace::Return)
 }
 
+/// Whether the two parameters whose numbers `allocsize` packs are integers. Analyses read them unchecked.
+fn has_sizes(holder: Value<'_>, packed: u64) -> bool {
+    let signature = match holder.as_function() {
+        Some(function) => Some(function.value_type()),
+        None => holder.as_inst().and_then(Inst::as_call).map(Call::signature),
+    };
+    let parameters = signature.and_then(Type::parameters).unwrap_or_default().0;
+    let is_size = |index: u32| parameters.get(index as usize).is_some_and(|ty| ty.is_int());
+    is_size((packed >> 32) as u32) && (packed as u32 == u32::MAX || is_size(packed as u32))
+}
+
 /// Whether the attribute can describe this part of a live function or call.
 fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValue<'ir>) -> bool {
     let ty = type_at(holder, place);
@@ -115,6 +126,7 @@ fn fits<'ir>(holder: Value<'ir>, place: AttributePlace, attribute: AttributeValu
     ty.is_some_and(|ty| unsafe { pw_attribute_fits(attribute.raw(), place.index(), ty.raw()) })
         && !["immarg", "elementtype"].contains(&&*name)
         && (name != "returned" || may_be_returned(holder, place))
+        && (name != "allocsize" || attribute.as_int().is_some_and(|it| has_sizes(holder, it)))
         && !AttributeValue::all(holder, place).iter().any(conflicts)
 }
 

@@ -83,8 +83,13 @@ impl<'ir> FunctionCx<'ir> {
         let is_finished = match self.kept().loops {
             true => to.is_finished(),
             false => {
+                // LLVM looks in each phi first at the index that the edge had in the one before.
+                let phis = to.phis();
                 to.terminator().is_some()
-                    && to.phis().iter().all(|phi| phi.value_from(from).is_some())
+                    && phis
+                        .windows(2)
+                        .all(|pair| pair[0].operand_count() == pair[1].operand_count())
+                    && phis.iter().all(|phi| phi.value_from(from).is_some())
             }
         };
         require!(is_finished, "{to:?} is unfinished");
