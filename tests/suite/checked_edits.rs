@@ -236,3 +236,35 @@ fn a_new_linkage_leaves_nothing_untrue() {
     );
     assert_has(&text, "define void @copy()");
 }
+
+#[test]
+fn attributes_that_would_mislead_a_callers_analyses_are_refused() {
+    let ir = "declare ptr @sized(i64, i64) allocsize(0, 1)\ndefine ptr @f(i64 %n) { ret ptr null }";
+    let outcome = on_functions(ir, |f| {
+        let (own, whole) = (f.function(), AttributePlace::Function);
+        let returned = Attribute::Flag("returned");
+        assert_fails(f.add_attribute(own, AttributePlace::Parameter(0), returned), "not suit");
+        let sizes = f.module().function("sized").unwrap().attributes(whole)[0];
+        assert_fails(f.set_attribute(own, whole, sizes), "not suit");
+        Ok(())
+    });
+    outcome.unwrap();
+}
+
+#[test]
+fn setting_what_a_symbol_has_changes_nothing() {
+    let ir = "@g = internal global i32 0, section \"a\", align 8";
+    let outcome = on_module(ir, |m| {
+        m.edit(|m| {
+            let global = m.module().global("g").unwrap();
+            m.set_linkage(global, Linkage::Internal);
+            m.set_initializer(global, m.types().i32().zero())?;
+            m.set_section(global, Some("a"))?;
+            m.set_constant(global, false)?;
+            Ok(m.set_alignment(global, 8)?)
+        })?;
+        assert!(m.preserved().are_all_preserved());
+        Ok(())
+    });
+    outcome.unwrap();
+}
