@@ -6,7 +6,7 @@ use anyhow::Result;
 use passwright::{
     FlagBehavior, Linking,
     dataflow::*,
-    ir::{AttributePlace::Function as Whole, Ordering::Monotonic},
+    ir::{AttributePlace::Function as Whole, Ordering::Monotonic, *},
     pattern,
     prelude::*,
 };
@@ -190,6 +190,9 @@ groups! {
         f.before(s.dead).call(s.hook, &[s.n])? => "call";
         f.before(s.dead).intrinsic("llvm.ctpop", s.int, &[s.n])? => "intrinsic";
         f.before(s.dead).atomic_rmw("add", s.p, s.n, Monotonic)?;
+        (f.before(s.dead).cmpxchg(s.p, s.n, s.n, Monotonic)?, f.before(s.dead).va_arg(s.p, s.int)?);
+        (f.before(s.dead).insert_element(s.int.vector(2).zero(), s.n, s.n)?, f.before(s.dead).insert_value(s.int.array(2).zero(), s.n, &[0])?);
+        (f.before(s.store).clones_of(&[s.gep, s.load])?, f.before(s.dead).instruction_of(s.global.const_gep(s.int, &[s.number]))?);
         f.before(s.store).select(s.cmp, s.n, s.load)?;
         f.before(s.dead).cast(Opcode::PtrToInt, s.p, s.int)?;
         f.before(s.dead).clone_of(s.load)? => "clone";
@@ -233,6 +236,7 @@ groups! {
         f.merge_into_predecessor(s.more)? => "merge";
         (f.set_successor(s.branch, 0, s.latch)?, f.erase_blocks(&[s.then, s.more])?);
         f.set_successor(switch(s), 0, s.join)?;
+        (f.set_incoming_block(s.phi, 0, s.before)?, f.redirect_call(s.call, s.leaf, &SignatureChange::new())?);
         (f.add_case(switch(s), s.number, s.case)?, f.block_address(s.then)?);
         (f.redirect_phis(s.head, s.before, None)?, f.add_incoming(s.phi, s.n, s.before)?);
         f.redirect_phis(s.join, s.case, Some(s.case))?;
@@ -303,6 +307,7 @@ groups! {
         m.add_attribute(s.leaf, Whole, COLD)?;
         m.add_attribute(s.hook, Whole, Attribute::Text("a", &s.name))?;
         m.set_calling_convention(s.leaf, CallingConvention::FAST)?;
+        m.add_alias(&s.name, s.leaf, Linkage::Internal).and_then(|new| m.set_aliasee(new, s.spare))?;
         m.define_function(&s.name, s.spare.value_type(), Linkage::Internal).map(|new| m.function(new, |f| Ok(f.at_entry().ret_void()?)))??;
         m.clone_function(s.leaf, &s.name, Linkage::Internal)? => "clone-function";
         m.clone_with_signature(s.leaf, &s.name, Linkage::Internal, &SignatureChange::new().with(s.number))?;
@@ -334,6 +339,7 @@ groups! {
         (m.find_function("hook"), m.release(&s.leaf), m.preserved());
         m.erase_function(&s.spare)? => "erase-function";
         m.erase_global(&s.unused)?;
+        (m.mark_retained(&s.global)?, m.unmark_used(&s.global)?);
         m.delete_body(&s.leaf)?;
         m.replace_global(&s.global, &s.shared)? => "replace-global";
         m.mark_used(&s.global)? => "mark-used";
