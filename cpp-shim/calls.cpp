@@ -41,6 +41,8 @@ PW_API void pw_function_copy_properties(LLVMValueRef FromRef, LLVMValueRef ToRef
   for (auto [Old, New] : zip(From->args(), To->args()))
     Origins.push_back(Old.getType() == New.getType() ? Old.getArgNo() : -1);
   copyProperties(From, To, Origins);
+  if (From->getFunctionType() != To->getFunctionType())
+    To->removeFnAttr(Attribute::AllocSize), To->removeFnAttr(Attribute::AllocKind);
 }
 
 // Moves the body, attributes and metadata to a new function, and leaves a declaration.

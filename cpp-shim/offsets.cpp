@@ -31,7 +31,7 @@ struct PwBitField {
 // A list is a ring of links. One is in the owner, and one is in each element.
 struct PwListOffsets {
   uint32_t in_owner, in_element;
-  // These are offsets in a link. The lowest bit of `previous` may be a flag.
+  // These are offsets in a link. The bits that alignment leaves free may hold a flag.
   uint32_t next, previous;
   // The offset in an element of the pointer to its owner.
   uint32_t owner;

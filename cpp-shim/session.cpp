@@ -6,7 +6,6 @@
 #include "llvm/Passes/StandardInstrumentations.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/Target/TargetMachine.h"
-#include "llvm/Transforms/Utils/Cloning.h"
 #include <mutex>
 
 using namespace llvm;
@@ -143,21 +142,6 @@ PW_API void pw_discard(const PwManagers *Managers, PwUnit Unit, void *IR) {
         if (I.getType()->isSized())
           I.replaceAllUsesWith(PoisonValue::get(I.getType()));
   }
-}
-
-// The module must be valid.
-PW_API LLVMModuleRef pw_module_clone(LLVMModuleRef Ref) {
-  ValueToValueMapTy Map;
-  std::unique_ptr<Module> Copy = CloneModule(*unwrap(Ref), Map);
-  // Before 21, a block address in an initializer pairs the new function with the old block.
-  for (Function &F : *unwrap(Ref))
-    for (BasicBlock &Block : F)
-      for (User *U : make_early_inc_range(Block.users()))
-        if (auto *Address = dyn_cast<BlockAddress>(U); Address && Address->getFunction() != &F) {
-          Address->replaceAllUsesWith(BlockAddress::get(cast<BasicBlock>(Map[&Block])));
-          Address->destroyConstant();
-        }
-  return wrap(Copy.release());
 }
 
 static void moveContents(Module &From, Module &To) {

@@ -2,9 +2,15 @@
 
 use std::{ffi::c_void, sync::Once};
 
-use inkwell::{module::Module as InkwellModule, targets::TargetMachine};
+use inkwell::{context::Context, module::Module as InkwellModule, targets::TargetMachine};
 
-use crate::{Plugin, Result, ffi::*, ir::Module, session::Session};
+use crate::{
+    Plugin, Result,
+    error::require,
+    ffi::{self, *},
+    ir::Module,
+    session::Session,
+};
 
 /// Registers each target that this LLVM has, so that inkwell can make a `TargetMachine` and write
 /// machine code. It stands in for inkwell's `initialize_native` and `initialize_all`, which need C
@@ -43,6 +49,24 @@ pub struct Outcome {
     pub warnings: String,
 }
 
+/// # Safety
+/// The module must be valid, and the context must outlive the result.
+unsafe fn copy_into<'a>(
+    context: LLVMContextRef,
+    module: &InkwellModule<'_>,
+) -> Result<InkwellModule<'a>> {
+    let mut copy: LLVMModuleRef = std::ptr::null_mut();
+    // SAFETY: the caller promises this, and the bitcode outlives its reader.
+    unsafe {
+        let bitcode = Module::from_raw(module.as_mut_ptr()).bitcode();
+        let problem = ffi::text(|out| copy = pw_module_parse(context, PwStr::new(&bitcode), out));
+        require!(!copy.is_null(), "cannot copy the module: {}", problem.trim_end());
+        let name = module.get_name().to_bytes();
+        LLVMSetModuleIdentifier(copy, name.as_ptr().cast(), name.len());
+        Ok(InkwellModule::new(copy))
+    }
+}
+
 impl Plugin {
     /// Runs a pipeline, written as for `opt -passes=`, on a module that inkwell has built. It may
     /// name this plugin's passes and LLVM's, and the keeper watches it. Without a target machine,
@@ -50,7 +74,8 @@ impl Plugin {
     ///
     /// The passes work on a copy, which takes the place of the module's contents if all succeed. So
     /// look functions and globals up again afterwards. The inkwell values that you had stay valid,
-    /// but they belong to the old code, which is kept until the context is dropped.
+    /// but they belong to the old code, which is kept until the context is dropped. Named
+    /// struct types are made anew, with a number after their name.
     ///
     /// An invalid module is refused. The program needs [`link_llvm!`](crate::link_llvm!) once.
     pub fn run_on(
@@ -61,11 +86,14 @@ impl Plugin {
     ) -> Result<Outcome> {
         // SAFETY: the handle ends with this statement.
         unsafe { Module::from_raw(module.as_mut_ptr()) }.verify(None)?;
-        // SAFETY: the module is valid. The copy is ours, and nothing else holds a value of it.
+        // Constants and their use lists belong to the context, so the copy needs one of its own.
+        let private = Context::create();
+        // SAFETY: both modules are valid when they are copied, and nothing else holds a value of a copy.
         unsafe {
-            let copy = InkwellModule::new(pw_module_clone(module.as_mut_ptr()));
+            let copy = copy_into(private.raw(), module)?;
             let outcome = self.run_unchecked(&copy, pipeline, target)?;
-            pw_module_supersede(module.as_mut_ptr(), copy.as_mut_ptr());
+            let result = copy_into(module.get_context().raw(), &copy)?;
+            pw_module_supersede(module.as_mut_ptr(), result.as_mut_ptr());
             Ok(outcome)
         }
     }

@@ -60,6 +60,19 @@ pub(super) fn position(origins: &[i32], old: u32) -> Option<u32> {
     origins.iter().position(|&origin| i64::from(origin) == i64::from(old)).map(|at| at as u32)
 }
 
+/// Names each operand by its bundle and its place there, or by its place among those outside bundles.
+fn roles(call: Call<'_>) -> Vec<(Option<String>, usize)> {
+    let (arguments, bundles) = (call.arguments().len(), call.bundles());
+    let inputs = bundles
+        .iter()
+        .flat_map(|(tag, inputs)| (0..inputs.len()).map(|at| (Some(tag.clone()), at)));
+    let mut roles: Vec<(Option<String>, usize)> =
+        (0..arguments).map(|at| (None, at)).chain(inputs).collect();
+    let rest = call.operand_count() as usize - roles.len();
+    roles.extend((arguments..arguments + rest).map(|at| (None, at)));
+    roles
+}
+
 /// What a call that is built anew has in place of the old one's parts.
 pub(super) struct Parts<'ir> {
     pub signature: Type<'ir>,
@@ -184,16 +197,16 @@ impl<'ir> FunctionCx<'ir> {
             check_bundle(call, tag, inputs)?;
         }
         let facts = self.facts_of(call)?;
-        let (old, inputs) = (Vec::from_iter(call.operands()), inputs.map(PwValues::of));
+        let inputs = inputs.map(PwValues::of);
         let inputs = inputs.as_ref().map_or(std::ptr::null(), std::ptr::from_ref);
         // SAFETY: the call is live, and the inputs suit the tag.
         let new =
             unsafe { Call::from_raw(pw_call_with_bundle(call.raw(), PwStr::new(tag), inputs)) };
-        let arguments = call.arguments().len();
+        let (before, after) = (roles(call), roles(new));
         self.exchange_calls(call, new, &facts, |index| {
-            let mut beyond = new.operands().zip(0..).skip(arguments);
-            let moved = beyond.find(|(value, _)| Some(value) == old.get(index as usize));
-            if (index as usize) < arguments { Some(index) } else { moved.map(|found| found.1) }
+            let (role, operand) = (before.get(index as usize)?, call.operand(index));
+            let moved = after.iter().position(|it| it == role)? as u32;
+            (new.operand(moved) == operand).then_some(moved)
         });
         Ok(new)
     }

@@ -1,6 +1,6 @@
 //! Sending a call to another callee.
 
-use super::{FunctionCx, builder::check_call, call::Parts};
+use super::{FunctionCx, builder::check_call, call::Parts, unwind::has_funclets};
 use crate::{
     Result, analysis::changes::Level, error::require, fact::holder::attach, ffi::*, ir::*,
 };
@@ -67,6 +67,11 @@ impl<'ir> FunctionCx<'ir> {
             {
                 attach(call.into(), kind, None);
             }
+        }
+        // `tail` promises that the callee sees no local variable, which the new one may.
+        if call.tail_kind() == TailKind::Tail {
+            // SAFETY: only a live `call` has that kind.
+            unsafe { pw_call_set_tail_kind(call.raw(), TailKind::None as u32) };
         }
         self.changed(*call);
         self.scope.note_new_accesses(self.function());
@@ -139,6 +144,10 @@ impl<'ir> FunctionCx<'ir> {
             call.intrinsic().is_none() || call.bundles().is_empty(),
             "the bundles of {call:?} suit no other callee"
         );
+        require!(
+            call.intrinsic().is_none() || callee.is_intrinsic() || !has_funclets(self.function()),
+            "in a function with funclets, a call needs a bundle that {call:?} lacks"
+        );
         let mut old: Vec<Option<Value<'ir>>> = call.arguments().into_iter().map(Some).collect();
         let origin = |(&argument, index): (&Value<'ir>, usize)| {
             let mut candidates = std::iter::once(index).chain(0..old.len());
@@ -158,10 +167,6 @@ impl<'ir> FunctionCx<'ir> {
         }
         let new = self.rebuild_call(call, &parts, &facts);
         self.forget_callee(new, None);
-        // `tail` promises that the callee sees no local variable, but an argument may now lead to one.
-        if new.tail_kind() == TailKind::Tail {
-            self.set_tail_kind(new, TailKind::None)?;
-        }
         Ok(new)
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{FunctionCx, utility::block_of_use};
+use super::{FunctionCx, renumber::Attached, utility::block_of_use};
 use crate::{
     Result, analysis::changes::Level, error::require, fact::holder::attach, ffi::*, ir::*,
     keeper::Event,
@@ -267,23 +267,67 @@ impl<'ir> FunctionCx<'ir> {
 
     /// Leaves each phi of `block` that has a value from `from` with that value for this many edges.
     /// The caller must have logged a change to the CFG.
-    pub(super) fn resize_phis(&mut self, block: Block<'ir>, from: Block<'ir>, edges: usize) {
+    #[track_caller]
+    pub(super) fn resize_phis(
+        &mut self,
+        block: Block<'ir>,
+        from: Block<'ir>,
+        edges: usize,
+    ) -> Result<()> {
         for phi in block.phis() {
             let entries = phi.each_incoming().zip(0..).filter(|(entry, _)| entry.1 == from);
-            let entries: Vec<(Value<'ir>, u32)> =
-                entries.map(|(entry, at)| (entry.0, at)).collect();
-            // SAFETY: the phi is live and has these indices, of which the last goes first.
-            unsafe {
-                entries
-                    .iter()
-                    .skip(edges)
-                    .rev()
-                    .for_each(|it| pw_phi_remove_incoming(phi.raw(), it.1));
-                for (value, _) in entries.iter().cycle().take(edges.saturating_sub(entries.len())) {
-                    LLVMAddIncoming(phi.raw(), &mut value.raw(), &mut from.live_block(), 1);
-                }
+            let (values, indices): (Vec<Value<'ir>>, Vec<u32>) =
+                entries.map(|(entry, at)| (entry.0, at)).unzip();
+            self.remove_incoming(phi, indices.get(edges..).unwrap_or_default())?;
+            for value in values.iter().cycle().take(edges.saturating_sub(values.len())) {
+                // SAFETY: the phi is live, and has this value and block already.
+                unsafe { LLVMAddIncoming(phi.raw(), &mut value.raw(), &mut from.live_block(), 1) };
             }
         }
+        Ok(())
+    }
+
+    /// Removes the entries with these ascending indices from a live phi. The others keep their order,
+    /// which LLVM 22 would change, and their facts.
+    #[track_caller]
+    pub(super) fn remove_incoming(&mut self, phi: Phi<'ir>, gone: &[u32]) -> Result<()> {
+        let Some(&first) = gone.first() else { return Ok(()) };
+        let moved =
+            |index: u32| gone.binary_search(&index).err().map(|before| index - before as u32);
+        self.scope.facts().flush()?;
+        let facts = Attached::to(phi.into())?;
+        if !facts.is_empty() {
+            // The keeper hears of facts that go by the erasure of what holds them.
+            // SAFETY: the copy of a phi may stand before it, and has no uses.
+            let copy = unsafe {
+                let copy = LLVMInstructionClone(phi.raw());
+                pw_inst_insert(
+                    &self.kept(),
+                    copy,
+                    phi.block().live_block(),
+                    phi.raw(),
+                    phi.raw_location(),
+                );
+                Inst::from_raw(copy)
+            };
+            facts.renumber_onto(phi.into(), moved).renumber_onto(*copy, Some);
+            self.unlink_all(&[copy], Vec::new());
+        }
+        let entries = phi.incoming();
+        let count = entries.len() as u32;
+        // SAFETY: each index is below the count, and the last entry goes first.
+        unsafe {
+            for ((value, from), index) in entries.into_iter().zip(0..).skip(first as usize) {
+                if let Some(to) = moved(index) {
+                    LLVMSetOperand(phi.raw(), to, value.raw());
+                    pw_phi_set_incoming_block(phi.raw(), to, from.live_block());
+                }
+            }
+            (count - gone.len() as u32..count)
+                .rev()
+                .for_each(|last| pw_phi_remove_incoming(phi.raw(), last));
+        }
+        Ok(())
     }
 
     /// Gives a phi its value for one more edge.
@@ -317,8 +361,7 @@ impl<'ir> FunctionCx<'ir> {
         new.map_or(Ok(()), |new| self.check(new))?;
         self.note_new_meaning();
         let Some(new) = new else {
-            self.resize_phis(block, old, 0);
-            return Ok(());
+            return self.resize_phis(block, old, 0);
         };
         for phi in block.phis() {
             for (_, index) in phi.each_incoming().zip(0..).filter(|it| it.0.1 == old) {

@@ -40,13 +40,16 @@ fn is_indirect(block: Block<'_>) -> bool {
 }
 
 /// Drops the edges from the blocks that `goes` picks.
-fn drop_incoming<'ir>(block: Block<'ir>, goes: impl Fn(Block<'ir>) -> bool) {
+fn drop_incoming<'ir>(
+    f: &mut FunctionCx<'ir>,
+    block: Block<'ir>,
+    goes: impl Fn(Block<'ir>) -> bool,
+) -> Result<()> {
     for phi in block.phis() {
-        for (index, _) in phi.incoming().iter().enumerate().rev().filter(|(_, edge)| goes(edge.1)) {
-            // SAFETY: the phi has this index, since later ones go first.
-            unsafe { pw_phi_remove_incoming(phi.raw(), index as u32) };
-        }
+        let gone = phi.each_incoming().zip(0..).filter(|(edge, _)| goes(edge.1));
+        f.remove_incoming(phi, &Vec::from_iter(gone.map(|it| it.1)))?;
     }
+    Ok(())
 }
 
 impl<'ir> FunctionCx<'ir> {
@@ -109,7 +112,7 @@ impl<'ir> FunctionCx<'ir> {
         let copies = (blocks.iter().zip(&new).map(|(&old, &new)| (*old, *new)))
             .chain(originals.iter().zip(&twins).map(|(&old, &new)| (*old, *new)));
         let cloned = ClonedBlocks { copies: copies.collect(), blocks: new };
-        wire(&cloned, blocks, region, &predecessors.iter().copied().collect());
+        wire(self, &cloned, blocks, region, &predecessors.iter().copied().collect())?;
         for (&original, &twin) in originals.iter().zip(&twins) {
             let definitions = [original, twin].map(|inst| (*inst, inst.block()));
             let is_distant = |slot: &Operand<'ir>| {
@@ -170,17 +173,18 @@ impl<'ir> FunctionCx<'ir> {
 
 /// Makes the edges and phis agree once `redirected` lead to the copies.
 fn wire<'ir>(
+    f: &mut FunctionCx<'ir>,
     cloned: &ClonedBlocks<'ir>,
     blocks: &[Block<'ir>],
     region: &FxHashSet<Block<'ir>>,
     redirected: &FxHashSet<Block<'ir>>,
-) {
+) -> Result<()> {
     let copy_of = |block: Block<'ir>| cloned.copy_of(block).and_then(Value::as_block);
     let copies: FxHashSet<Block<'ir>> = cloned.blocks.iter().copied().collect();
     let mut exits: FxHashSet<Block<'ir>> = FxHashSet::default();
     for (&block, &copy) in blocks.iter().zip(&cloned.blocks) {
-        drop_incoming(block, |from| redirected.contains(&from));
-        drop_incoming(copy, |from| !redirected.contains(&from) && !copies.contains(&from));
+        drop_incoming(f, block, |from| redirected.contains(&from))?;
+        drop_incoming(f, copy, |from| !redirected.contains(&from) && !copies.contains(&from))?;
         for slot in block.uses().into_iter().filter(|slot| redirected.contains(&slot.inst.block()))
         {
             // SAFETY: the operand is a successor.
@@ -197,4 +201,5 @@ fn wire<'ir>(
             }
         }
     }
+    Ok(())
 }

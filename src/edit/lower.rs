@@ -1,6 +1,6 @@
 //! Lowering an intrinsic to plain instructions or to a call of the C library.
 
-use super::FunctionCx;
+use super::{FunctionCx, unwind::has_funclets};
 use crate::{Result, analysis::changes::Level, ffi::*, ir::*, keeper::Event};
 
 /// Whether `IntrinsicLowering` keeps the meaning of the call. It ends the process on most others.
@@ -11,6 +11,8 @@ fn is_lowerable(call: Call<'_>) -> bool {
     let (ty, types) = (call.ty(), call.ty().types());
     let is_in_libc =
         |pointer: &Value<'_>| !pointer.ty().is_pointer() || pointer.ty().raw() == types.ptr().raw();
+    // In a funclet, the code generator drops a call that has no bundle.
+    let may_call = !has_funclets(call.function());
     call.opcode() == Opcode::Call
         && !call.is_must_tail_call()
         && match name {
@@ -19,11 +21,11 @@ fn is_lowerable(call: Call<'_>) -> bool {
             "expect" | "annotation" | "ptr.annotation" | "var.annotation" | "assume"
             | "prefetch" | "pcmarker" => true,
             "memcpy" | "memmove" | "memset" => {
-                !call.is_volatile() && call.arguments().iter().all(is_in_libc)
+                may_call && !call.is_volatile() && call.arguments().iter().all(is_in_libc)
             }
             "sqrt" | "log" | "log2" | "log10" | "exp" | "exp2" | "pow" | "sin" | "cos"
             | "floor" | "ceil" | "trunc" | "round" | "roundeven" | "copysign" => {
-                [types.f32(), types.f64(), types.x86_fp80()].contains(&ty)
+                may_call && [types.f32(), types.f64(), types.x86_fp80()].contains(&ty)
             }
             _ => false,
         }
@@ -36,7 +38,8 @@ impl<'ir> FunctionCx<'ir> {
     /// It takes the scalar `ctpop`, `ctlz`, `cttz` and `bswap`, the C library's `memcpy`, `memmove`,
     /// `memset` and common mathematics, and hints such as `expect`, `assume` and `prefetch`. Integers must
     /// have 8 to 64 bits, a power of two, and other numbers be `float`, `double` or `x86_fp80`. Unlike the
-    /// intrinsic, a function of the C library may set `errno`. The facts of the operands count as lost.
+    /// intrinsic, a function of the C library may set `errno`, and none is called from a function with funclets.
+    /// The facts of the operands count as lost.
     #[track_caller]
     pub fn lower_intrinsic(&mut self, call: Call<'ir>) -> Result<bool> {
         self.refuse_loop_pass()?;

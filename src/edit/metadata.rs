@@ -98,9 +98,7 @@ impl<'ir> ModuleEditor<'ir> {
 
     fn write_named_metadata(&mut self, name: &str, nodes: &[Metadata<'ir>]) {
         self.scope.note(None, Level::Facts);
-        let (module, list) = (self.module().raw(), nodes.as_ptr().cast());
-        // SAFETY: `Metadata` is transparent, and each is a node of this module's context.
-        unsafe { pw_set_named_metadata(module, PwStr::new(name), list, nodes.len()) };
+        self.module().write_named_metadata(name, nodes);
     }
 }
 

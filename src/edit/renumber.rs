@@ -36,6 +36,10 @@ impl<'ir> Attached<'ir> {
         Ok(Self(facts))
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// Puts these facts on `holder`, whose operands or arguments have the numbers that `moved` gives.
     /// Returns those that have no place there.
     pub fn renumber_onto(&self, holder: Value<'ir>, moved: impl Fn(u32) -> Option<u32>) -> Self {

@@ -274,12 +274,7 @@ impl<'ir> ModuleEditor<'ir> {
     pub fn set_aliasee(&mut self, alias: Alias<'ir>, target: impl Into<Symbol<'ir>>) -> Result<()> {
         let target = target.into();
         check_aliasee(target)?;
-        // SAFETY: both are symbols.
-        let address = |it: Symbol<'ir>| (it.ty(), unsafe { pw_symbol_is_thread_local(it.raw()) });
-        require!(
-            address(*alias) == address(target),
-            "{alias:?} and {target:?} differ in their address space, or in being thread-local"
-        );
+        alias.check_same_kind_of_address(target)?;
         self.note_symbol(*alias);
         self.note_symbol(target);
         // SAFETY: both have one type.

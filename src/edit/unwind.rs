@@ -14,6 +14,15 @@ fn is_invokable(call: Call<'_>) -> bool {
         && unsafe { pw_call_is_invokable(call.raw()) }
 }
 
+fn is_scoped(personality: Value<'_>) -> bool {
+    // SAFETY: LLVM answers for any value.
+    unsafe { pw_personality_is_scoped(personality.raw()) }
+}
+
+pub(super) fn has_funclets(function: Function<'_>) -> bool {
+    function.personality().is_some_and(|it| is_scoped(it.into()))
+}
+
 /// The `ret` or `resume`, or else the call that nothing but the `ret` may follow.
 fn exit_of(block: Block<'_>) -> Option<Inst<'_>> {
     let end =
@@ -30,12 +39,16 @@ impl<'ir> FunctionCx<'ir> {
     #[track_caller]
     pub fn set_personality(&mut self, personality: Function<'ir>) -> Result<()> {
         self.check(personality)?;
+        self.put_personality(personality.into());
+        Ok(())
+    }
+
+    fn put_personality(&mut self, personality: Constant<'ir>) {
         self.note(Level::Code);
-        // SAFETY: both are functions of this module.
+        // SAFETY: both are this module's.
         unsafe {
             pw_function_set_extra(self.function().raw(), PW_EXTRA_PERSONALITY, personality.raw())
         };
-        Ok(())
     }
 
     /// Replaces a `call` by an `invoke` that unwinds to `unwind`, whose phis the pass must complete.
@@ -74,13 +87,13 @@ impl<'ir> FunctionCx<'ir> {
         self.scope.facts().lift_block_facts(*invoke)?;
         let (block, facts) = (invoke.block(), Attached::to(invoke.into())?);
         self.change_cfg_freely()?;
-        self.resize_phis(unwind, block, usize::from(unwind == normal));
         let call = self.rebuild_call(
             invoke,
             &Parts { successors: Vec::new(), ..Parts::of(invoke) },
             &facts,
         );
         move_loop_attachments(*call, self.at_end(block).jump(normal)?);
+        self.resize_phis(unwind, block, usize::from(unwind == normal))?;
         Ok(call)
     }
 
@@ -164,22 +177,12 @@ impl<'ir> FunctionCx<'ir> {
                 }
             }
         };
-        // SAFETY: LLVM answers for any constant.
-        let is_scoped = unsafe { pw_personality_is_scoped(personality.raw()) };
         require!(
-            !is_scoped,
+            !is_scoped(personality.into()),
             "{personality:?} has funclets, and so no handler can see every exception"
         );
         if self.function().personality().is_none() {
-            self.note(Level::Code);
-            // SAFETY: both are this module's.
-            unsafe {
-                pw_function_set_extra(
-                    self.function().raw(),
-                    PW_EXTRA_PERSONALITY,
-                    personality.raw(),
-                )
-            };
+            self.put_personality(personality);
         }
         Ok(())
     }

@@ -150,12 +150,7 @@ impl<'ir> Holder<'ir> {
                 return Err("the block heads no loop".into());
             }
             Self::Latches(latches) => set_loop_fact(latches, &kind.name, node),
-            Self::Module(module) => {
-                let nodes = node.as_slice();
-                let (name, list) = (PwStr::new(&kind.name), nodes.as_ptr().cast());
-                // SAFETY: `Metadata` is transparent, and each is a node.
-                unsafe { pw_set_named_metadata(module.raw(), name, list, nodes.len()) }
-            }
+            Self::Module(module) => module.write_named_metadata(&kind.name, node.as_slice()),
         }
         Ok(())
     }

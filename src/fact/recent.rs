@@ -7,9 +7,11 @@ use crate::ir::Metadata;
 
 const SIZE: usize = 256;
 
+type Place<'ir> = Cell<Option<(u64, Metadata<'ir>)>>;
+
 /// Each key has one place, which it takes from whatever was there.
 #[derive(Default)]
-pub(super) struct Recent<'ir>(OnceCell<Box<[Cell<Option<(u64, Metadata<'ir>)>>]>>);
+pub(super) struct Recent<'ir>(OnceCell<Box<[Place<'ir>]>>);
 
 impl<'ir> Recent<'ir> {
     /// `make` must give the same for the same key, and LLVM must never free that.

@@ -1108,7 +1108,6 @@ unsafe extern "C" {
     pub fn pw_session_register_analyses(S: *mut PwSession);
     pub fn pw_session_take_diagnostics(Session: *mut PwSession, Errors: bool, Out: PwTextSink);
     pub fn pw_discard(Managers: *const PwManagers, Unit: PwUnit, IR: *mut ::core::ffi::c_void);
-    pub fn pw_module_clone(Ref: LLVMModuleRef) -> LLVMModuleRef;
     pub fn pw_module_supersede(Ref: LLVMModuleRef, Successor: LLVMModuleRef);
     pub fn pw_shape_new(Ref: LLVMValueRef) -> *mut PwShape;
     pub fn pw_shape_free(Shape: *mut PwShape);

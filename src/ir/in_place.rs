@@ -28,7 +28,8 @@ impl PwListOffsets {
     unsafe fn follow(&self, owner: LLVMValueRef, link: LLVMValueRef, step: u32) -> LLVMValueRef {
         // SAFETY: each link of the ring is in the owner or in one of its elements.
         unsafe {
-            let link = field::<LLVMValueRef, _>(link, step).map_addr(|address| address & !1);
+            let link = field::<LLVMValueRef, _>(link, step)
+                .map_addr(|address| address & !(align_of::<usize>() - 1));
             let is_end = link == owner.byte_add(self.in_owner as usize);
             if is_end { null_mut() } else { link.byte_sub(self.in_element as usize) }
         }

@@ -236,6 +236,14 @@ impl<'ir> Module<'ir> {
         }
     }
 
+    /// Each must be a node. Callers log the change.
+    pub(crate) fn write_named_metadata(self, name: &str, nodes: &[Metadata<'ir>]) {
+        // SAFETY: `Metadata` is transparent, and each is a node of this module's context.
+        unsafe {
+            pw_set_named_metadata(self.0, PwStr::new(name), nodes.as_ptr().cast(), nodes.len())
+        };
+    }
+
     /// The nodes of the named metadata `!name`.
     pub fn named_metadata(self, name: &str) -> Vec<Metadata<'ir>> {
         // SAFETY: the shim pushes nodes of this context.

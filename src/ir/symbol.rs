@@ -10,7 +10,7 @@ use inkwell::llvm_sys::{
 use rustc_hash::FxHashSet;
 
 use super::{Global, Linkage, Symbol};
-use crate::ffi::*;
+use crate::{Result, error::require, ffi::*};
 
 macro_rules! mirrored {
     ($($(#[$doc:meta])* $name:ident: $llvm:ident { $($variant:ident $text:literal $raw:ident)* })*) => {$(
@@ -100,6 +100,17 @@ impl Symbol<'_> {
             }
         }
         holders
+    }
+
+    #[track_caller]
+    pub(crate) fn check_same_kind_of_address(self, other: Self) -> Result<()> {
+        // SAFETY: both are symbols.
+        let address = |it: Self| (it.ty(), unsafe { pw_symbol_is_thread_local(it.raw()) });
+        require!(
+            address(self) == address(other),
+            "{self:?} and {other:?} differ in their address space, or in being thread-local"
+        );
+        Ok(())
     }
 
     /// Whether it is `other`, or an alias or indirect function that comes to mention `other`.

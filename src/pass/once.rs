@@ -83,9 +83,7 @@ impl Once {
                 types.metadata_constant(types.const_bool(has_changed)),
             ];
             notes.push(types.metadata_tuple(&[self.key(types, pass), rest.map(Some)].concat()));
-            let (name, list) = (PwStr::new(NOTES), notes.as_ptr().cast());
-            // SAFETY: `Metadata` is transparent, and each is a node of this module's context.
-            unsafe { pw_set_named_metadata(module.raw(), name, list, notes.len()) };
+            module.write_named_metadata(NOTES, &notes);
         }
     }
 }

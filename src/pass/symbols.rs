@@ -107,13 +107,7 @@ impl ModuleCx<'_> {
         let (old, new) = (self.symbol(old)?, self.symbol(new)?);
         require!(old != new, "cannot replace {old:?} by itself");
         require!(!old.is_reserved() && !new.is_reserved(), "LLVM's own globals have no address");
-        // SAFETY: both are symbols.
-        let address =
-            |it: Symbol<'_>| (it.ty().raw(), unsafe { pw_symbol_is_thread_local(it.raw()) });
-        require!(
-            address(old) == address(new),
-            "{old:?} and {new:?} differ in their address space, or in being thread-local"
-        );
+        old.check_same_kind_of_address(new)?;
         let holders = old.holders();
         require!(
             (new.is_defined_for_linker() && new.linkage() != Linkage::Common)

@@ -118,3 +118,29 @@ fn a_watcher_cannot_leave_a_cursor_behind() {
     );
     assert_fails(PLUGIN.watch(ir, "function(mem2reg)", |_, _| panic!("no luck")), "no luck");
 }
+
+#[test]
+fn a_pass_cannot_free_the_callers_constants() {
+    const ADD: Plugin = Plugin::new("add", |r| {
+        r.module_pass("add", || {
+            |m: &mut ModuleCx<'_>| {
+                m.edit(|m| {
+                    let t = m.types();
+                    m.add_global(
+                        "t",
+                        t.const_struct(&[t.i32().const_int(1), t.i64().const_int(2)]),
+                    )?;
+                    Ok(())
+                })
+            }
+        });
+    });
+    let context = Context::create();
+    let fields = [
+        context.i32_type().const_int(1, false).into(),
+        context.i64_type().const_int(2, false).into(),
+    ];
+    let held = context.const_struct(&fields, false);
+    ADD.run_on(&context.create_module("m"), "add,globaldce", None).unwrap();
+    assert_eq!(held.to_string(), "\"{ i32, i64 } { i32 1, i64 2 }\"");
+}

@@ -36,7 +36,8 @@ pub fn register(r: &mut Registry) {
     r.module_pass_with("pw-strip", |names: Vec<String>| {
         let chosen = move |name: &str| names.is_empty() || names.iter().any(|each| each == name);
         Ok(move |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.strip_facts(&chosen)?)))
-    });
+    })
+    .repeated();
     r.module_pass("pw-seal", || |m: &mut ModuleCx<'_>| m.edit(|m| Ok(m.seal_claims()?)));
     r.function_pass("pw-forward", || forward::Forward);
     r.function_pass("pw-check-bounds", || bounds::check);

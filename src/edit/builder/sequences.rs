@@ -10,6 +10,7 @@ impl<'ir> Builder<'_, 'ir> {
     /// earlier one, its copy uses the earlier copy.
     #[track_caller]
     pub fn clones_of(&mut self, originals: &[Inst<'ir>]) -> Result<Vec<Inst<'ir>>> {
+        originals.iter().try_for_each(|&it| self.cx.check(it))?;
         let mut copy_of: FxHashMap<Value<'ir>, Inst<'ir>> = FxHashMap::default();
         let mut copies: Vec<Inst<'ir>> = Vec::with_capacity(originals.len());
         for &original in originals {
@@ -68,6 +69,8 @@ impl<'ir> Builder<'_, 'ir> {
     /// Calls C's `printf`, which is declared if need be. As in C, a `float` is passed as a `double`.
     #[track_caller]
     pub fn printf(&mut self, format: &str, arguments: &[Value<'ir>]) -> Result<Call<'ir>> {
+        self.place_for(Opcode::Call)?;
+        arguments.iter().try_for_each(|&it| self.cx.check(it))?;
         let types = self.types();
         let signature = types.i32().variadic_function(&[types.ptr()]);
         let printf: Value<'ir> = match self.cx.module().symbol("printf") {

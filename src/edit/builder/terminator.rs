@@ -38,13 +38,13 @@ impl<'ir> Builder<'_, 'ir> {
         new: Inst<'ir>,
         place: Place<'ir>,
     ) -> Result<Inst<'ir>> {
+        let successors = old.successors();
         let mut edges: FxHashMap<Block<'ir>, usize> =
-            old.successors().into_iter().map(|it| (it, 0)).collect();
+            successors.iter().map(|&it| (it, 0)).collect();
         self.link(new, place);
         new.successors()
             .iter()
             .for_each(|to| edges.get_mut(to).into_iter().for_each(|count| *count += 1));
-        edges.into_iter().for_each(|(to, count)| self.cx.resize_phis(to, place.block, count));
         move_loop_attachments(old, new);
         let name = old.name_bytes();
         if old.ty() == new.ty() {
@@ -52,6 +52,11 @@ impl<'ir> Builder<'_, 'ir> {
             unsafe { pw_replace_uses(old.raw(), new.raw()) };
         }
         self.cx.unlink_all(&[old], vec![Event::Became(*old, *new)]);
+        for to in successors {
+            edges
+                .remove(&to)
+                .map_or(Ok(()), |count| self.cx.resize_phis(to, place.block, count))?;
+        }
         self.place = Ok(Place { next: None, replaces_next: false, ..place });
         if !new.ty().is_void() {
             self.cx.set_name(new, name)?;

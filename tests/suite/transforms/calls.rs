@@ -236,3 +236,70 @@ fn a_result_is_removed_added_or_converted() {
         assert_has(module.unwrap(), expected);
     }
 }
+
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+struct Position(u32);
+
+impl Fact for Position {
+    const NAME: &str = "position";
+}
+
+#[test]
+fn the_facts_of_a_phi_stay_with_their_edges() {
+    let ir = "define i32 @f(i1 %c, i32 %a, i32 %b, i32 %d) {
+        e: br i1 %c, label %j, label %x
+        x: br i1 %c, label %j, label %y
+        y: br label %j
+        j: %p = phi i32 [%a, %e], [%b, %x], [%d, %y]
+           ret i32 %p }";
+    on_functions(ir, |f| {
+        let (phi, blocks) = (named(f, "p"), f.blocks());
+        (0..3).try_for_each(|at| f.set_fact(phi.slot(at), Position(at)))?;
+        let kept = [phi.operand(1), phi.operand(2)];
+        f.replace_terminator(blocks[0].terminator().unwrap()).jump(blocks[1])?;
+        for at in 0..2 {
+            assert_eq!(phi.operand(at), kept[at as usize]);
+            assert_eq!(f.fact::<Position>(phi.slot(at))?, Some(Position(at + 1)));
+        }
+        Ok(())
+    })
+    .unwrap();
+}
+
+#[test]
+fn equal_inputs_of_a_bundle_keep_their_own_facts() {
+    let ir = r#"declare i32 @g()
+        define i32 @f(i32 %x) { %c = call i32 @g() ["own"(i32 1), "deopt"(i32 %x, i32 %x)]  ret i32 %c }"#;
+    on_functions(ir, |f| {
+        let call = named(f, "c").as_call().unwrap();
+        (1..3).try_for_each(|at| f.set_fact(call.slot(at), Position(at)))?;
+        let new = f.set_bundle(call, "own", None)?;
+        for at in 0..2 {
+            assert_eq!(f.fact::<Position>(new.slot(at))?, Some(Position(at + 1)));
+        }
+        Ok(())
+    })
+    .unwrap();
+}
+
+#[test]
+fn a_call_with_a_new_callee_is_no_tail_call() {
+    let ir = "declare i32 @g()  declare i32 @h()  define i32 @f() { %c = tail call i32 @g()  ret i32 %c }";
+    let module = on_functions(ir, |f| {
+        let other = f.module().function("h").unwrap();
+        Ok(f.set_callee(named(f, "c").as_call().unwrap(), other)?)
+    });
+    assert!(module.unwrap().to_string().contains("= call i32 @h()"));
+}
+
+#[test]
+fn no_library_call_is_made_beside_funclets() {
+    let ir = "declare i32 @__CxxFrameHandler3(...)  declare double @llvm.sqrt.f64(double)
+        define double @f(double %x) personality ptr @__CxxFrameHandler3 {
+          %c = call double @llvm.sqrt.f64(double %x)  ret double %c }";
+    on_functions(ir, |f| {
+        assert!(!f.lower_intrinsic(named(f, "c").as_call().unwrap())?);
+        Ok(())
+    })
+    .unwrap();
+}
