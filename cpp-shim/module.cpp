@@ -97,6 +97,17 @@ PW_API bool pw_module_strip_locations(LLVMModuleRef Ref) {
   return M.debug_compile_units().empty() && !M.getNamedMetadata("llvm.gcov") && StripDebugInfo(M);
 }
 
+PW_API bool pw_module_strip_loop_locations(LLVMModuleRef Ref) {
+  auto IsLocation = [](const MDOperand &Property) { return isa_and_present<DILocation>(Property); };
+  bool Changed = false;
+  for (Function &F : *unwrap(Ref))
+    for (BasicBlock &Block : F)
+      if (MDNode *ID = Block.getTerminator()->getMetadata(LLVMContext::MD_loop))
+        if (all_of(drop_begin(ID->operands()), IsLocation))
+          Block.getTerminator()->setMetadata(LLVMContext::MD_loop, nullptr), Changed = true;
+  return Changed;
+}
+
 // The module must be valid. Unlike the C API's writer, this one keeps the order of each use list.
 PW_API void pw_module_write_exactly(LLVMModuleRef Ref, PwTextSink Out) {
   SinkStream OS(Out);

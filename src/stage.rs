@@ -111,6 +111,13 @@ impl Pipelines {
         Stage { pipeline: number, point: at.point, is_repeat }
     }
 
+    /// Notes a pipeline that has shown itself only by its passes.
+    pub fn begin_thin_link_at_o0(&self) -> Stage {
+        let (mut all, first) = (self.0.borrow_mut(), PW_POINT_EARLY_SIMPLIFICATION);
+        all.push(Pipeline { level: OptLevel::O0, first, points: 0, phase: None });
+        Stage { pipeline: all.len() as u32, point: first, is_repeat: true }
+    }
+
     fn read<R>(&self, stage: Stage, read: impl FnOnce(&Pipeline) -> Option<R>) -> Option<R> {
         read(self.0.borrow().get((stage.pipeline as usize).checked_sub(1)?)?)
     }

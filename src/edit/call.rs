@@ -202,10 +202,10 @@ impl<'ir> FunctionCx<'ir> {
         // SAFETY: the call is live, and the inputs suit the tag.
         let new =
             unsafe { Call::from_raw(pw_call_with_bundle(call.raw(), PwStr::new(tag), inputs)) };
-        let (before, after) = (roles(call), roles(new));
+        let before = roles(call);
         self.exchange_calls(call, new, &facts, |index| {
             let (role, operand) = (before.get(index as usize)?, call.operand(index));
-            let moved = after.iter().position(|it| it == role)? as u32;
+            let moved = roles(new).iter().position(|it| it == role)? as u32;
             (new.operand(moved) == operand).then_some(moved)
         });
         Ok(new)

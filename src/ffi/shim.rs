@@ -946,6 +946,7 @@ unsafe extern "C" {
     pub fn pw_module_parse(Ref: LLVMContextRef, Input: PwStr, Problem: PwTextSink)
     -> LLVMModuleRef;
     pub fn pw_module_strip_locations(Ref: LLVMModuleRef) -> bool;
+    pub fn pw_module_strip_loop_locations(Ref: LLVMModuleRef) -> bool;
     pub fn pw_module_write_exactly(Ref: LLVMModuleRef, Out: PwTextSink);
     pub fn pw_module_link(
         M: LLVMModuleRef,

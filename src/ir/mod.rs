@@ -43,7 +43,7 @@ pub use block::Loop;
 pub use call::{CallingConvention, TailKind};
 pub use debug::{
     DebugEncoding, DebugMember, DebugScope, DebugScopeKind, DebugType, DebugTypeKind, DebugUnit,
-    DebugVariable, Frame,
+    DebugVariable, Frame, PathMap,
 };
 pub(crate) use handles::Brand;
 pub use handles::{

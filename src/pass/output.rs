@@ -20,6 +20,23 @@ impl ModuleCx<'_> {
         Ok(ffi::bytes(|out| unsafe { pw_module_write_exactly(self.run.module, out) }))
     }
 
+    /// As [`bitcode`](Self::bitcode), with another name for the module's source file.
+    pub fn bitcode_named(&mut self, source_file: &str) -> Result<Vec<u8>> {
+        let (module, mut size) = (self.run.module, 0);
+        // SAFETY: the module is alive, and both sides copy the name.
+        let set = |name: &[u8]| unsafe {
+            LLVMSetSourceFileName(module, name.as_ptr().cast(), name.len())
+        };
+        // SAFETY: as above.
+        let own = unsafe {
+            PwStr { data: LLVMGetSourceFileName(module, &mut size), size }.bytes().to_vec()
+        };
+        set(source_file.as_bytes());
+        let bitcode = self.bitcode();
+        set(&own);
+        bitcode
+    }
+
     /// Removes the locations that clang tracks for remarks, and that can change the optimizer's choices.
     /// A module with real debug info stays as it is.
     pub fn strip_locations(&mut self) -> Result<()> {
@@ -30,6 +47,17 @@ impl ModuleCx<'_> {
             if pw_module_strip_locations(self.run.module) {
                 self.run.changes.borrow_mut().note(Level::Code);
             }
+        }
+        Ok(())
+    }
+
+    /// Removes the loop IDs that hold only locations. Of all that clang tracks without debug info, those are
+    /// what changes the optimizer's choices.
+    pub fn strip_loop_locations(&mut self) -> Result<()> {
+        self.prepare_for_llvm()?;
+        // SAFETY: the module is valid, and no analysis holds on to a loop ID.
+        if unsafe { pw_module_strip_loop_locations(self.run.module) } {
+            self.run.changes.borrow_mut().note(Level::Code);
         }
         Ok(())
     }

@@ -231,6 +231,9 @@ impl Attached {
     unsafe fn run_end(&self, module: *mut c_void) -> Result<()> {
         let (manager, preserved) = (Manager::new(PW_UNIT_MODULE), PreservedAnalyses::all());
         let mut stage = self.host.shared.keeper.stages().latest.get();
+        if !stage.exists() {
+            stage = self.host.shared.pipelines.begin_thin_link_at_o0();
+        }
         stage.point = PW_POINT_END;
         self.extend(stage, manager.0)?;
         // SAFETY: the caller promises that no pass is at work, and the manager invalidates results itself.

@@ -8,6 +8,10 @@ use crate::{ffi::*, ir::Module};
 /// Each default pipeline ends with this function pass. Only what prepares a module for LTO follows it.
 const LAST_PASS: &[u8] = b"AnnotationRemarksPass";
 
+/// A ThinLTO link at `-O0` has no callback. It has these passes, and ends with the last.
+const THIN_LINK_AT_O0: [&[u8]; 3] =
+    [b"LowerTypeTestsPass", b"EliminateAvailableExternallyPass", b"GlobalDCEPass"];
+
 /// A pass that does nothing. It shows that the pipeline has come to its last callback.
 pub(super) const LAST_POINT: &str = "pw-last-point";
 
@@ -20,6 +24,8 @@ pub(super) struct Progress {
     is_past_last_point: Cell<bool>,
     /// The depth of the adaptor that is running the last pass.
     ending_depth: Cell<Option<u32>>,
+    /// How many of [`THIN_LINK_AT_O0`] have run.
+    thin_link_passes: Cell<usize>,
 }
 
 impl Progress {
@@ -50,6 +56,11 @@ impl Progress {
     /// Says whether the pipeline ends with this pass. `module` is given after a pass over all of one.
     pub fn after_pass(&self, name: &[u8], module: Option<Module<'_>>) -> bool {
         let depth = self.depth.replace(self.depth.get().saturating_sub(1));
+        let seen = self.thin_link_passes.get();
+        if self.reached.get() == 0 && THIN_LINK_AT_O0.get(seen) == Some(&name) {
+            self.thin_link_passes.set(seen + 1);
+            return seen + 1 == THIN_LINK_AT_O0.len() && module.is_some();
+        }
         // Without a function to run on, the last pass does not show itself.
         let ends = self.is_past_last_point.get()
             && name == b"ModuleToFunctionPassAdaptor"

@@ -82,7 +82,8 @@ impl<'ir> Stated<'ir> {
         };
         let value = value()
             .with_context(|| format!("{}:{}: fact `{name}`", annotation.file, annotation.line))?;
-        let source = Source::new(types, &annotation.file, annotation.line, false);
+        let source =
+            Source::new(types, &stored_file(view.module(), &annotation), annotation.line, false);
         let (kind, is_settled) = (FactKind::new(types, name), Cell::new(false));
         Ok(Self {
             annotation,
@@ -157,9 +158,10 @@ impl<'a, 'ir> Placement<'a, 'ir> {
         stated.settle();
         let Annotation { file, line, .. } = &stated.annotation;
         let (facts, types) = (m.scope.facts(), m.types());
+        let stored = || stored_file(m.module(), &stated.annotation);
         let old = facts.entry(&stated.kind, carrier);
         let mut source = Some(if form.counts_body {
-            Source::new(types, file, *line, true)
+            Source::new(types, &stored(), *line, true)
         } else {
             stated.source
         });
@@ -171,7 +173,7 @@ impl<'a, 'ir> Placement<'a, 'ir> {
                 if old.is_some_and(|old| decode(old.value).is_ok_and(|old: Bound| old <= bound)) {
                     return Ok(());
                 }
-                m.set_fact(of, BoundSource { file: file.clone(), line: *line })?;
+                m.set_fact(of, BoundSource { file: stored(), line: *line })?;
                 encode(types, &bound)?
             }
             (_, Some(old)) => {
@@ -204,4 +206,9 @@ impl<'a, 'ir> Placement<'a, 'ir> {
         }
         Ok(())
     }
+}
+
+/// Facts name a file as the debug info does, which may hide the folder of the checkout.
+fn stored_file(module: Module<'_>, annotation: &Annotation<'_>) -> String {
+    module.path_map().map_or_else(|| annotation.file.clone(), |paths| paths.apply(&annotation.file))
 }

@@ -1,6 +1,6 @@
 //! Joins the maps of a program's modules with its machine code.
 
-use std::{collections::HashMap, fs, ops::Range, path::Path, sync::Arc};
+use std::{cell::OnceCell, collections::HashMap, fs, ops::Range, path::Path, sync::Arc};
 
 use object::Object;
 
@@ -9,6 +9,7 @@ use crate::{
     input::{is_object, members, parse, records_of},
     map::{CodeMap, Covers, DetailedMap, Fact, Function, InnerLoop, LoopDetail},
     modules::{Rivals, lacks_locals},
+    stored_maps::make_maps,
     symbols::{Place, Symbols},
 };
 
@@ -111,21 +112,24 @@ const DIFFERS: &str =
 const AMBIGUOUS: &str = "another module has a symbol of its name, and the two cannot be told apart";
 
 impl Addresses {
-    /// Reads a program, shared library, archive or object, with the maps that its records hold.
+    /// Reads a program, shared library, archive or object, with the maps in the store. If a module with
+    /// facts has none yet, this runs `passwright map`, which `PATH` must then have.
     pub fn read(path: &Path, store: &Store) -> Result<Self> {
-        let (mut modules, mut unmapped): (Vec<Module>, Vec<Unplaced>) = Default::default();
+        let mut modules: Vec<Module> = Vec::new();
+        let made: OnceCell<String> = OnceCell::new();
         for id in Input::read(path)?.records {
             let record = store.get(id)?;
-            let map = record.detailed_map()?;
+            let mut map = store.map(id, &record)?;
             if map.is_none() && record.has_facts {
-                let reason = format!("the record of `{}` has no map", record.file);
-                unmapped.push(Unplaced::new(id, "", reason, Vec::new()));
+                let outcome = made.get_or_init(|| make_maps(path, store));
+                map = store.map(id, &record)?;
+                if map.is_none() {
+                    return Err(Error::NoMap { file: record.file, why: outcome.clone() });
+                }
             }
             modules.push(Module::with_details(id, record, map)?);
         }
-        let mut addresses = Self::place(path, &modules)?;
-        addresses.unplaced.append(&mut unmapped);
-        Ok(addresses)
+        Self::place(path, &modules)
     }
 
     /// As [`read`](Self::read), with maps that you supply. Give every module of the file, also those without one.
@@ -186,13 +190,13 @@ impl Addresses {
                 let is_weak = module.weak.contains(&function.name);
                 candidates.retain(|&it| !(is_weak && symbols.all[it].is_strong));
                 let placed = candidates.iter().map(|&it| &symbols.all[it]).filter_map(|symbol| {
-                    let code = symbol.code?;
+                    let offsets = align::offsets(function, symbol, program)?;
                     Some(PlacedFunction {
-                        offsets: align::offsets(function, code, program.architecture())?,
                         record: *record,
                         section: symbol.section.clone(),
                         address: symbol.place.1,
-                        code: code.to_vec(),
+                        code: symbol.code?[..*offsets.last()? as usize].to_vec(),
+                        offsets,
                         bounds: function.loops.iter().map(|each| each.bound.clone()).collect(),
                         details: detailed.details[index].clone(),
                         map: detailed.clone(),

@@ -1,13 +1,24 @@
 //! Checks that linked code is the code of a map, and finds each piece in it.
 
-use object::Architecture;
+use object::{Architecture, FileFlags, Object, elf::EF_ARM_BE8};
 
-use crate::map::{Function, PieceKind};
+use crate::{
+    map::{Function, PieceKind},
+    symbols::Symbol,
+};
 
-/// The offset of each piece in `linked`, and then its size. It is `None` if the code differs by more
-/// than a linker's patches.
-pub(crate) fn offsets(function: &Function, linked: &[u8], of: Architecture) -> Option<Vec<u32>> {
+/// The offset of each piece in the symbol's code, and then its size. It is `None` if the code differs by
+/// more than a linker's patches.
+pub(crate) fn offsets(
+    function: &Function,
+    symbol: &Symbol<'_>,
+    program: &object::File<'_>,
+) -> Option<Vec<u32>> {
+    let (linked, of) = (symbol.code?, program.architecture());
     let may_shrink = matches!(of, Architecture::Riscv32 | Architecture::Riscv64);
+    // For big-endian Arm, the linker turns each instruction round, but no data.
+    let is_turned = of == Architecture::Arm
+        && matches!(program.flags(), FileFlags::Elf { e_flags, .. } if e_flags & EF_ARM_BE8 != 0);
     let (mut offsets, mut own, mut rest) = (vec![0], &function.code[..], linked);
     for piece in &function.pieces {
         let expected = own.split_off(..piece.size as usize)?;
@@ -19,12 +30,16 @@ pub(crate) fn offsets(function: &Function, linked: &[u8], of: Architecture) -> O
             _ => expected.len(),
         };
         let found = rest.split_off(..size)?;
-        if found != expected && !piece.kind.intersects(PieceKind::PATCHED | PieceKind::PADDING) {
+        let turned_by =
+            |unit: usize| found.chunks(unit).flat_map(|it| it.iter().rev()).eq(expected);
+        let is_same = found == expected || (is_turned && (turned_by(2) || turned_by(4)));
+        if !is_same && !piece.kind.intersects(PieceKind::PATCHED | PieceKind::PADDING) {
             return None;
         }
         offsets.push((linked.len() - rest.len()) as u32);
     }
-    rest.is_empty().then_some(offsets)
+    // mold leaves a symbol the size that it had before its code shrank.
+    (rest.is_empty() || symbol.size == function.code.len() as u64).then_some(offsets)
 }
 
 /// The size of the RISC-V `nop`s at the start of `code`.

@@ -30,6 +30,10 @@ pub enum Error {
     TooLarge(String),
     #[error("the map of the machine code of `{0}` is damaged")]
     DamagedMap(String),
+    #[error(
+        "the machine code of `{file}` has no map yet; run `passwright map` on the program. {why}"
+    )]
+    NoMap { file: String, why: String },
 }
 
 impl Error {

@@ -23,6 +23,7 @@ pub mod map;
 mod modules;
 mod record;
 mod store;
+mod stored_maps;
 mod symbols;
 
 pub use addresses::{Addresses, PlacedFunction, PlacedGlobal, Unplaced};

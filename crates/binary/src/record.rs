@@ -76,15 +76,52 @@ pub struct Record {
     pub weak: Vec<String>,
     /// How the compiler was to generate code.
     pub target: Option<Target>,
-    /// A [`CodeMap`] or a [`DetailedMap`], after the number of its format. It is empty if none was made.
+    /// A [`CodeMap`] or a [`DetailedMap`], after the number of its format. It is empty unless the compiler
+    /// has made one; see [`Store::map`](crate::Store::map).
     #[serde(with = "serde_bytes")]
     pub map: Vec<u8>,
     /// The module.
     #[serde(with = "serde_bytes")]
     pub bitcode: Vec<u8>,
+    /// The options of LLVM's that the compiler had, as with `-mllvm`, each as `NAME=VALUE`.
+    #[serde(skip)]
+    pub llvm_options: Vec<String>,
+}
+
+/// A map, after the number of its format.
+pub(crate) fn encode_map(DetailedMap { map, details }: &DetailedMap) -> Vec<u8> {
+    postcard::to_stdvec(&(MAP_FORMAT, map, details)).expect("a vector takes any amount")
+}
+
+/// It is `Ok(None)` for a map in another format, and for none.
+pub(crate) fn decode_map(bytes: &[u8], file: &str) -> Result<Option<DetailedMap>> {
+    let Ok((MAP_FORMAT, rest)) = postcard::take_from_bytes(bytes) else { return Ok(None) };
+    // The details follow the map, so a reader that knows nothing of them never sees them.
+    let read = postcard::take_from_bytes::<CodeMap>(rest).and_then(|(map, rest)| match rest {
+        [] => Ok(map.into()),
+        _ => Ok(DetailedMap { map, details: postcard::from_bytes(rest)? }),
+    });
+    let map = read.ok().filter(DetailedMap::is_consistent);
+    map.map(Some).ok_or_else(|| Error::DamagedMap(file.into()))
 }
 
 impl Record {
+    /// The options follow the rest only if there are any, so a record without them keeps its hash.
+    pub(crate) fn encode(&self) -> Vec<u8> {
+        match &self.llvm_options[..] {
+            [] => postcard::to_stdvec(self),
+            options => postcard::to_stdvec(&(self, options)),
+        }
+        .expect("a vector takes any amount")
+    }
+
+    pub(crate) fn decode(contents: &[u8]) -> postcard::Result<Self> {
+        match postcard::take_from_bytes(contents)? {
+            (record, []) => Ok(record),
+            (record, rest) => Ok(Self { llvm_options: postcard::from_bytes(rest)?, ..record }),
+        }
+    }
+
     /// The map of the module's machine code, if the record has one that this version can read.
     pub fn code_map(&self) -> Result<Option<CodeMap>> {
         Ok(self.detailed_map()?.map(|detailed| detailed.map))
@@ -92,20 +129,12 @@ impl Record {
 
     /// The same, with the details of its loops.
     pub fn detailed_map(&self) -> Result<Option<DetailedMap>> {
-        let Ok((MAP_FORMAT, rest)) = postcard::take_from_bytes(&self.map) else { return Ok(None) };
-        // The details follow the map, so a reader that knows nothing of them never sees them.
-        let read = postcard::take_from_bytes::<CodeMap>(rest).and_then(|(map, rest)| match rest {
-            [] => Ok(map.into()),
-            _ => Ok(DetailedMap { map, details: postcard::from_bytes(rest)? }),
-        });
-        let map = read.ok().filter(DetailedMap::is_consistent);
-        map.map(Some).ok_or_else(|| Error::DamagedMap(self.file.clone()))
+        decode_map(&self.map, &self.file)
     }
 
     /// Stores a map in the record, with the details of its loops.
-    pub fn set_detailed_map(&mut self, DetailedMap { map, details }: &DetailedMap) {
-        self.set_code_map(map);
-        self.map.extend(postcard::to_stdvec(details).expect("a vector takes any amount"));
+    pub fn set_detailed_map(&mut self, map: &DetailedMap) {
+        self.map = encode_map(map);
     }
 
     /// Stores a map in the record.

@@ -58,7 +58,7 @@ impl Store {
 
     /// Writes a record, whole or not at all. Writing it again mends a damaged copy.
     pub fn put(&self, record: &Record) -> Result<RecordId> {
-        let contents = postcard::to_stdvec(record).expect("a vector takes any amount");
+        let contents = record.encode();
         let (id, size) = (RecordId::of(&contents), contents.len() as u64);
         if size > LARGEST {
             return Err(Error::TooLarge(record.file.clone()));
@@ -108,7 +108,7 @@ impl Store {
             Err(why) if why.kind() != io::ErrorKind::UnexpectedEof => Err(damaged(&why)),
             _ if (contents.len() as u64) < size => Err(damaged(&"it is cut short")),
             _ if RecordId::of(&contents) != id => Err(damaged(&"it does not match its hash")),
-            _ => postcard::from_bytes(&contents).map_err(|why| damaged(&why)),
+            _ => Record::decode(&contents).map_err(|why| damaged(&why)),
         }
     }
 

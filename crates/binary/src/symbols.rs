@@ -50,6 +50,7 @@ impl<'a> Symbols<'a> {
             // The lowest bit of a function's address says that it is Thumb code.
             let thumb = u64::from(is_function && program.architecture() == Architecture::Arm);
             let (address, size) = (symbol.address() & !thumb, symbol.size());
+            let left = section.address().saturating_add(section.size()).saturating_sub(address);
             all.push(Symbol {
                 name,
                 file,
@@ -58,7 +59,9 @@ impl<'a> Symbols<'a> {
                 place: (if is_object { section.index().0 } else { 0 }, address),
                 size,
                 section: section.name().ok().filter(|_| is_object).map(String::from),
-                code: is_function.then(|| section.data_range(address, size).ok()?).flatten(),
+                code: is_function
+                    .then(|| section.data_range(address, size.min(left)).ok()?)
+                    .flatten(),
             });
         }
         let mut by_name: HashMap<&[u8], Vec<usize>> = HashMap::new();

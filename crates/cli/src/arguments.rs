@@ -43,6 +43,8 @@ pub enum Command {
     Report(Report),
     /// Write all modules of a program as one
     Extract(Extract),
+    /// Make and store the maps of a program's machine code, which the first report otherwise does
+    Map(Map),
     /// Remove records from the store
     Clean(Clean),
     /// Copy the records of a program to another store
@@ -177,4 +179,13 @@ pub struct Clean {
     /// Say what would be removed, and remove nothing
     #[arg(long)]
     pub dry_run: bool,
+}
+
+#[derive(Args)]
+pub struct Map {
+    /// A program, shared library, archive or object
+    pub file: PathBuf,
+    /// Also map the modules that have no facts
+    #[arg(long)]
+    pub all: bool,
 }

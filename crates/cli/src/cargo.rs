@@ -67,7 +67,10 @@ pub(crate) fn run(mut arguments: Vec<OsString>, installation: &Installation) -> 
     // cargo builds anew when a flag changes.
     flags.push(format!("--cfg=passwright_key=\"{}\"", &plugins.key()?.finalize().to_hex()[..32]));
     let mut cargo = Command::new("cargo");
-    // rustc spreads the points over several pipelines.
-    cargo.env("PW_RUN", plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", ""]));
+    // rustc spreads the points over several pipelines. Its LLVM is its own, so maps cannot wait.
+    cargo.env(
+        "PW_RUN",
+        plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", "addresses"]),
+    );
     Err(become_(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?).args(&arguments)))
 }

@@ -38,6 +38,7 @@ pub fn run() -> Result<ExitCode> {
         Command::Doctor => return doctor::examine(&Installation::find()?),
         Command::Report(options) => return report::run(options.files()),
         Command::Extract(options) => return report::run((&options.file, vec![&options.output])),
+        Command::Map(options) => return report::run((&options.file, Vec::new())),
         Command::Clean(options) => records::clean(&options),
         Command::Copy { file, store } => records::copy(&file, &store),
         Command::Completions { shell } => {

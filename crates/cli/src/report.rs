@@ -16,6 +16,7 @@ use crate::{
 
 /// `SIGILL`, `SIGABRT`, `SIGBUS` and `SIGSEGV`.
 const CRASHES: [i32; 4] = [4, 6, 7, 11];
+const SIGKILL: i32 = 9;
 
 pub(crate) fn run((input, outputs): (&PathBuf, Vec<&PathBuf>)) -> Result<ExitCode> {
     let resolved = |path: &Path| fs::canonicalize(path).or_else(|_| std::path::absolute(path)).ok();
@@ -38,6 +39,10 @@ pub(crate) fn run((input, outputs): (&PathBuf, Vec<&PathBuf>)) -> Result<ExitCod
         !status.signal().is_some_and(|signal| CRASHES.contains(&signal)),
         "the report crashed on `{}`. LLVM trusts bitcode, so if the file holds any, that may be damaged",
         input.display()
+    );
+    ensure!(
+        status.signal() != Some(SIGKILL),
+        "the report was killed, which the kernel does when memory runs out"
     );
     Ok(failure(status).unwrap_or(ExitCode::SUCCESS))
 }

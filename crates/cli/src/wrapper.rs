@@ -46,8 +46,8 @@ pub fn compile() -> Result<ExitCode> {
         _ => {}
     }
 
-    let emit = if line.has_lto || line.emits_ir { "" } else { "addresses" };
-    let locates = !line.emits_ir && !line.may_use_locations();
+    let emit = "";
+    let locates = false;
     let is_for_linker = |point: &str| line.has_lto && point.starts_with("lto-");
     clang.env(
         "PW_RUN",
@@ -61,6 +61,7 @@ pub fn compile() -> Result<ExitCode> {
     for file in plugins.all_files() {
         clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file));
     }
+    clang.args(["-Xclang", "-plugin-arg-passwright", "-Xclang", "positions"]);
     if locates {
         // A format for remarks makes clang keep source positions without debug info, and asks for no remark.
         clang.args(["-Xclang", "-opt-record-format", "-Xclang", "yaml"]);
@@ -96,7 +97,7 @@ fn linker_options(line: &ClangLine, plugins: &Plugins) -> Result<Vec<OsString>> 
     let mut key = plugins.key()?;
     // A cached object names its records, which may since have been removed.
     key.update(&generation(&Store::from_environment()?)?);
-    let emit = format!("addresses;key={}", &key.finalize().to_hex()[..32]);
+    let emit = format!("key={}", &key.finalize().to_hex()[..32]);
     let requests = plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", &emit]);
     let mut options =
         Vec::from_iter(plugins.files.iter().map(|file| joined("--mllvm=-load=", file)));

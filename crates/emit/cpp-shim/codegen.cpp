@@ -1,6 +1,6 @@
 // Runs the code generator on numbered IR, and reports its instructions just before it prints them.
 #include "origins.h"
-#include "shim.h"
+#include "settings.h"
 #include "llvm/ADT/StringSwitch.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/Analysis/TargetTransformInfo.h"
@@ -16,10 +16,10 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/MC/MCContext.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Target/TargetMachine.h"
 
 using namespace llvm;
@@ -29,36 +29,18 @@ using namespace llvm;
 #else
 #define OBJECT_FILE CGFT_ObjectFile
 #endif
-#if LLVM_VERSION_MAJOR >= 19
-#define RELAX_RELOCATIONS MCOptions.X86RelaxRelocations
-#else
-#define RELAX_RELOCATIONS RelaxELFRelocations
-#endif
-
-// The fields of TargetOptions that PwCodeTarget holds, after three settings of the machine itself.
-// Each comes with its largest value.
-#define OPTIONS(X)                                                                                 \
-  X(FunctionSections, 1)                                                                           \
-  X(DataSections, 1)                                                                               \
-  X(EmulatedTLS, 1)                                                                                \
-  X(UseInitArray, 1)                                                                               \
-  X(RELAX_RELOCATIONS, 1)                                                                          \
-  X(MCOptions.MCRelaxAll, 1)                                                                       \
-  X(FloatABIType, FloatABI::Hard)                                                                  \
-  X(AllowFPOpFusion, FPOpFusion::Strict)                                                           \
-  X(EABIVersion, EABI::GNU)                                                                        \
-  X(TrapUnreachable, 1)                                                                            \
-  X(ForceDwarfFrameSection, 1)
 
 namespace {
 
-StringRef text(PwCodeBytes Bytes) { return {Bytes.data, Bytes.size}; }
-PwCodeBytes bytes(StringRef Text) { return {Text.data(), Text.size()}; }
+using pw::bytes, pw::text;
+
 uint32_t originOf(const DebugLoc &At) { return pw::Origins::single(At); }
 
-// Gives each instruction a line of its own, and returns how many each function has.
+// Gives each instruction a line of its own, and returns how many each function has. Debug info
+// stays, since some passes count its instructions, against LLVM's own rule.
 StringMap<uint32_t> numberInstructions(Module &M) {
-  StripDebugInfo(M);
+  if (M.debug_compile_units().empty())
+    StripDebugInfo(M);
   DIBuilder Builder(M);
   DIFile *File = Builder.createFile("", "");
   Builder.createCompileUnit(dwarf::DW_LANG_C, File, "", /*isOptimized=*/true, "", 0, "",
@@ -68,11 +50,18 @@ StringMap<uint32_t> numberInstructions(Module &M) {
   for (Function &F : M) {
     if (F.isDeclaration())
       continue;
-    F.setSubprogram(Builder.createFunction(File, "", "", File, 0, Type, 0, DINode::FlagZero,
-                                           DISubprogram::SPFlagDefinition));
+    if (!F.getSubprogram()) {
+      stripDebugInfo(F);
+      F.setSubprogram(Builder.createFunction(File, "", "", File, 0, Type, 0, DINode::FlagZero,
+                                             DISubprogram::SPFlagDefinition));
+    }
     uint32_t &Line = Sizes[F.getName()];
-    for (Instruction &I : instructions(F))
-      I.setDebugLoc(DILocation::get(M.getContext(), ++Line, 0, F.getSubprogram()));
+    for (Instruction &I : instructions(F)) {
+      DILocation *Old = I.getDebugLoc();
+      I.setDebugLoc(DILocation::get(M.getContext(), isa<DbgInfoIntrinsic>(I) ? 0 : ++Line,
+                                    pw::Origins::Column, Old ? Old->getScope() : F.getSubprogram(),
+                                    Old ? Old->getInlinedAt() : nullptr));
+    }
   }
   Builder.finalize();
   return Sizes;
@@ -271,31 +260,6 @@ struct ErrorsOnly : DiagnosticHandler {
   }
 };
 
-std::unique_ptr<TargetMachine> createMachine(const Module &M, const PwCodeTarget &Settings,
-                                             TargetMachine *Host, std::string &Problem) {
-  const Target *Found = TargetRegistry::lookupTarget(M.getTargetTriple(), Problem);
-  if (!Found)
-    return nullptr;
-  const uint32_t *Next = Settings.options;
-  auto Take = [&](auto Largest) { return std::min(*Next++, uint32_t(Largest)); };
-  auto Level = decltype(Host->getOptLevel())(Take(3));
-  auto Relocation = Reloc::Model(Take(Reloc::ROPI_RWPI));
-  auto Model = CodeModel::Model(Take(CodeModel::Large));
-  TargetOptions Options = Host ? Host->Options : TargetOptions();
-#define SET(FIELD, LARGEST) Options.FIELD = decltype(Options.FIELD)(Take(LARGEST));
-  OPTIONS(SET)
-  Options.MCOptions.ABIName = text(Settings.abi).str();
-  // Debug info makes the back end describe each frame, which limits its scheduler. This run has
-  // none.
-  Options.ForceDwarfFrameSection |= !M.debug_compile_units().empty();
-  // This run must write no file of the host's.
-  Options.StackUsageOutput.clear();
-  Options.MCOptions.SplitDwarfFile.clear();
-  return std::unique_ptr<TargetMachine>(
-      Found->createTargetMachine(M.getTargetTriple(), text(Settings.cpu), text(Settings.features),
-                                 Options, Relocation, Model, Level));
-}
-
 std::string generate(StringRef Bitcode, const PwCodeTarget &Settings, TargetMachine *Host,
                      const PwCodeSink &Sink) {
   std::string Problem;
@@ -306,7 +270,7 @@ std::string generate(StringRef Bitcode, const PwCodeTarget &Settings, TargetMach
   if (!Parsed)
     return toString(Parsed.takeError());
   Module &M = **Parsed;
-  std::unique_ptr<TargetMachine> Machine = createMachine(M, Settings, Host, Problem);
+  std::unique_ptr<TargetMachine> Machine = pw::createMachine(M, Settings, Host, Problem);
   if (!Machine || !Machine->getTargetTriple().isOSBinFormatELF() ||
       !Machine->isCompatibleDataLayout(M.getDataLayout()))
     return "LLVM makes no ELF object for this target. " + Problem;
@@ -324,15 +288,34 @@ std::string generate(StringRef Bitcode, const PwCodeTarget &Settings, TargetMach
 
 } // namespace
 
-PwCodeTarget pw_code_describe(void *Machine) {
+bool pw_code_describe(void *Machine, const PwCodeSettingsSink *Sink) {
   TargetMachine &Host = *static_cast<TargetMachine *>(Machine);
-#define GET(FIELD, LARGEST) , uint32_t(Host.Options.FIELD)
-  return {bytes(Host.getTargetTriple().str()),
-          bytes(Host.getTargetCPU()),
-          bytes(Host.getTargetFeatureString()),
-          bytes(Host.Options.MCOptions.ABIName),
-          {uint32_t(Host.getOptLevel()), uint32_t(Host.getRelocationModel()),
-           uint32_t(Host.getCodeModel()) OPTIONS(GET)}};
+  SmallVector<uint32_t> Numbers = pw::settingsOf(Host);
+  Sink->target(Sink->state,
+               {bytes(Host.getTargetTriple().str()), bytes(Host.getTargetCPU()),
+                bytes(Host.getTargetFeatureString()), bytes(Host.Options.MCOptions.ABIName),
+                Numbers.data(), Numbers.size()});
+  bool IsAll = !Host.Options.BBSectionsFuncListBuf;
+  for (const auto &Entry : cl::getRegisteredOptions()) {
+    const cl::Option &Option = *Entry.second;
+    if (!Option.getNumOccurrences() || !pw::isLlvms(Option))
+      continue;
+    if (std::optional<std::string> Value = pw::valueOf(Option))
+      Sink->option(Sink->state, bytes((Option.ArgStr + "=" + *Value).str()));
+    else
+      IsAll = false;
+  }
+  return IsAll;
+}
+
+void pw_code_set_option(PwCodeBytes Text, bool IsSet) {
+  auto [Name, Value] = text(Text).split('=');
+  cl::Option *Option = cl::getRegisteredOptions().lookup(Name);
+  if (!Option || !pw::valueOf(*Option))
+    return;
+  Option->reset();
+  if (IsSet)
+    Option->addOccurrence(0, Name, Value);
 }
 
 void pw_code_generate(PwCodeBytes Bitcode, const PwCodeTarget *Settings, void *Machine,

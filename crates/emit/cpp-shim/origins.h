@@ -69,7 +69,9 @@ class Origins {
   } Before;
   using Counts = std::unordered_map<uint32_t, int>;
 
-  static uint32_t lineOf(const DebugLoc &At) { return At ? At.getLine() : 0; }
+  static uint32_t lineOf(const DebugLoc &At) {
+    return At && At.getCol() == Column ? At.getLine() : 0;
+  }
 
   // Equal for a condition and its opposite.
   static size_t conditionOf(MachineBasicBlock &Block) {
@@ -120,7 +122,7 @@ class Origins {
 
   static void setLine(MachineInstr &MI, uint32_t Line) {
     if (DISubprogram *Scope = MI.getMF()->getFunction().getSubprogram(); Scope && Line)
-      MI.setDebugLoc(DILocation::get(Scope->getContext(), Line, 0, Scope));
+      MI.setDebugLoc(DILocation::get(Scope->getContext(), Line, Column, Scope));
   }
 
   // Where the pass makes copies, one that is still there may have been merged all the same.
@@ -217,6 +219,9 @@ class Origins {
   }
 
 public:
+  // It tells our lines from those of the source, which merging two locations can bring back.
+  static constexpr unsigned Column = 0xffff;
+
   // The one IR instruction that the location stands for, or 0.
   static uint32_t single(const DebugLoc &At) { return lineOf(At) < FirstList ? lineOf(At) : 0; }
 

@@ -16,13 +16,19 @@ typedef struct PwCodeBytes {
   size_t size;
 } PwCodeBytes;
 
-enum { PW_CODE_OPTIONS = 14 };
-
-// The settings of a TargetMachine that most often change its code.
+// The settings of a TargetMachine.
 typedef struct PwCodeTarget {
   PwCodeBytes triple, cpu, features, abi;
-  uint32_t options[PW_CODE_OPTIONS];
+  const uint32_t *numbers;
+  size_t count;
 } PwCodeTarget;
+
+typedef struct PwCodeSettingsSink {
+  void *state;
+  void (*target)(void *state, PwCodeTarget target);
+  // One of LLVM's options that the process has set, as NAME=VALUE.
+  void (*option)(void *state, PwCodeBytes text);
+} PwCodeSettingsSink;
 
 typedef struct PwCodeInst {
   // The IR instruction that it was made from, or 0. They count from 1, without debug intrinsics.
@@ -57,8 +63,10 @@ typedef struct PwCodeSink {
   void (*problem)(void *state, PwCodeBytes text);
 } PwCodeSink;
 
-// The strings are the TargetMachine's own.
-PwCodeTarget pw_code_describe(void *machine);
+// Returns whether that was all that the code generator is given.
+bool pw_code_describe(void *machine, const PwCodeSettingsSink *sink);
+// Sets such an option, or gives it its default again. No other thread may be in LLVM.
+void pw_code_set_option(PwCodeBytes text, bool is_set);
 // Compiles valid bitcode to an object, in a context of its own. If `machine` is not null, it gives
 // the settings that `target` lacks.
 void pw_code_generate(PwCodeBytes bitcode, const PwCodeTarget *target, void *machine,

@@ -8,8 +8,13 @@ use passwright_binary::{Target, map::PieceKind};
 use crate::ffi::*;
 
 /// A target machine's settings, and the host's own machine if they are that one's.
+#[derive(Default)]
 pub(crate) struct Machine {
     pub settings: Target,
+    /// Those of LLVM's options that the process has set.
+    pub options: Vec<String>,
+    /// Whether another process can be given all that this one's code generator has.
+    pub is_described: bool,
     host: Option<NonNull<c_void>>,
 }
 
@@ -90,26 +95,25 @@ impl Machine {
     /// The result must not outlive the run of the pass.
     pub fn of_host(m: &ModuleCx<'_>) -> Option<Self> {
         let host: NonNull<c_void> = m.raw_target_machine()?.cast();
-        // SAFETY: the machine is alive while the pass runs, and its strings are copied at once.
-        let settings = unsafe {
-            let PwCodeTarget { triple, cpu, features, abi, options } =
-                pw_code_describe(host.as_ptr());
-            let [triple, cpu, features, abi] = [triple, cpu, features, abi].map(|it| it.to_text());
-            Target { triple, cpu, features, abi, options: options.to_vec() }
-        };
-        Some(Self { settings, host: Some(host) })
+        let mut machine = Self { host: Some(host), ..Self::default() };
+        let state = (&raw mut machine).cast();
+        let sink = PwCodeSettingsSink { state, target: Some(target), option: Some(option) };
+        // SAFETY: the host's machine is alive while the pass runs, and `state` is what the callbacks expect.
+        machine.is_described = unsafe { pw_code_describe(host.as_ptr(), &sink) };
+        machine.options.sort();
+        Some(machine)
     }
 
     pub fn with(settings: Target) -> Self {
-        Self { settings, host: None }
+        Self { settings, ..Self::default() }
     }
 
     /// `bitcode` must be what [`ModuleCx::bitcode`] has written.
     pub fn generate(&self, bitcode: &[u8]) -> Generated {
         let Target { triple, cpu, features, abi, options } = &self.settings;
         let [triple, cpu, features, abi] = [triple, cpu, features, abi].map(PwCodeBytes::new);
-        let options = std::array::from_fn(|index| options.get(index).copied().unwrap_or(0));
-        let target = PwCodeTarget { triple, cpu, features, abi, options };
+        let (numbers, count) = (options.as_ptr(), options.len());
+        let target = PwCodeTarget { triple, cpu, features, abi, numbers, count };
         let mut generated = Generated::default();
         let sink = PwCodeSink {
             state: (&raw mut generated).cast(),
@@ -128,19 +132,44 @@ impl Machine {
     }
 }
 
-/// Defines a callback of the sink. The shim gives a function before its blocks, and a block before
+/// Runs `work` with the options of LLVM's that a record has in its `llvm_options`.
+///
+/// # Safety
+/// They belong to the process, so no other thread may be in LLVM when this starts or ends.
+pub unsafe fn with_llvm_options<R>(options: &[String], work: impl FnOnce() -> R) -> R {
+    // SAFETY: the caller promises this.
+    let set = |is_set: bool| {
+        options.iter().for_each(|it| unsafe { pw_code_set_option(PwCodeBytes::new(it), is_set) })
+    };
+    set(true);
+    let result = work();
+    set(false);
+    result
+}
+
+/// Defines a callback of a sink. The shim gives a function before its blocks, and a block before
 /// its instructions, so none of them panics.
 macro_rules! callback {
-    ($name:ident($generated:ident $(, $argument:ident: $ty:ty)*) $body:block) => {
+    ($name:ident($state:ident: $own:ty $(, $argument:ident: $ty:ty)*) $body:block) => {
         unsafe extern "C" fn $name(state: *mut c_void $(, $argument: $ty)*) {
-            // SAFETY: `state` is the one of `generate`, and the shim lends the arguments for this call.
+            // SAFETY: the sink was made with such a state, and the shim lends the arguments for this call.
             unsafe {
-                let $generated = &mut *state.cast::<Generated>();
+                let $state = &mut *state.cast::<$own>();
                 $body
             }
         }
     };
 }
+
+callback!(target(machine: Machine, raw: PwCodeTarget) {
+    let [triple, cpu, features, abi] = [raw.triple, raw.cpu, raw.features, raw.abi].map(|it| it.to_text());
+    let options = slice(raw.numbers, raw.count).to_vec();
+    machine.settings = Target { triple, cpu, features, abi, options };
+});
+
+callback!(option(machine: Machine, text: PwCodeBytes) {
+    machine.options.push(text.to_text());
+});
 
 impl Generated {
     fn function(&mut self) -> &mut MachineFunction {
@@ -152,29 +181,29 @@ impl Generated {
     }
 }
 
-callback!(function(generated, name: PwCodeBytes, size: u32) {
+callback!(function(generated: Generated, name: PwCodeBytes, size: u32) {
     let (name, size, first_label) = (name.to_vec(), size as usize, generated.labels);
     let (blocks, accesses) = Default::default();
     generated.functions.push(MachineFunction { name, size, first_label, blocks, accesses });
 });
 
-callback!(block(generated, successors: *const u32, count: usize) {
+callback!(block(generated: Generated, successors: *const u32, count: usize) {
     generated.labels += 1;
     let successors = slice(successors, count).to_vec();
     generated.function().blocks.push(MachineBlock { successors, insts: Vec::new() });
 });
 
-callback!(inst(generated, raw: PwCodeInst) {
+callback!(inst(generated: Generated, raw: PwCodeInst) {
     generated.labels += 1;
     generated.insts().push(raw.into());
 });
 
-callback!(merged(generated, origins: *const u32, count: usize) {
+callback!(merged(generated: Generated, origins: *const u32, count: usize) {
     let origins = slice(origins, count).iter().map(|&origin| origin as usize - 1).collect();
     generated.insts().last_mut().expect("an instruction has begun").merged = origins;
 });
 
-callback!(access(generated, list: u32, origins: *const u32, count: usize) {
+callback!(access(generated: Generated, list: u32, origins: *const u32, count: usize) {
     if count > 0 {
         let origins = slice(origins, count).iter().map(|&origin| origin as usize - 1).collect();
         generated.function().accesses.push(origins);
@@ -182,11 +211,11 @@ callback!(access(generated, list: u32, origins: *const u32, count: usize) {
     generated.insts().last_mut().expect("an instruction has begun").accesses.push(list);
 });
 
-callback!(object(generated, bytes: PwCodeBytes) {
+callback!(object(generated: Generated, bytes: PwCodeBytes) {
     generated.object = bytes.to_vec();
 });
 
-callback!(problem(generated, text: PwCodeBytes) {
+callback!(problem(generated: Generated, text: PwCodeBytes) {
     generated.problem = Some(text.to_text());
 });
 

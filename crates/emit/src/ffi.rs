@@ -6,8 +6,6 @@ pub struct PwCodeBytes {
     pub data: *const ::core::ffi::c_char,
     pub size: usize,
 }
-pub const PW_CODE_OPTIONS: _bindgen_ty_1 = 14;
-pub type _bindgen_ty_1 = ::core::ffi::c_uint;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct PwCodeTarget {
@@ -15,7 +13,19 @@ pub struct PwCodeTarget {
     pub cpu: PwCodeBytes,
     pub features: PwCodeBytes,
     pub abi: PwCodeBytes,
-    pub options: [u32; 14usize],
+    pub numbers: *const u32,
+    pub count: usize,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct PwCodeSettingsSink {
+    pub state: *mut ::core::ffi::c_void,
+    pub target: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, target: PwCodeTarget),
+    >,
+    pub option: ::core::option::Option<
+        unsafe extern "C" fn(state: *mut ::core::ffi::c_void, text: PwCodeBytes),
+    >,
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -67,7 +77,11 @@ pub struct PwCodeSink {
     >,
 }
 unsafe extern "C" {
-    pub fn pw_code_describe(machine: *mut ::core::ffi::c_void) -> PwCodeTarget;
+    pub fn pw_code_describe(
+        machine: *mut ::core::ffi::c_void,
+        sink: *const PwCodeSettingsSink,
+    ) -> bool;
+    pub fn pw_code_set_option(text: PwCodeBytes, is_set: bool);
     pub fn pw_code_generate(
         bitcode: PwCodeBytes,
         target: *const PwCodeTarget,

@@ -9,9 +9,11 @@ mod ffi;
 mod limits;
 mod map;
 mod pass;
+mod positions;
 mod provenance;
 mod rising;
 
+pub use codegen::with_llvm_options;
 pub use map::{code_map, detailed_map};
 pub use pass::{records_named_by, register};
 pub use provenance::{source_file, tag_source_files, tagged_source_file};

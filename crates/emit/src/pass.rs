@@ -7,25 +7,21 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use passwright::{LLVM_MAJOR, prelude::*};
+use passwright::{LLVM_MAJOR, LtoPhase, ir::PathMap, prelude::*};
 use passwright_binary::{Loss, Record, RecordId, Store, Tally};
 use serde::Deserialize;
 
-use crate::{codegen::Machine, false_claims, map, provenance};
+use crate::{codegen::Machine, false_claims, map, positions, provenance};
 
 /// Its strings reach the `.comment` section, which no program loads and every linker joins.
 const COMMENTS: &str = "llvm.ident";
-
-/// The facts of the report on secrets, which tells instructions apart by their locations.
-const SECRECY: [&str; 3] = ["secret", "secret_bytes", "declassified"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Options {
     source: bool,
+    /// It makes the map now, in place of the first report that needs it.
     addresses: bool,
-    /// The module has locations only because the wrapper has asked clang for them.
-    located: bool,
     /// It does nothing, except to change the pipeline's text, by which a cache goes.
     #[allow(dead_code)]
     key: String,
@@ -38,6 +34,8 @@ struct Recorded {
     losses: BTreeSet<passwright::Loss>,
     /// The places of the false claims that the user has been told of.
     false_claims: BTreeSet<String>,
+    /// It outlasts the locations from which it is read.
+    paths: Option<PathMap>,
 }
 
 /// Registers `pw-emit`.
@@ -64,11 +62,31 @@ pub fn records_named_by(module: Module<'_>) -> Vec<RecordId> {
     Vec::from_iter(comments.filter_map(record_named_by).collect::<BTreeSet<RecordId>>())
 }
 
+/// Whether the module's assembly may read a file, which could be gone by the time of a report.
+fn includes_files(module: Module<'_>) -> bool {
+    let includes = |text: &[u8]| text.windows(4).any(|it| it.eq_ignore_ascii_case(b".inc"));
+    let mut calls =
+        module.definitions().into_iter().flat_map(Function::insts).filter_map(Inst::as_call);
+    includes(&module.assembly())
+        || calls.any(|call| call.inline_asm().is_some_and(|it| includes(it.0.as_bytes())))
+}
+
 fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Result<()> {
     let store = Store::from_environment()?;
+    let is_for_linker =
+        matches!(m.lto_phase(), Some(LtoPhase::ThinPreLink | LtoPhase::FullPreLink));
+    let makes_code =
+        !options.source && !is_for_linker && (options.addresses || m.lto_phase().is_some());
     let mut record = Record { llvm: LLVM_MAJOR, is_source: options.source, ..Record::default() };
-    (record.file, record.earlier) =
-        m.read(|m| Ok((m.module().source_file(), records_named_by(m.module()))))?;
+    let given = m.read(|m| {
+        record.earlier = records_named_by(m.module());
+        recorded.paths = recorded.paths.take().or_else(|| m.module().path_map());
+        Ok(m.module().source_file())
+    })?;
+    record.file = recorded.path(&given);
+    if m.lto_phase() == Some(LtoPhase::ThinPostLink) {
+        record.file = m.read(|m| Ok(provenance::own_tag(m.module())))?.unwrap_or(record.file);
+    }
     [record.locals, record.weak] = m.read(|m| {
         let functions = m.module().definitions();
         let named = |linkage: Linkage| {
@@ -79,27 +97,31 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
     if !options.source {
         false_claims::correct(m, &mut recorded.false_claims)?;
     }
-    record.bitcode = m.bitcode()?;
+    record.bitcode = m.bitcode_named(&record.file)?;
     if !options.source {
         recorded.add_news(m, &mut record);
         record.has_facts = !record.losses.is_empty() || m.read(|m| Ok(m.has_facts()?))?;
-        let machine = Machine::of_host(m);
-        record.target = machine.as_ref().map(|machine| machine.settings.clone());
-        if let Some(machine) = machine.filter(|_| options.addresses && record.has_facts) {
-            let map = m.read(|m| map::make(m, &record.bitcode, &machine))?;
-            record.set_detailed_map(&map);
+        if let Some(machine) = Machine::of_host(m) {
+            let cannot_wait =
+                |m: &ModuleView<'_>| Ok(!machine.is_described || includes_files(m.module()));
+            if makes_code && ((options.addresses && record.has_facts) || m.read(cannot_wait)?) {
+                let map = m.read(|m| map::make(m, &record.bitcode, &machine))?;
+                record.set_detailed_map(&map);
+            }
+            (record.target, record.llvm_options) = (Some(machine.settings), machine.options);
         }
     }
     let id = store.put(&record)?;
-    // Without them the code is exactly clang's, and is made sooner.
-    if options.located
-        && !m.read(|m| Ok(m.all_facts()?.iter().any(|it| SECRECY.contains(&&*it.name))))?
-    {
-        m.strip_locations()?;
+    if m.read(|m| Ok(positions::are_ours(m.module())))? {
+        if makes_code || !m.read(positions::are_needed)? {
+            m.strip_locations()?;
+        } else {
+            m.strip_loop_locations()?;
+        }
     }
     m.edit(|m| {
-        if !options.source && !options.addresses {
-            provenance::tag_for_linker(m)?;
+        if !options.source && !makes_code {
+            provenance::tag_for_linker(m, &record.file)?;
         }
         let (types, mut comments) = (m.types(), m.module().named_metadata(COMMENTS));
         // The new record names the earlier ones.
@@ -110,6 +132,11 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
 }
 
 impl Recorded {
+    /// Names a file as the debug info does, so that no record depends on the folder of the checkout.
+    fn path(&self, given: &str) -> String {
+        self.paths.as_ref().map_or_else(|| given.into(), |paths| paths.apply(given))
+    }
+
     fn add_news(&mut self, m: &ModuleCx<'_>, record: &mut Record) {
         for (fact, now) in m.tallies() {
             let before = self.tallies.insert(fact.clone(), now).unwrap_or_default();
@@ -120,8 +147,11 @@ impl Recorded {
                 lost: now.lost.saturating_sub(before.lost),
             });
         }
-        for loss in m.losses().into_iter().filter(|loss| self.losses.insert(loss.clone())) {
-            record.losses.push(Loss { fact: loss.fact, place: loss.place, message: loss.message });
+        for loss in m.losses() {
+            if self.losses.insert(loss.clone()) {
+                let place = loss.place.map(|place| self.path(&place));
+                record.losses.push(Loss { fact: loss.fact, place, message: loss.message });
+            }
         }
     }
 }

@@ -16,25 +16,33 @@ pub fn tagged_source_file(symbol: Symbol<'_>) -> Option<String> {
     Some(symbol.metadata(KIND)?.operands().next()??.as_str()?.into())
 }
 
+/// In a ThinLTO link, the source file under which the module was recorded. It goes by a function that
+/// cannot have been imported.
+pub(crate) fn own_tag(module: Module<'_>) -> Option<String> {
+    let own =
+        module.definitions().into_iter().find(|it| it.linkage() != Linkage::AvailableExternally)?;
+    tagged_source_file(own.into())
+}
+
 /// Notes the module's source file on its functions, and on its variables other than literals.
 pub fn tag_source_files(m: &mut ModuleEditor<'_>) -> Result<()> {
     let mut globals = m.module().globals();
     globals.retain(|it| {
         !it.is_declaration() && !matches!(it.linkage(), Linkage::Private | Linkage::Appending)
     });
-    tag(m, globals)
+    tag(m, globals, &m.module().source_file())
 }
 
 /// The same for a module that is still to be compiled, where only variables with facts get the note.
 /// Any attachment on the others would keep LLVM from merging equal constants.
-pub(crate) fn tag_for_linker(m: &mut ModuleEditor<'_>) -> Result<()> {
+pub(crate) fn tag_for_linker(m: &mut ModuleEditor<'_>, file: &str) -> Result<()> {
     let carriers = m.all_facts()?.into_iter().filter_map(|fact| fact.carrier.value()?.as_global());
-    tag(m, carriers.collect())
+    tag(m, carriers.collect(), file)
 }
 
-fn tag<'ir>(m: &mut ModuleEditor<'ir>, globals: Vec<Global<'ir>>) -> Result<()> {
+fn tag<'ir>(m: &mut ModuleEditor<'ir>, globals: Vec<Global<'ir>>, file: &str) -> Result<()> {
     let (module, types) = (m.module(), m.types());
-    let node = types.metadata_tuple(&[Some(types.metadata_string(module.source_file()))]);
+    let node = types.metadata_tuple(&[Some(types.metadata_string(file))]);
     let functions = module.definitions().into_iter().map(Symbol::from);
     for symbol in functions.chain(globals.into_iter().map(Symbol::from)) {
         if symbol.metadata(KIND).is_none() {

@@ -3,6 +3,7 @@
 #include "clang/AST/ASTConsumer.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "llvm/Support/Path.h"
 
 using namespace clang;
 
@@ -51,17 +52,50 @@ private:
   bool MayHaveMacros = false, IsFinished = false;
 };
 
+/// Gives the IR locations, unless it is to have them anyway. `pw-emit` knows them by their unit's
+/// flags, and removes them again.
+void trackPositions(CompilerInstance &Compiler) {
+  CodeGenOptions &Options = Compiler.getCodeGenOpts();
+  const LangOptions &Language = Compiler.getLangOpts();
+  // OpenMP would put them in the program. gcov has locations without saying so.
+  if (Options.getDebugInfo() != llvm::codegenoptions::NoDebugInfo || Language.OpenMP ||
+      !Options.CoverageNotesFile.empty() || !Options.CoverageDataFile.empty())
+    return;
+  Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
+  Options.DwarfDebugFlags = "passwright: positions only";
+  // Records must not depend on where the checkout is. It is taken to be the folder that holds both
+  // the working directory and the source file, whose files are named from the working directory.
+  SmallString<128> Folder(Options.DebugCompilationDir), Name;
+  Options.DebugCompilationDir = ".";
+  const FrontendInputFile &Input = Compiler.getFrontendOpts().Inputs.front();
+  if (!Input.isFile() || !llvm::sys::path::is_absolute(Input.getFile()) ||
+      !llvm::sys::path::is_absolute(Folder))
+    return;
+  for (; llvm::sys::path::has_relative_path(Folder); Name += "../") {
+    if (std::string Inside = (Folder + "/").str(); Input.getFile().starts_with(Inside)) {
+      Options.DebugPrefixMap.emplace_back(Inside, Name.str());
+      return;
+    }
+    llvm::sys::path::remove_filename(Folder);
+  }
+}
+
 class Action : public PluginASTAction {
+  bool WantsPositions = false;
+
   std::unique_ptr<ASTConsumer> CreateASTConsumer(CompilerInstance &Compiler, StringRef) override {
     using namespace frontend;
     // Any other action would show or store the changed AST.
-    if (llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitObj},
-                           Compiler.getFrontendOpts().ProgramAction))
-      return std::make_unique<Consumer>(Compiler);
-    return std::make_unique<ASTConsumer>();
+    if (!llvm::is_contained({EmitAssembly, EmitBC, EmitLLVM, EmitObj},
+                            Compiler.getFrontendOpts().ProgramAction))
+      return std::make_unique<ASTConsumer>();
+    if (WantsPositions)
+      trackPositions(Compiler);
+    return std::make_unique<Consumer>(Compiler);
   }
 
-  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &) override {
+  bool ParseArgs(const CompilerInstance &, const std::vector<std::string> &Arguments) override {
+    WantsPositions = llvm::is_contained(Arguments, "positions");
     return true;
   }
 

@@ -13,7 +13,7 @@ mod survival;
 
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use clap::Parser;
 use passwright_cli::arguments::{Cli, Command, Report};
 
@@ -23,12 +23,30 @@ fn main() -> ExitCode {
     // Rust would panic where a reader such as `head` has seen enough.
     // SAFETY: no other thread runs yet, and the default action needs no handler.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
+    // SAFETY: the handler calls only functions that a handler may.
+    unsafe { libc::signal(libc::SIGABRT, name_lack_of_memory as *const () as libc::sighandler_t) };
     passwright_cli::conclude(run())
+}
+
+/// Rust, LLVM and the C++ library each abort when `malloc` fails. After any other abort this returns,
+/// and the process ends by the signal.
+extern "C" fn name_lack_of_memory(_: libc::c_int) {
+    const LINE: &[u8] = b"passwright: error: the report ran out of memory\n";
+    if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
+        // SAFETY: the line is static, and both functions are safe in a handler.
+        unsafe {
+            libc::write(libc::STDERR_FILENO, LINE.as_ptr().cast(), LINE.len());
+            libc::_exit(1);
+        }
+    }
 }
 
 fn run() -> Result<ExitCode> {
     // LLVM's reader and code generator recurse, and expect the stack of a main thread.
-    rayon::ThreadPoolBuilder::new().stack_size(8 << 20).build_global()?;
+    rayon::ThreadPoolBuilder::new()
+        .stack_size(8 << 20)
+        .build_global()
+        .context("cannot start threads; there may be too little memory")?;
     match Cli::parse().command {
         Command::Report(Report::Facts(subject)) => lists::facts(&subject),
         Command::Report(Report::Clobbers(subject)) => lists::clobbers(&subject),
@@ -37,6 +55,7 @@ fn run() -> Result<ExitCode> {
         Command::Report(Report::Addresses(options)) => addresses::report(&options),
         Command::Report(Report::Secrets(options)) => secrets::report(&options),
         Command::Extract(options) => linking::extract(&options),
+        Command::Map(options) => placing::store_maps(&options),
         _ => bail!("this program only makes reports; run `passwright`"),
     }?;
     Ok(ExitCode::SUCCESS)

@@ -9,7 +9,7 @@ use passwright_binary::{Input, Record, RecordId, Store};
 use rayon::prelude::*;
 
 pub struct Program {
-    store: Store,
+    pub store: Store,
     input: Input,
 }
 
@@ -86,10 +86,16 @@ impl Program {
             })
         })?;
         let ids: Vec<RecordId> = self.input.records.iter().copied().collect();
-        results.append(&mut side_by_side(&ids, |&id| {
-            work(Part { id: Some(id), record: self.store.get(id)? })
-        })?);
+        results.append(&mut self.each_of(&ids, |_, part| work(part))?);
         Ok(results)
+    }
+
+    pub fn each_of<R: Send>(
+        &self,
+        ids: &[RecordId],
+        work: impl Fn(RecordId, Part) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        side_by_side(ids, |&id| work(id, Part { id: Some(id), record: self.store.get(id)? }))
     }
 
     /// Works on those of the records that can be read, and says whether all could.
@@ -122,9 +128,7 @@ impl Program {
                 return Ok(results);
             }
             ids.sort_unstable();
-            results.append(&mut side_by_side(&ids, |&id| {
-                visit(Part { id: Some(id), record: self.store.get(id)? }, false)
-            })?);
+            results.append(&mut self.each_of(&ids, |_, part| visit(part, false))?);
         }
     }
 }

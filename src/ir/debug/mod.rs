@@ -1,7 +1,10 @@
 //! Debug info: the source's variables, types and scopes.
 
+mod paths;
 mod types;
 mod units;
+
+pub use paths::PathMap;
 
 use std::{iter::successors, ops::Range};
 
