@@ -86,7 +86,8 @@ impl Commands {
         println!(
             "  the wrapper: {bare:.3} times that, {one:.3} with one fact a file, {facts:.3} with many"
         );
-        for report in ["facts", "addresses"] {
+        // The first report on addresses makes the maps.
+        for report in ["facts", "addresses", "addresses"] {
             let mut command = self.command(self.path("bin/passwright"), "facts");
             command.args(["report", report, "program", "--json=-"]).stderr(Stdio::null());
             let [cost] = race([command])?;

@@ -71,6 +71,13 @@ public:
                                 Block->getRBracLoc());
   }
 
+  /// The same statement, followed by `__builtin_unreachable()`.
+  Stmt *ended(Stmt *S) {
+    SourceLocation At = S->getEndLoc();
+    Stmt *End = call(Builtin::BI__builtin_unreachable, Context.VoidTy, {}, At);
+    return CompoundStmt::Create(Context, {S, End}, {}, S->getBeginLoc(), At);
+  }
+
 private:
   /// `__builtin_assume(__builtin_annotation(Value, "pw.mark.N"))`. Constant evaluation passes over
   /// an assumption, so clang folds all that it would have folded.
@@ -79,13 +86,12 @@ private:
     std::string Text = "pw.mark." + std::to_string(Note);
     QualType TextType = Context.getStringLiteralArrayType(Context.CharTy, Text.size());
     Expr *Literal = StringLiteral::Create(Context, Text, {}, false, TextType, At);
-    Expr *Annotated = call(Builtin::BI__builtin_annotation, Value->getType(), {Value, Literal});
+    Expr *Annotated = call(Builtin::BI__builtin_annotation, Value->getType(), {Value, Literal}, At);
     return call(Builtin::BI__builtin_assume, Context.VoidTy,
-                {convert(Annotated, CK_IntegralToBoolean, Context.BoolTy)});
+                {convert(Annotated, CK_IntegralToBoolean, Context.BoolTy)}, At);
   }
 
-  Expr *call(Builtin::ID Which, QualType Result, ArrayRef<Expr *> Arguments) {
-    SourceLocation At = Arguments.front()->getExprLoc();
+  Expr *call(Builtin::ID Which, QualType Result, ArrayRef<Expr *> Arguments, SourceLocation At) {
     FunctionDecl *&Callee = Builtins[Which];
     if (!Callee) {
       Callee = FunctionDecl::Create(Context, Context.getTranslationUnitDecl(), At, At,

@@ -12,7 +12,10 @@ namespace {
 class Consumer : public ASTConsumer {
 public:
   explicit Consumer(CompilerInstance &Compiler)
-      : Compiler(Compiler), Out(Compiler.getASTContext()), Walk(Compiler.getASTContext(), Out) {}
+      : Compiler(Compiler), Out(Compiler.getASTContext()), Walk(Compiler.getASTContext(), Out) {
+    Walk.MayEndPaths = !Compiler.getCodeGenOpts().CoverageMapping &&
+                       !Compiler.getLangOpts().Sanitize.has(SanitizerKind::Unreachable);
+  }
 
   bool HandleTopLevelDecl(DeclGroupRef Group) override {
     for (Decl *D : Group)

@@ -1,6 +1,7 @@
 // Walks declarations and function bodies, and notes where each macro applies.
 #pragma once
 
+#include "ending.h"
 #include "macros.h"
 #include "clang/AST/DeclFriend.h"
 #include "clang/AST/DeclTemplate.h"
@@ -15,6 +16,9 @@ namespace pw {
 class Walker {
 public:
   Walker(ASTContext &Context, Notes &Out) : Context(Context), Out(Out), Known(Context, Out) {}
+
+  /// Whether `__builtin_unreachable()` leaves no trace once its block is erased.
+  bool MayEndPaths = false;
 
   void declaration(Decl *D) {
     if (!D || D->isInvalidDecl() || !Visited.insert(D).second)
@@ -148,8 +152,12 @@ private:
     if (isLoop(S))
       startLoop(S);
     size_t Depth = Statements.size();
-    for (Stmt *Child : S->children())
+    for (Stmt *&Child : S->children()) {
       statement(Child);
+      if (MayEndPaths && Current && !Current->isTemplated() && markedBy(Child) &&
+          Child != markedBy(S) && neverEnds(Child, Context) && Ended.insert(Child).second)
+        Child = Out.ended(Child);
+    }
     // A marker's variable is in the condition of an `if`, whose `else` is the marked statement.
     if (isa<IfStmt>(S)) {
       Statements.truncate(Depth);
@@ -301,6 +309,7 @@ private:
 
   ASTContext &Context;
   Notes &Out;
+  llvm::DenseSet<const Stmt *> Ended;
   Macros Known;
   std::optional<ASTNameGenerator> Names;
   llvm::DenseSet<Decl *> Visited, Reached;

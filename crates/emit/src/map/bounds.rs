@@ -31,7 +31,7 @@ pub(super) struct Prover<'a, 'ir> {
 }
 
 /// Some of the edges to the header of an IR loop.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Edges<'ir> {
     Back(Loop<'ir>),
     /// The header of a machine loop may lie where the first iteration of an inner loop passes it too.
@@ -117,13 +117,19 @@ impl<'ir> Prover<'_, 'ir> {
         let mut inner = self.loops.loops();
         inner.retain(|&of| of != within && passed.contains(&of.header()));
         inner.sort_by_key(|&of| (self.limits[&of].is_ok(), Reverse(self.loops.depth(of))));
-        let spare = inner.iter().flat_map(|&of| [Edges::Back(of), Edges::Into(of)]);
-        counted.extend(spare.clone());
+        let spare = Vec::from_iter(inner.iter().flat_map(|&of| [Edges::Back(of), Edges::Into(of)]));
+        counted.extend(&spare);
         let mut excess = self.excess(steps, &counted)?;
-        for edges in spare {
-            let fewer = Vec::from_iter(counted.iter().copied().filter(|&it| it != edges));
+        // Most can be spared, so halving takes few tries to find what trying each in turn would.
+        let mut runs: Vec<&[Edges<'ir>]> = vec![&spare];
+        while let Some(run) = runs.pop() {
+            let left_out: FxHashSet<&Edges<'ir>> = run.iter().collect();
+            let fewer = Vec::from_iter(counted.iter().copied().filter(|it| !left_out.contains(it)));
             if let Some(found) = self.excess(steps, &fewer) {
                 (counted, excess) = (fewer, found);
+            } else if run.len() > 1 {
+                let (first, second) = run.split_at(run.len() / 2);
+                runs.extend([second, first]);
             }
         }
         Some((counted, excess))
@@ -132,6 +138,7 @@ impl<'ir> Prover<'_, 'ir> {
     /// How many more times the steps may enter the header than the IR takes a counted edge. It is
     /// `None` if that has no limit.
     fn excess(&self, steps: &[Step], counted: &[Edges<'ir>]) -> Option<u64> {
+        let counted: FxHashSet<&Edges<'ir>> = counted.iter().collect();
         let is_counted = |from: Block<'ir>, to: Block<'ir>| {
             self.loops.loop_for(to).filter(|of| of.header() == to).is_some_and(|of| {
                 let is_back = self.loops.contains(of, from);
