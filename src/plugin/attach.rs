@@ -49,7 +49,7 @@ pub(crate) unsafe fn attach(
     registry.loop_fact::<Bound>();
     registry.loop_fact::<crate::InnerBound>();
     registry.module_pass(source::PASS, || source::lower);
-    registry.module_pass(LAST_POINT, || |_: &mut ModuleCx<'_>| Ok(()));
+    registry.module_pass(LAST_POINT, || |_: &mut ModuleCx<'_>| Ok(())).repeated();
     (plugin.register)(&mut registry);
     check(&registry).with_context(|| format!("plugin `{}`", plugin.name))?;
     let descriptors = registry.analyses.iter().map(|each| each.descriptor.clone()).collect();

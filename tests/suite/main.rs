@@ -25,6 +25,7 @@ mod modules;
 mod own_analyses;
 mod pass_kinds;
 mod records;
+mod same_output;
 mod scops;
 mod secrets;
 mod shortcuts;

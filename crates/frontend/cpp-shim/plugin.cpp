@@ -69,7 +69,8 @@ void trackPositions(CompilerInstance &Compiler) {
   // Records must not depend on where the checkout is. It is taken to be the folder that holds both
   // the working directory and the source file, whose files are named from the working directory.
   SmallString<128> Folder(Options.DebugCompilationDir), Name;
-  Options.DebugCompilationDir = ".";
+  // An empty name would stand for the working directory.
+  Options.DebugPrefixMap.emplace_back(Options.DebugCompilationDir = "<none>", "");
   const FrontendInputFile &Input = Compiler.getFrontendOpts().Inputs.front();
   if (!Input.isFile() || !llvm::sys::path::is_absolute(Input.getFile()) ||
       !llvm::sys::path::is_absolute(Folder))

@@ -23,21 +23,25 @@ fn main() -> ExitCode {
     // Rust would panic where a reader such as `head` has seen enough.
     // SAFETY: no other thread runs yet, and the default action needs no handler.
     unsafe { libc::signal(libc::SIGPIPE, libc::SIG_DFL) };
-    // SAFETY: the handler calls only functions that a handler may.
-    unsafe { libc::signal(libc::SIGABRT, name_lack_of_memory as *const () as libc::sighandler_t) };
+    for signal in [libc::SIGABRT, libc::SIGSEGV] {
+        // SAFETY: the handler calls only functions that a handler may.
+        unsafe { libc::signal(signal, name_lack_of_memory as *const () as libc::sighandler_t) };
+    }
     passwright_cli::conclude(run())
 }
 
-/// Rust, LLVM and the C++ library each abort when `malloc` fails. After any other abort this returns,
-/// and the process ends by the signal.
-extern "C" fn name_lack_of_memory(_: libc::c_int) {
+/// When `malloc` fails, Rust and LLVM abort, or LLVM uses the null pointer. Any other crash ends the
+/// process by its signal.
+extern "C" fn name_lack_of_memory(signal: libc::c_int) {
     const LINE: &[u8] = b"passwright: error: the report ran out of memory\n";
-    if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
-        // SAFETY: the line is static, and both functions are safe in a handler.
-        unsafe {
+    // SAFETY: the line is static, and each function is safe in a handler.
+    unsafe {
+        if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {
             libc::write(libc::STDERR_FILENO, LINE.as_ptr().cast(), LINE.len());
             libc::_exit(1);
         }
+        libc::signal(signal, libc::SIG_DFL);
+        libc::raise(signal);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether a bound comes from a claim or from the code, and claims that the code overrules.
 
-use passwright_binary::{Addresses, Store, map::Basis};
+use passwright_binary::map::Basis;
 use serde_json::{Value, json};
 
 use super::{
@@ -71,8 +71,7 @@ fn each_loop_gets_the_smaller_bound_unless_its_claim_is_false() {
         assert_has(&text, "at most 159 back edges, as the code shows");
         assert_has(&text, "back edges, as claimed");
     }
-    let addresses =
-        Addresses::read(&scratch.path("loops.so"), &Store::at(scratch.path("store"))).unwrap();
+    let addresses = super::read(&scratch, "loops.so");
     let plain = addresses.functions.iter().find(|it| it.map().name == "plain").unwrap();
     assert_eq!(plain.details[0].basis, Some(Basis::Code));
     assert_eq!(scratch.shell("PW_WARNINGS=0 passwright-cc -O1 -c loops.c").ok().stderr, "");

@@ -1,6 +1,7 @@
 //! The report `addresses`, and the library behind it.
 
 mod bases;
+mod mapping;
 mod merged;
 mod traced;
 
@@ -33,6 +34,11 @@ fn built(flags: &str) -> Scratch {
     scratch.write("program.c", PROGRAM);
     scratch.shell(&format!("passwright-cc {flags} program.c -o program")).ok();
     scratch
+}
+
+fn read(scratch: &Scratch, file: &str) -> Addresses {
+    scratch.shell(&format!("passwright map {file}")).ok();
+    Addresses::read(&scratch.path(file), &Store::at(scratch.path("store"))).unwrap()
 }
 
 fn bounds(rows: &[Value], function: &str) -> Vec<Value> {
@@ -160,8 +166,7 @@ fn folded_functions_get_the_largest_bound_or_none() {
 #[test]
 fn changed_code_is_not_reported_as_the_maps() {
     let scratch = built("-O2");
-    let store = Store::at(scratch.path("store"));
-    let addresses = Addresses::read(&scratch.path("program"), &store).unwrap();
+    let addresses = read(&scratch, "program");
     let function = addresses.functions.iter().find(|it| it.map().name == "shared_header").unwrap();
     let mut bytes = fs::read(scratch.path("program")).unwrap();
     let at = bytes.windows(function.code.len()).position(|window| window == function.code).unwrap();
@@ -181,8 +186,7 @@ fn changed_code_is_not_reported_as_the_maps() {
 fn the_library_and_each_format_agree() {
     let scratch = built("-O2 -g");
     let rows = scratch.report("addresses program");
-    let addresses =
-        Addresses::read(&scratch.path("program"), &Store::at(scratch.path("store"))).unwrap();
+    let addresses = read(&scratch, "program");
     for row in rows.iter().filter(|row| row["fact"] != "bound") {
         let mut found = addresses.facts_at(row["address"].as_u64().unwrap());
         assert!(found.any(|fact| row["fact"] == fact.name), "{row}");
@@ -257,18 +261,6 @@ fn the_reports_end_with_the_facts_that_any_step_has_lost() {
     let last = *Input::read(&scratch.path("a.so")).unwrap().records.first().unwrap();
     store.remove(store.get(last).unwrap().earlier[0]).unwrap();
     assert_has(said("passwright report facts a.so").stdout, "but some have none");
-}
-
-#[test]
-fn a_record_without_a_map_gets_the_same_one() {
-    let scratch = built("-O2");
-    let mut clang = clang(&plugin());
-    clang
-        .env("PW_STORE", scratch.path("store"))
-        .env("PW_RUN", "end=pw-emit")
-        .current_dir(scratch.path(""));
-    clang.args(["-O2", "program.c", "-o", "later"]).ok();
-    assert_eq!(scratch.report("addresses later"), scratch.report("addresses program"));
 }
 
 #[test]

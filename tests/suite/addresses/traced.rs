@@ -9,7 +9,7 @@ use std::{
     process::Stdio,
 };
 
-use passwright_binary::{Addresses, PlacedFunction, Store, map::Basis};
+use passwright_binary::{PlacedFunction, map::Basis};
 
 use crate::{source::generator, support::*};
 
@@ -72,8 +72,7 @@ pub fn trace(scratch: &Scratch, (qemu, target): (&str, &str), flags: &str) -> Ve
          passwright-cc {target} {flags} -w -DBARE -static -nostdlib -fuse-ld=lld program.c bare.o -o program"
     );
     scratch.shell(&build).ok();
-    let addresses =
-        Addresses::read(&scratch.path("program"), &Store::at(scratch.path("store"))).unwrap();
+    let addresses = super::read(scratch, "program");
     let unmapped = Vec::from_iter(addresses.unplaced.iter().filter(|it| it.is_whole_function));
     assert!(
         unmapped.is_empty(),
