@@ -298,7 +298,9 @@ bool pw_code_describe(void *Machine, const PwCodeSettingsSink *Sink) {
   bool IsAll = !Host.Options.BBSectionsFuncListBuf;
   for (const auto &Entry : cl::getRegisteredOptions()) {
     const cl::Option &Option = *Entry.second;
-    if (!Option.getNumOccurrences() || !pw::isLlvms(Option))
+    // lld sets these two, whose values the machine has.
+    if (!Option.getNumOccurrences() || !pw::isLlvms(Option) || Option.ArgStr == "mcpu" ||
+        Option.ArgStr == "mattr")
       continue;
     if (std::optional<std::string> Value = pw::valueOf(Option))
       Sink->option(Sink->state, bytes((Option.ArgStr + "=" + *Value).str()));
