@@ -18,7 +18,7 @@ pub enum Error {
     Unfit { path: PathBuf, why: String },
     #[error(
         "the record `{}` is missing. Set PW_STORE to the store that the build used, or build again \
-         without the compiler's cache",
+         from clean, with CCACHE_RECACHE=1 for ccache or SCCACHE_RECACHE=1 for sccache",
         .0.display()
     )]
     Missing(PathBuf),
