@@ -3,7 +3,7 @@
 use std::{
     fs::{self, File, Permissions},
     io::{self, BufWriter, Write},
-    os::unix::fs::PermissionsExt,
+    os::unix::fs::{MetadataExt, PermissionsExt, fchown},
     path::{Path, PathBuf},
 };
 
@@ -15,7 +15,7 @@ use tempfile::NamedTempFile;
 pub(super) type Writer = Box<dyn FnMut(&mut ModuleCx<'_>) -> Result<()>>;
 
 /// A whole report, in a temporary file beside its path. The path stays as it was until the
-/// report is committed.
+/// report is committed. A file that it replaces passes on its permissions.
 pub struct Staged(Option<(NamedTempFile, PathBuf)>);
 
 impl Staged {
@@ -37,9 +37,15 @@ impl Staged {
             let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
             let folder = path.parent().context("it is no file")?;
             fs::metadata(folder)?;
-            let mut file = tempfile::Builder::new()
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder)?;
+            let old = fs::metadata(&path).ok();
+            let mode = Permissions::from_mode(if old.is_some() { 0o600 } else { 0o666 });
+            let mut file = tempfile::Builder::new().permissions(mode).tempfile_in(folder)?;
+            if let Some(old) = old {
+                // Only root can keep the owner, and only a member the group.
+                _ = fchown(&file, Some(old.uid()), Some(old.gid()))
+                    .or_else(|_| fchown(&file, None, Some(old.gid())));
+                file.as_file().set_permissions(old.permissions())?;
+            }
             write(&mut file)?;
             Ok(Self(Some((file, path))))
         };
