@@ -164,15 +164,19 @@ pub(super) fn each_function(
     Ok(())
 }
 
+/// A line for each function that has no map.
+pub(super) fn unmapped_notes(placed: &Placed) -> impl Iterator<Item = String> {
+    placed.addresses.unplaced.iter().filter(|each| each.is_whole_function).map(|each| {
+        let reason = each.reason.replace(char::is_control, " ");
+        format!("`{}` and its loops are not listed: {reason}", each.symbol.escape_debug())
+    })
+}
+
 /// What the report does not cover, in a sentence each.
 pub(super) fn gaps(placed: &Placed) -> Vec<String> {
     let unplaced = &placed.addresses.unplaced;
     let facts: usize = unplaced.iter().map(|each| each.facts.len()).sum();
-    let whole = unplaced.iter().filter(|each| each.is_whole_function);
-    let mut gaps =
-        Vec::from_iter(whole.map(|each| {
-            format!("`{}` and its loops are not listed: {}", each.symbol, each.reason)
-        }));
+    let mut gaps = Vec::from_iter(unmapped_notes(placed));
     gaps.extend(
         (facts > 0)
             .then(|| format!("facts without an address: {facts}; `--unplaced=PATH` lists them")),

@@ -8,7 +8,7 @@ use std::{
 use anyhow::Result;
 use passwright::{Bound, Fact as _};
 use passwright_binary::{
-    PlacedFunction,
+    PlacedFunction, Unplaced,
     map::{Basis, Covers, Fact},
 };
 use serde::Serialize;
@@ -70,6 +70,12 @@ fn row<'a>(fact: &'a Fact, place: Place<'a>) -> Result<Row<'a>> {
 fn bound_row(most: Option<u64>, place: Place<'_>) -> Result<Row<'_>> {
     let value = to_raw_value(&most)?;
     Ok(Row { fact: Bound::NAME, value, on: "loop", place, derived: false, stale: false })
+}
+
+/// It reads as a missing bound, so that a check that all bounds are there fails.
+fn unmapped_row(function: &Unplaced) -> Result<Row<'_>> {
+    let (function, reason) = (Some(&*function.symbol), Some(&*function.reason));
+    Ok(Row { on: "function", ..bound_row(None, Place { function, reason, ..Place::default() })? })
 }
 
 fn of_function(function: &PlacedFunction) -> Result<Vec<Row<'_>>> {
@@ -144,12 +150,18 @@ pub(super) fn placed(placed: &Placed, out: &mut dyn Write) -> Result<()> {
             .iter()
             .try_for_each(|fact| row(fact, place.clone()).map(|it| rows.push(it)))?;
     }
+    for function in placed.addresses.unplaced.iter().filter(|each| each.is_whole_function) {
+        rows.push(unmapped_row(function)?);
+    }
     output::json(out, rows)
 }
 
 pub(super) fn unplaced(placed: &Placed, out: &mut dyn Write) -> Result<()> {
     let mut rows: Vec<Row<'_>> = Vec::new();
     for each in &placed.addresses.unplaced {
+        if each.is_whole_function {
+            rows.push(unmapped_row(each)?);
+        }
         for fact in &each.facts {
             let symbol = Some(&*each.symbol).filter(|name| !name.is_empty());
             let (function, global) =
