@@ -2,12 +2,10 @@
 
 use std::{collections::BTreeSet, fs, path::Path};
 
-use object::{
-    Object, ObjectSection, ObjectSymbol,
-    read::archive::{ArchiveFile, ArchiveMember},
-};
+use object::{Object, ObjectSection, ObjectSymbol};
 
-use crate::{Error, RecordId, Result};
+pub(crate) use crate::archive::members;
+use crate::{Error, RecordId, Result, archive::Member};
 
 /// The modules that an object, archive, shared library, program or IR file stands for.
 #[derive(Debug, Default)]
@@ -60,30 +58,6 @@ impl Input {
     }
 }
 
-pub(crate) struct Member {
-    pub name: String,
-    pub bytes: Vec<u8>,
-}
-
-/// The members of the file at `path`, if its `bytes` are an archive.
-pub(crate) fn members(path: &Path, bytes: &[u8]) -> Result<Option<Vec<Member>>> {
-    if !bytes.starts_with(b"!<arch>\n") && !bytes.starts_with(b"!<thin>\n") {
-        return Ok(None);
-    }
-    let read = |member: ArchiveMember<'_>| {
-        let name = String::from_utf8_lossy(member.name()).into_owned();
-        let bytes = if member.is_thin() {
-            let file = path.with_file_name(&name);
-            fs::read(&file).map_err(Error::io("read", file))?
-        } else {
-            member.data(bytes).map_err(unreadable(path))?.to_vec()
-        };
-        Ok(Member { name, bytes })
-    };
-    let archive = ArchiveFile::parse(bytes).map_err(unreadable(path))?;
-    archive.members().map(|member| read(member.map_err(unreadable(path))?).map(Some)).collect()
-}
-
 pub(crate) fn is_object(bytes: &[u8]) -> bool {
     bytes.starts_with(b"\x7fELF")
 }
@@ -107,8 +81,8 @@ pub(crate) fn parse<'a>(path: &Path, bytes: &'a [u8]) -> Result<object::File<'a>
 pub(crate) fn records_of(file: &object::File<'_>, path: &Path) -> Result<BTreeSet<RecordId>> {
     let mut records: BTreeSet<RecordId> = BTreeSet::new();
     for section in file.sections().filter(|section| section.name() == Ok(".comment")) {
-        let strings = section.data().map_err(unreadable(path))?.split(|&byte| byte == 0);
-        records.extend(strings.filter_map(RecordId::from_comment));
+        let strings = section.uncompressed_data().map_err(unreadable(path))?;
+        records.extend(strings.split(|&byte| byte == 0).filter_map(RecordId::from_comment));
     }
     Ok(records)
 }

@@ -17,6 +17,7 @@
 
 mod addresses;
 mod align;
+mod archive;
 mod error;
 mod input;
 pub mod map;
@@ -30,4 +31,4 @@ pub use error::{Error, Result};
 pub use input::Input;
 pub use modules::Module;
 pub use record::{Loss, Record, RecordId, Tally, Target};
-pub use store::{Entry, Store};
+pub use store::{Entry, Leftover, Store};

@@ -1,9 +1,9 @@
 //! The folder that holds records, each under the hash of its contents.
 
 use std::{
-    fs::{self, File, Permissions},
-    io::{self, Read, Write},
-    os::unix::fs::PermissionsExt,
+    fs::{self, DirBuilder, DirEntry, File, OpenOptions, Permissions},
+    io::{self, ErrorKind, Read, Write},
+    os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt, chown},
     path::{Path, PathBuf},
     time::SystemTime,
 };
@@ -17,43 +17,95 @@ const LARGEST: u64 = 2 << 30;
 /// Higher levels cost several times as much, and gain little on bitcode.
 const COMPRESSION: i32 = 1;
 
+/// How the name of a file begins until it is whole.
+const TEMPORARY: &str = ".tmp";
+
+/// The extension of the file beside a record that holds its map.
+const MAP: &str = "map";
+
 /// A folder of records. Any number of builds and machines may write to it at once.
+///
+/// What is written to it gets the permissions and the group of the folder, whatever the umask is.
 #[derive(Clone, Debug)]
-pub struct Store(PathBuf);
+pub struct Store {
+    folder: PathBuf,
+    /// Only its owner may enter the folder.
+    is_private: bool,
+}
 
 /// A record's file.
 #[derive(Clone, Debug)]
 pub struct Entry {
     /// The record.
     pub id: RecordId,
-    /// Its size on disk.
+    /// Its size on disk, with that of its map.
     pub bytes: u64,
     /// When a build last wrote it.
     pub written: SystemTime,
 }
 
+/// A file that belongs to no record: a part that a killed process left, or a map whose record is gone.
+#[derive(Clone, Debug)]
+pub struct Leftover {
+    path: PathBuf,
+    /// Its size on disk.
+    pub bytes: u64,
+}
+
+impl Leftover {
+    /// Removes it. A process that is still writing it starts again.
+    pub fn remove(&self) -> Result<()> {
+        remove(&self.path)
+    }
+}
+
 impl Store {
     /// The store in this folder, which need not exist yet.
     pub fn at(folder: impl Into<PathBuf>) -> Self {
-        Self(folder.into())
+        Self { folder: folder.into(), is_private: false }
     }
 
-    /// The folder `PW_STORE`, or else `passwright/store` in the user's data folder.
+    /// The folder `PW_STORE`, or else `passwright/store` in the user's data folder, which is for
+    /// that user alone.
     pub fn from_environment() -> Result<Self> {
         let named = std::env::var_os("PW_STORE").filter(|folder| !folder.is_empty());
-        let default = || Some(dirs::data_dir()?.join("passwright/store"));
-        named.map(PathBuf::from).or_else(default).map(Self).ok_or(Error::NoStore)
+        let default =
+            || Some(Self { folder: dirs::data_dir()?.join("passwright/store"), is_private: true });
+        named.map(Self::at).or_else(default).ok_or(Error::NoStore)
     }
 
     /// Its folder.
     pub fn folder(&self) -> &Path {
-        &self.0
+        &self.folder
     }
 
     /// Where a record's file is, or would be.
     pub fn path(&self, id: RecordId) -> PathBuf {
         let digits = id.to_string();
-        self.0.join(&digits[..2]).join(digits)
+        self.folder.join(&digits[..2]).join(digits)
+    }
+
+    fn map_path(&self, id: RecordId) -> PathBuf {
+        self.path(id).with_extension(MAP)
+    }
+
+    /// A file whose contents change whenever a record leaves the store. It is made if it is missing.
+    ///
+    /// A cache of objects can take it for an input, and so never answers with one whose records are gone.
+    pub fn generation(&self) -> Result<PathBuf> {
+        let path = self.generation_path();
+        if !path.exists()
+            && let Err(why) = self.write_whole(&path, &new_generation())
+            // Another user may have been quicker.
+            && !path.exists()
+        {
+            return Err(Error::io("write to the store", &self.folder)(why));
+        }
+        Ok(path)
+    }
+
+    fn generation_path(&self) -> PathBuf {
+        self.folder.join("generation")
     }
 
     /// Writes a record, whole or not at all. Writing it again mends a damaged copy.
@@ -63,19 +115,55 @@ impl Store {
         if size > LARGEST {
             return Err(Error::TooLarge(record.file.clone()));
         }
-        let write = |path: &Path| -> io::Result<()> {
-            let folder = path.parent().expect("it is in the store");
-            fs::create_dir_all(folder)?;
-            let mut file = tempfile::Builder::new()
-                .permissions(Permissions::from_mode(0o666))
-                .tempfile_in(folder)?;
-            file.write_all(&[&MAGIC[..], &FORMAT.to_le_bytes(), &size.to_le_bytes()].concat())?;
-            file.write_all(&zstd::bulk::compress(&contents, COMPRESSION)?)?;
-            Ok(file.persist(path).map(drop)?)
+        let write = |path: &Path| {
+            let frame = zstd::bulk::compress(&contents, COMPRESSION)?;
+            let bytes = [&MAGIC[..], &FORMAT.to_le_bytes(), &size.to_le_bytes(), &frame].concat();
+            self.write_whole(path, &bytes)
         };
         let path = self.path(id);
         write(&path).map_err(Error::io("write the record", &path))?;
+        // ccache distrusts an input that is newer than the compilation, so this must not wait for it.
+        self.generation()?;
         Ok(id)
+    }
+
+    /// Writes a file in the store's folder or one below it, whole or not at all, and with the store's permissions.
+    fn write_whole(&self, path: &Path, bytes: &[u8]) -> io::Result<()> {
+        let store = self.make_folder()?;
+        let inherit = |path: &Path, bits: u32| {
+            // Only a member can give a file to the group, and some file systems have no modes.
+            _ = chown(path, None, Some(store.gid()));
+            _ = fs::set_permissions(path, Permissions::from_mode(store.mode() & bits));
+        };
+        let folder = path.parent().expect("it is in the store");
+        match fs::create_dir(folder) {
+            Ok(()) => inherit(folder, 0o3777),
+            Err(why) if why.kind() == ErrorKind::AlreadyExists => {}
+            Err(why) => return Err(why),
+        }
+        let write = || -> io::Result<()> {
+            let mut file = tempfile::Builder::new().prefix(TEMPORARY).tempfile_in(folder)?;
+            inherit(file.path(), 0o666);
+            file.write_all(bytes)?;
+            Ok(file.persist(path).map(drop)?)
+        };
+        write().or_else(|why| match why.kind() {
+            // It was taken for a leftover.
+            ErrorKind::NotFound => write(),
+            // A sticky folder lets nobody replace another user's copy.
+            ErrorKind::PermissionDenied if fs::read(path).is_ok_and(|it| it == bytes) => Ok(()),
+            _ => Err(why),
+        })
+    }
+
+    fn make_folder(&self) -> io::Result<fs::Metadata> {
+        let mode = if self.is_private { 0o700 } else { 0o777 };
+        DirBuilder::new().recursive(true).mode(mode).create(&self.folder)?;
+        // Earlier releases left the default store open.
+        if self.is_private && fs::metadata(&self.folder)?.mode() & 0o077 != 0 {
+            _ = fs::set_permissions(&self.folder, Permissions::from_mode(mode));
+        }
+        fs::metadata(&self.folder)
     }
 
     /// Reads a record, and checks it against its hash.
@@ -84,7 +172,7 @@ impl Store {
         let damaged =
             |why: &dyn ToString| Error::Damaged { path: path.clone(), why: why.to_string() };
         let mut file = File::open(&path).map_err(|why| match why.kind() {
-            io::ErrorKind::NotFound => Error::Missing(path.clone()),
+            ErrorKind::NotFound => Error::Missing(path.clone()),
             _ => Error::io("read the record", &path)(why),
         })?;
         let (mut magic, mut format, mut size) = ([0; 8], [0; 4], [0; 8]);
@@ -105,7 +193,7 @@ impl Store {
         let mut contents: Vec<u8> = Vec::new();
         let read = zstd::Decoder::new(file).and_then(|it| it.take(size).read_to_end(&mut contents));
         match read {
-            Err(why) if why.kind() != io::ErrorKind::UnexpectedEof => Err(damaged(&why)),
+            Err(why) if why.kind() != ErrorKind::UnexpectedEof => Err(damaged(&why)),
             _ if (contents.len() as u64) < size => Err(damaged(&"it is cut short")),
             _ if RecordId::of(&contents) != id => Err(damaged(&"it does not match its hash")),
             _ => postcard::from_bytes(&contents).map_err(|why| damaged(&why)),
@@ -130,33 +218,70 @@ impl Store {
 
     /// Lists the records. Other files in the folder are left out.
     pub fn entries(&self) -> Result<Vec<Entry>> {
-        let list = |folder: &Path| match fs::read_dir(folder) {
-            Err(why) if why.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
-            files => files.and_then(Iterator::collect).map_err(Error::io("list", folder)),
+        let entry = |path: PathBuf| {
+            // Another process may just have removed it.
+            let (id, about) = (self.record_at(&path)?, fs::metadata(&path).ok()?);
+            let map = fs::metadata(self.map_path(id)).map_or(0, |it| it.len());
+            Some(Entry { id, bytes: about.len() + map, written: about.modified().ok()? })
         };
-        let mut entries: Vec<Entry> = Vec::new();
-        for folder in list(&self.0)?.iter().map(fs::DirEntry::path).filter(|path| path.is_dir()) {
-            for file in list(&folder)? {
-                let id = RecordId::parse(file.file_name().as_encoded_bytes());
-                // Another process may just have removed it.
-                if let Some(id) = id.filter(|&id| self.path(id) == file.path())
-                    && let Ok(about) = file.metadata()
-                    && let Ok(written) = about.modified()
-                {
-                    entries.push(Entry { id, bytes: about.len(), written });
-                }
-            }
-        }
-        Ok(entries)
+        Ok(self.files()?.into_iter().filter_map(entry).collect())
     }
 
-    /// Removes a record, if it is there.
-    pub fn remove(&self, id: RecordId) -> Result<()> {
-        match fs::remove_file(self.path(id)) {
-            Err(why) if why.kind() != io::ErrorKind::NotFound => {
-                Err(Error::io("remove", self.path(id))(why))
+    /// Lists the store's own files that belong to no record.
+    pub fn leftovers(&self) -> Result<Vec<Leftover>> {
+        let leftover = |path: PathBuf| {
+            let is_part = path.file_name()?.as_encoded_bytes().starts_with(TEMPORARY.as_bytes());
+            let is_orphan = self
+                .record_at(&path.with_extension(""))
+                .is_some_and(|id| path == self.map_path(id) && !self.path(id).exists());
+            let about =
+                fs::metadata(&path).ok().filter(|it| it.is_file() && (is_part || is_orphan))?;
+            Some(Leftover { path, bytes: about.len() })
+        };
+        Ok(self.files()?.into_iter().filter_map(leftover).collect())
+    }
+
+    fn record_at(&self, path: &Path) -> Option<RecordId> {
+        RecordId::parse(path.file_name()?.as_encoded_bytes()).filter(|&id| self.path(id) == path)
+    }
+
+    /// All that is in the folders of records.
+    fn files(&self) -> Result<Vec<PathBuf>> {
+        let list = |folder: &Path| match fs::read_dir(folder) {
+            Err(why) if why.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            files => files.and_then(Iterator::collect).map_err(Error::io("list", folder)),
+        };
+        let mut files: Vec<PathBuf> = Vec::new();
+        for folder in list(&self.folder)? {
+            let name = folder.file_name().into_encoded_bytes();
+            if name.len() == 2 && name.iter().all(u8::is_ascii_hexdigit) && folder.path().is_dir() {
+                files.extend(list(&folder.path())?.iter().map(DirEntry::path));
             }
-            _ => Ok(()),
         }
+        Ok(files)
+    }
+
+    /// Removes a record and its map, if they are there, and starts a new [generation](Self::generation).
+    pub fn remove(&self, id: RecordId) -> Result<()> {
+        // In place, since a sticky folder lets only the file's owner replace it.
+        let generation = self.generation_path();
+        let file = OpenOptions::new().write(true).open(&generation);
+        match file.and_then(|mut it| it.write_all(&new_generation())) {
+            Err(why) if why.kind() != ErrorKind::NotFound => remove(&generation)?,
+            _ => {}
+        }
+        remove(&self.path(id)).and_then(|()| remove(&self.map_path(id)))
+    }
+}
+
+fn new_generation() -> Vec<u8> {
+    let now = format!("{:?} {}", SystemTime::now(), std::process::id());
+    format!("{}\n", blake3::hash(now.as_bytes())).into()
+}
+
+fn remove(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(why) if why.kind() != ErrorKind::NotFound => Err(Error::io("remove", path)(why)),
+        _ => Ok(()),
     }
 }

@@ -5,6 +5,7 @@
 use std::{
     ffi::OsString,
     fs,
+    path::Path,
     process::{Command, ExitCode},
 };
 
@@ -12,41 +13,34 @@ use anyhow::{Context, Result, ensure};
 
 use crate::{
     Installation,
-    clang_line::{ClangLine, is_bitcode},
-    plugins::{Plugins, joined},
-    process::{failure_of, run_tool},
+    jobs::Job,
+    plugins::{Plugins, is_for_lto, joined},
+    process::failure_of,
 };
 
+pub(crate) const INDEX: &str = "-fthinlto-index=";
+
+/// Does the `job` that clang's driver makes of the `words`.
 pub(crate) fn compile(
-    line: &ClangLine,
+    clang: &Path,
+    words: &[OsString],
+    job: &Job,
     plugins: &Plugins,
     installation: &Installation,
 ) -> Result<ExitCode> {
-    let output = line.output.as_ref().context("a step with `-fthinlto-index` needs `-o`")?;
-    let (clang, scratch) = (installation.tool("clang")?, tempfile::tempdir()?);
+    let (input, scratch) = (job.arguments.last(), tempfile::tempdir()?);
+    let output = job.values("-o").last().context("this step has no output")?;
     let [imported, optimized] =
         ["a.bc.3.import.bc", "optimized.bc"].map(|name| scratch.path().join(name));
     // The step's dependency file and its own output are not made twice.
-    let mut import = Command::new(&clang);
-    import.args(&line.expanded).args([
-        "-O0",
-        "-Qunused-arguments",
-        "-c",
-        "-emit-llvm",
-        "-save-temps=obj",
-        "-o",
-    ]);
-    if let Some(status) = failure_of(import.arg(scratch.path().join("a.bc")))? {
+    let mut import = Command::new(clang);
+    import.args(words).args(["-O0", "-Qunused-arguments", "-c", "-emit-llvm", "-save-temps=obj"]);
+    if let Some(status) = failure_of(import.arg("-o").arg(scratch.path().join("a.bc")))? {
         return Ok(status);
     }
-    let is_input = |word: &OsString| word != output && is_bitcode(word);
-    let mut options: Vec<OsString> =
-        line.expanded.iter().filter(|word| !is_input(word)).cloned().collect();
     if !imported.exists() {
         // The link has no use for this module, and clang writes an empty object for it.
-        return Ok(
-            failure_of(Command::new(&clang).args(&line.expanded))?.unwrap_or(ExitCode::SUCCESS)
-        );
+        return Ok(failure_of(Command::new(clang).args(words))?.unwrap_or(ExitCode::SUCCESS));
     }
     let symbols = fs::read(&imported)?;
     let names = |name: &[u8]| symbols.windows(name.len()).any(|window| window == name);
@@ -57,64 +51,51 @@ pub(crate) fn compile(
         "distributed ThinLTO cannot run plugins with `-fwhole-program-vtables` or `-fsanitize=cfi`"
     );
 
-    options.retain(|word| {
-        !["-fthinlto-index=", "-flto"]
-            .iter()
-            .any(|it| word.as_encoded_bytes().starts_with(it.as_bytes()))
-    });
-    let generate = || {
-        let mut generate = Command::new(&clang);
-        generate.args(&options).args([
-            "-Qunused-arguments",
-            "-Xclang",
-            "-disable-llvm-passes",
-            "-x",
-            "ir",
-        ]);
-        generate
-    };
     let mut opt = Command::new(installation.tool("opt")?);
     opt.args(plugins.files.iter().map(|file| joined("-load-pass-plugin=", file)));
-    opt.env(
-        "PW_RUN",
-        plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", "addresses"]),
-    );
-    opt.args(opt_options(generate().arg(&imported))?).arg(&imported).arg("-o").arg(&optimized);
-    match failure_of(&mut opt)? {
-        Some(status) => Ok(status),
-        None => Ok(failure_of(generate().arg(&optimized))?.unwrap_or(ExitCode::SUCCESS)),
+    opt.env("PW_RUN", plugins.recorded_requests(|point| !is_for_lto(point), "pw-emit"));
+    opt.args(opt_options(job)).arg(&imported).arg("-o").arg(&optimized);
+    if let Some(status) = failure_of(&mut opt)? {
+        return Ok(status);
     }
+    let mut generate = Command::new(clang);
+    generate.args(["-Qunused-arguments", "-Xclang", "-disable-llvm-passes", "-o"]).arg(output);
+    // An empty index is none.
+    generate.args(words.iter().filter(|word| Some(*word) != input)).args([INDEX, "-fno-lto"]);
+    Ok(failure_of(generate.args(["-x", "ir"]).arg(&optimized))?.unwrap_or(ExitCode::SUCCESS))
 }
 
-/// Gives opt the level and the target machine that clang's driver makes of the command line.
-fn opt_options(generate: &mut Command) -> Result<Vec<String>> {
-    let mut both = Command::new("sh");
-    // The driver prints its jobs as errors.
-    both.args(["-c", "exec \"$@\" -### 2>&1", "sh"])
-        .arg(generate.get_program())
-        .args(generate.get_args());
-    let printed = String::from_utf8_lossy(&run_tool(&mut both)?).into_owned();
-    let job = printed.lines().find(|line| line.contains("\"-cc1\"")).and_then(shlex::split);
-    let job: Vec<String> = job.context("clang has no job for this step")?;
-    let after = |option: &'static str| {
-        job.windows(2).filter(move |pair| pair[0] == option).map(|pair| &*pair[1])
+/// Gives opt the level, the tuning and the target machine that clang's own back end takes from the job.
+fn opt_options(job: &Job) -> Vec<OsString> {
+    // The functions' attributes tell `-Os` and `-Oz` from `-O2`.
+    let level = match job.suffixes("-O").last().and_then(|it| it.to_str()) {
+        None | Some("0") => 0,
+        Some("" | "1" | "g") => 1,
+        Some("2" | "s" | "z") => 2,
+        Some(_) => 3,
     };
-    let (level, generator) = match job.iter().rev().find_map(|word| word.strip_prefix("-O")) {
-        None | Some("0") => ("0", 0),
-        Some("" | "1" | "g") => ("1", 1),
-        Some(level @ ("2" | "s" | "z")) => (level, 2),
-        Some(_) => ("3", 3),
-    };
-    let mut options =
-        vec![format!("-passes=thinlto<O{level}>"), format!("-codegen-opt-level={generator}")];
-    options.extend(after("-mrelocation-model").map(|model| format!("-relocation-model={model}")));
-    options.extend(after("-target-cpu").map(|cpu| format!("-mcpu={cpu}")));
-    options.extend(after("-target-feature").map(|feature| format!("-mattr={feature}")));
-    options.extend(after("-target-abi").map(|abi| format!("-target-abi={abi}")));
-    options.extend(after("-mllvm").map(String::from));
-    let sections = ["-ffunction-sections", "-fdata-sections"]
-        .into_iter()
-        .filter(|it| job.iter().any(|word| word == it));
-    options.extend(sections.map(|option| option.replacen("-f", "-", 1)));
-    Ok(options)
+    let unrolls = job.has("-funroll-loops") || (level > 1 && !job.has("-fno-unroll-loops"));
+    let mut options: Vec<OsString> = vec![
+        format!("-passes=thinlto<O{level}>").into(),
+        format!("-codegen-opt-level={level}").into(),
+    ];
+    let switches = [
+        (!job.has("-vectorize-loops"), "-vectorize-loops=false"),
+        (!job.has("-vectorize-slp"), "-vectorize-slp=false"),
+        (!unrolls, "-disable-loop-unrolling"),
+        (!unrolls, "-interleave-loops=false"),
+        (job.has("-ffunction-sections"), "-function-sections"),
+        (job.has("-fdata-sections"), "-data-sections"),
+    ];
+    options.extend(switches.into_iter().filter(|it| it.0).map(|it| it.1.into()));
+    for (clangs, opts) in [
+        ("-mrelocation-model", "-relocation-model="),
+        ("-target-cpu", "-mcpu="),
+        ("-target-feature", "-mattr="),
+        ("-target-abi", "-target-abi="),
+        ("-mllvm", ""),
+    ] {
+        options.extend(job.values(clangs).map(|value| joined(opts, value)));
+    }
+    options
 }

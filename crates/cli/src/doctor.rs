@@ -6,13 +6,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use indicatif::HumanBytes;
 use passwright_binary::Store;
 
 use crate::{
     Installation, cargo,
     plugins::joined,
     process::{run_tool, say},
+    records::amount,
 };
 
 pub(crate) fn examine(installation: &Installation) -> Result<ExitCode> {
@@ -53,8 +53,8 @@ pub(crate) fn examine(installation: &Installation) -> Result<ExitCode> {
     let store = || {
         let store = Store::from_environment()?;
         let entries = store.entries()?;
-        let size = HumanBytes(entries.iter().map(|entry| entry.bytes).sum());
-        Ok(format!("{} records, {size}, in {}", entries.len(), store.folder().display()))
+        let amount = amount(&entries, &store.leftovers()?);
+        Ok(format!("{} records{amount}, in {}", entries.len(), store.folder().display()))
     };
     let checks: [(&str, Result<String>); 6] = [
         ("LLVM", version("opt")),

@@ -50,6 +50,11 @@ impl Installation {
         self.root.join("lib/passwright/libpasswright_frontend.so")
     }
 
+    /// A config file that makes lld the linker. Unlike an option, it yields to the user's config files.
+    pub(crate) fn lld_config(&self) -> PathBuf {
+        self.root.join("lib/passwright/lld.cfg")
+    }
+
     pub(crate) fn reporter(&self) -> PathBuf {
         self.root.join("lib/passwright/passwright-report")
     }

@@ -6,17 +6,22 @@
 #![forbid(unsafe_code)]
 
 pub mod arguments;
+mod caches;
 mod cargo;
-mod clang_line;
 mod distributed;
 mod doctor;
 mod installation;
+mod jobs;
+mod link;
+mod link_inputs;
 mod new;
 mod opt;
 mod plugins;
 mod process;
 mod records;
 mod report;
+mod response_files;
+mod scanner;
 mod wrapper;
 
 use std::process::ExitCode;

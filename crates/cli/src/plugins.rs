@@ -23,6 +23,10 @@ pub(crate) fn is_ours(argument: &OsStr) -> bool {
     argument.as_bytes().starts_with(b"--pw-")
 }
 
+pub(crate) fn is_for_lto(point: &str) -> bool {
+    point.starts_with("lto-")
+}
+
 pub(crate) fn joined(option: &str, value: impl AsRef<OsStr>) -> OsString {
     OsString::from_iter([option.as_ref(), value.as_ref()])
 }
@@ -75,16 +79,14 @@ impl Plugins {
         Vec::from_iter(each).join(" ")
     }
 
-    /// As [`requests`](Self::requests), between the records of the IR before and after, which get these parameters.
-    pub fn recorded_requests(
-        &self,
-        comes_elsewhere: impl Fn(&str) -> bool,
-        [before, after]: [&str; 2],
-    ) -> String {
-        format!(
-            "start?=pw-emit<source;{before}> {} end?=pw-emit<{after}>",
-            self.requests(comes_elsewhere)
-        )
+    /// As [`requests`](Self::requests), between the records of the IR before and after, the second of which is `last`.
+    pub fn recorded_requests(&self, comes_elsewhere: impl Fn(&str) -> bool, last: &str) -> String {
+        format!("start?=pw-emit<source> {} end?={last}", self.requests(comes_elsewhere))
+    }
+
+    /// The requests that only an LTO link can meet, and that are not optional.
+    pub fn requests_for_lto(&self) -> impl Iterator<Item = &(String, String)> {
+        self.requests.iter().filter(|(point, _)| is_for_lto(point) && !point.ends_with('?'))
     }
 
     /// Every library that a compilation loads.

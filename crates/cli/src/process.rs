@@ -4,7 +4,7 @@ use std::{
     fmt::Display,
     io::{self, ErrorKind, Write},
     os::unix::process::{CommandExt, ExitStatusExt},
-    process::{Command, ExitCode, ExitStatus},
+    process::{Command, ExitCode, ExitStatus, Output},
 };
 
 use anyhow::{Context, Error, Result, ensure};
@@ -44,6 +44,10 @@ pub(crate) fn status_of(command: &mut Command) -> Result<ExitStatus> {
     command.status().with_context(|| cannot_run(command))
 }
 
+pub(crate) fn output_of(command: &mut Command) -> Result<Output> {
+    command.output().with_context(|| cannot_run(command))
+}
+
 pub(crate) fn failure(status: ExitStatus) -> Option<ExitCode> {
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1);
     (!status.success()).then(|| ExitCode::from(code as u8))
@@ -51,7 +55,7 @@ pub(crate) fn failure(status: ExitStatus) -> Option<ExitCode> {
 
 /// Runs the command, and gives what it prints. If it fails, the error has its messages.
 pub fn run_tool(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command.output().with_context(|| cannot_run(command))?;
+    let output = output_of(command)?;
     let (name, said) = (command.get_program().display(), String::from_utf8_lossy(&output.stderr));
     ensure!(output.status.success(), "`{name}` failed: {}", said.trim_end());
     Ok(output.stdout)

@@ -1,33 +1,12 @@
 //! `passwright clean` and `passwright copy`.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    path::{Path, PathBuf},
-    time::SystemTime,
-};
+use std::{collections::BTreeSet, path::Path};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use indicatif::{HumanBytes, ProgressBar};
-use passwright_binary::{Entry, Input, RecordId, Store};
+use passwright_binary::{Entry, Input, Leftover, RecordId, Store};
 
 use crate::{arguments::Clean, process::say};
-
-fn generation_file(store: &Store) -> PathBuf {
-    store.folder().join("generation")
-}
-
-/// Bytes that change whenever records may have left the store.
-pub(crate) fn generation(store: &Store) -> Result<Vec<u8>> {
-    let path = generation_file(store);
-    let read = fs::read(&path).or_else(|_| {
-        let now = format!("{:?} {}\n", SystemTime::now(), std::process::id());
-        fs::create_dir_all(store.folder())
-            .and_then(|()| fs::write(&path, &now))
-            .map(|()| now.into())
-    });
-    read.with_context(|| format!("cannot write to the store `{}`", store.folder().display()))
-}
 
 fn records_of(file: &Path) -> Result<BTreeSet<RecordId>> {
     let input = Input::read(file)?;
@@ -50,18 +29,28 @@ pub(crate) fn clean(options: &Clean) -> Result<()> {
     };
     let chosen: Vec<&Entry> =
         entries.iter().filter(|entry| !needed.contains(&entry.id)).filter(is_old).collect();
-    if !options.dry_run && !chosen.is_empty() {
-        _ = fs::remove_file(generation_file(&store));
+    let leftovers = store.leftovers()?;
+    if !options.dry_run {
         chosen.iter().try_for_each(|entry| store.remove(entry.id))?;
+        leftovers.iter().try_for_each(Leftover::remove)?;
     }
     let verb = if options.dry_run { "Would remove" } else { "Removed" };
-    let size = HumanBytes(chosen.iter().map(|entry| entry.bytes).sum());
-    say(format_args!(
-        "{verb} {} of {} records, {size}, from {}",
-        chosen.len(),
-        entries.len(),
-        store.folder().display()
-    ))
+    let (amount, folder) = (amount(chosen.iter().copied(), &leftovers), store.folder().display());
+    say(format_args!("{verb} {} of {} records{amount}, from {folder}", chosen.len(), entries.len()))
+}
+
+/// What follows a count of records: that of the leftovers, and the size of both.
+pub(crate) fn amount<'a>(
+    entries: impl IntoIterator<Item = &'a Entry>,
+    leftovers: &[Leftover],
+) -> String {
+    let sizes = entries.into_iter().map(|it| it.bytes).chain(leftovers.iter().map(|it| it.bytes));
+    let size = HumanBytes(sizes.sum());
+    match leftovers.len() {
+        0 => format!(", {size}"),
+        1 => format!(" and 1 leftover file, {size}"),
+        count => format!(" and {count} leftover files, {size}"),
+    }
 }
 
 pub(crate) fn copy(file: &Path, folder: &Path) -> Result<()> {

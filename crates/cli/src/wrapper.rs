@@ -1,24 +1,25 @@
 //! `passwright-cc` and `passwright-c++`: clang, with the plugins and `pw-emit`.
+//!
+//! Every compilation gets the same options, so the wrapper need not understand clang's. For any other
+//! line it asks clang what the [jobs](crate::jobs) are.
 
 use std::{
-    ffi::OsString,
-    fs::OpenOptions,
-    io::{self, Write},
+    ffi::{OsStr, OsString},
     os::unix::ffi::OsStrExt,
-    path::Path,
+    path::PathBuf,
     process::{Command, ExitCode},
 };
 
-use anyhow::{Context, Result, ensure};
-use passwright_binary::Store;
+use anyhow::Result;
 
 use crate::{
-    Installation,
-    clang_line::{ClangLine, with_our_options},
-    distributed,
-    plugins::{Plugins, joined},
+    Installation, caches,
+    distributed::{self, INDEX},
+    jobs, link,
+    plugins::{Plugins, is_for_lto, joined},
     process::{become_, failure_of, say},
-    records::generation,
+    response_files::Line,
+    scanner,
 };
 
 const HELP: &str = "\
@@ -30,106 +31,71 @@ This is clang with passwright's plugin. It records each module for `passwright r
 Each may repeat. All other options are clang's:
 ";
 
-/// Runs clang, or clang++ if this program's name ends in `++`.
+/// Runs clang, clang++ or clang-scan-deps, as this program's name says.
 pub fn compile() -> Result<ExitCode> {
     let (installation, mut given) = (Installation::find()?, std::env::args_os());
-    let is_cxx = given.next().is_some_and(|name| name.as_bytes().ends_with(b"++"));
-    let mut clang = Command::new(installation.tool(if is_cxx { "clang++" } else { "clang" })?);
-    let mut arguments = with_our_options(given);
-    let plugins = Plugins::take(&mut arguments, &installation)?;
-    let line = ClangLine::read(&arguments);
-    match arguments.first().and_then(|first| first.to_str()) {
+    let name = given.next().unwrap_or_default();
+    if name.as_bytes().ends_with(b"scan-deps") {
+        return scanner::run(given, &installation);
+    }
+    let program = clang_for(&name, &installation)?;
+    let Line { mut ours, arguments, words, .. } = Line::read(given)?;
+    let (plugins, mut clang) = (Plugins::take(&mut ours, &installation)?, Command::new(&program));
+    match words.first().and_then(|first| first.to_str()) {
         // These must come first, and run a part of clang without its driver.
         Some(first) if first.starts_with("-cc1") => return Err(become_(clang.args(&arguments))),
         Some("--help" | "-help") => say(HELP)?,
-        _ if line.is_thin_back_end => return distributed::compile(&line, &plugins, &installation),
+        Some("--version") if words.len() == 1 => {
+            // Build systems know the compiler by the lines before this one.
+            let version = concat!("passwright ", env!("CARGO_PKG_VERSION"));
+            return run_then(clang.args(&arguments), || say(version));
+        }
         _ => {}
     }
 
-    let emit = if line.has_lto || line.emits_ir { "" } else { "addresses" };
-    let locates = !line.emits_ir && !line.may_use_locations();
-    let is_for_linker = |point: &str| line.has_lto && point.starts_with("lto-");
-    clang.env(
-        "PW_RUN",
-        plugins.recorded_requests(is_for_linker, [if locates { "located" } else { "" }, emit]),
-    );
-    clang.env("CPATH", installation.include_path()?).arg("--start-no-unused-arguments");
-    clang.arg(joined("-fplugin=", &plugins.front_end));
-    clang.args(plugins.files.iter().map(|file| joined("-fpass-plugin=", file)));
-    // Only a library that is loaded in this way can add options.
-    clang.args(plugins.files[1..].iter().map(|file| joined("-fplugin=", file)));
-    for file in plugins.all_files() {
-        clang.arg("-Xclang").arg(joined("-fdepfile-entry=", file));
+    let is_for_cache = words.iter().any(|word| word == "-E") && caches::is_asking();
+    let is_plain = only_compiles(&words) && !is_for_cache;
+    let jobs = if is_plain { Vec::new() } else { jobs::of(&program, &arguments)? };
+    if let Some(job) = jobs.iter().find(|job| job.suffixes(INDEX).any(|it| !it.is_empty()))
+        && !words.iter().any(|word| word == "-###")
+    {
+        return distributed::compile(&program, &words, job, &plugins, &installation);
     }
-    if locates {
-        // A format for remarks makes clang keep source positions without debug info, and asks for no remark.
-        clang.args(["-Xclang", "-opt-record-format", "-Xclang", "yaml"]);
-    }
-    if line.links && (line.has_lto || line.links_with_lld()) {
-        clang.args(linker_options(&line, &plugins)?);
-    }
+    clang.env("PW_RUN", plugins.recorded_requests(is_for_lto, "pw-emit"));
+    clang.env("CPATH", installation.include_path()?);
+    clang.arg("--start-no-unused-arguments").args(compiler_options(&plugins));
+    clang.args(link::options(&program, &arguments, &jobs, &plugins, &installation)?);
     clang.arg("--end-no-unused-arguments").args(&arguments);
-    if !line.preprocesses && arguments != ["--version"] {
-        return Err(become_(&mut clang));
+    match jobs.last().and_then(|job| job.values("-o").last()).filter(|_| is_for_cache) {
+        Some(output) => run_then(&mut clang, || caches::name_inputs(&plugins, output)),
+        None => Err(become_(&mut clang)),
     }
-    if let Some(status) = failure_of(&mut clang)? {
-        return Ok(status);
-    }
-    if line.preprocesses {
-        name_plugins(&plugins, line.output.as_deref())?;
-    } else {
-        // Build systems know the compiler by the lines before this one.
-        say(concat!("passwright ", env!("CARGO_PKG_VERSION")))?;
-    }
-    Ok(ExitCode::SUCCESS)
 }
 
-/// lld's ThinLTO cache goes by its `-mllvm` options, so they get a key of all that it cannot see.
-fn linker_options(line: &ClangLine, plugins: &Plugins) -> Result<Vec<OsString>> {
-    if let Some(other) = line.linker.as_ref().filter(|_| !line.links_with_lld()) {
-        ensure!(
-            !line.has_lto,
-            "LTO needs lld, since `{}` loads no plugin; pass `-fuse-ld=lld`",
-            other.display()
-        );
-    }
-    let mut key = plugins.key()?;
-    // A cached object names its records, which may since have been removed.
-    key.update(&generation(&Store::from_environment()?)?);
-    let emit = format!("addresses;key={}", &key.finalize().to_hex()[..32]);
-    let requests = plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", &emit]);
-    let mut options =
-        Vec::from_iter(plugins.files.iter().map(|file| joined("--mllvm=-load=", file)));
-    options.push(joined("--mllvm=-pw-run=", requests));
-    options.extend(plugins.files.iter().map(|file| joined("--load-pass-plugin=", file)));
-    let passed = options.into_iter().flat_map(|option| ["-Xlinker".into(), option]);
-    Ok(line.linker.is_none().then(|| "-fuse-ld=lld".into()).into_iter().chain(passed).collect())
+/// The driver that a wrapper of this name stands for.
+pub(crate) fn clang_for(wrapper: &OsStr, installation: &Installation) -> Result<PathBuf> {
+    installation.tool(if wrapper.as_bytes().ends_with(b"++") { "clang++" } else { "clang" })
 }
 
-/// Ends preprocessed source with line markers for the plugins. ccache takes those for inputs, and
-/// its other mode hashes this text.
-fn name_plugins(plugins: &Plugins, output: Option<&Path>) -> Result<()> {
-    let mut markers: Vec<u8> = Vec::new();
-    for file in plugins.all_files() {
-        let escaped =
-            |&byte: &u8| matches!(byte, b'"' | b'\\').then_some(b'\\').into_iter().chain([byte]);
-        markers.extend(
-            b"# 1 \""
-                .iter()
-                .copied()
-                .chain(file.as_os_str().as_bytes().iter().flat_map(escaped))
-                .chain(*b"\"\n"),
-        );
-    }
-    writeln!(markers, "# 1 \"<passwright {}>\"", plugins.key()?.finalize().to_hex())?;
-    match output.filter(|path| *path != Path::new("-")) {
-        Some(path) => {
-            let appended = OpenOptions::new()
-                .append(true)
-                .open(path)
-                .and_then(|mut it| it.write_all(&markers));
-            appended.with_context(|| format!("cannot write `{}`", path.display()))
-        }
-        None => Ok(io::stdout().write_all(&markers)?),
-    }
+/// Whether the line is plainly a compilation, which should not cost a second start of clang.
+fn only_compiles(words: &[OsString]) -> bool {
+    let begins = |word: &OsString, prefix: &str| word.as_bytes().starts_with(prefix.as_bytes());
+    let is_value = |at: usize| at > 0 && (words[at - 1] == "-o" || begins(&words[at - 1], "-X"));
+    (0..words.len()).any(|at| words[at] == "-c" && !is_value(at))
+        && !words.iter().any(|word| begins(word, INDEX))
+}
+
+fn compiler_options(plugins: &Plugins) -> Vec<OsString> {
+    let mut options = vec![joined("-fplugin=", &plugins.front_end)];
+    options.extend(plugins.files.iter().map(|file| joined("-fpass-plugin=", file)));
+    // Only a library that is loaded in this way can add options.
+    options.extend(plugins.files[1..].iter().map(|file| joined("-fplugin=", file)));
+    let inputs = plugins.all_files().map(|file| joined("-fdepfile-entry=", file));
+    let for_front_end = inputs.chain(["-plugin-arg-passwright".into(), "positions".into()]);
+    options.extend(for_front_end.flat_map(|option| ["-Xclang".into(), option]));
+    options
+}
+
+fn run_then(clang: &mut Command, next: impl FnOnce() -> Result<()>) -> Result<ExitCode> {
+    failure_of(clang)?.map_or_else(|| next().map(|()| ExitCode::SUCCESS), Ok)
 }

@@ -1,4 +1,4 @@
-//! The commands `passwright-cc` and `passwright-c++`, which is a link to it.
+//! The command `passwright-cc`, to which `passwright-c++` and `passwright-clang-scan-deps` are links.
 
 fn main() -> std::process::ExitCode {
     passwright_cli::conclude(passwright_cli::compile())
