@@ -68,6 +68,6 @@ pub(crate) fn run(mut arguments: Vec<OsString>, installation: &Installation) -> 
     flags.push(format!("--cfg=passwright_key=\"{}\"", &plugins.key()?.finalize().to_hex()[..32]));
     let mut cargo = Command::new("cargo");
     // rustc spreads the points over several pipelines.
-    cargo.env("PW_RUN", plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", ""]));
+    cargo.env("PW_RUN", plugins.recorded_requests(|point| !point.starts_with("lto-"), "pw-emit"));
     Err(become_(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?).args(&arguments)))
 }
