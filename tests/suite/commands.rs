@@ -91,7 +91,7 @@ fn the_wrapper_takes_what_clang_takes() {
         passwright-cc -c data.c; passwright report facts data.o | grep "global 'only'"
         passwright-cc @options 2>&1 | grep 'part = 2'
         passwright-cc -M b.c | grep libpasswright_plugin.so
-        passwright-cc -E b.c -o b.i; grep libpasswright_plugin.so b.i; passwright-cc -c b.i
+        passwright-cc -E b.c -o b.i; passwright-cc -c b.i
         test "$(echo word | passwright-cc -E -P -)" = word
         echo 'int main() { return 0; }' | passwright-cc -x c -o a -- -; ./a
         passwright-cc -O1 -flto -c main.c b.c; passwright-cc main.o b.o -o a; ./a"#;

@@ -2,6 +2,7 @@
 
 mod addresses;
 mod analyses;
+mod as_clang;
 mod books;
 mod boundary;
 mod call_orders;

@@ -108,3 +108,30 @@ fn records_of_format_1_open() {
     let said = scratch.shell(script).env("PW_STORE", store.folder()).ok().stdout;
     assert_has(said, "a.c: loop 1 of 'f': bound = 6");
 }
+
+#[test]
+fn the_store_and_reports_have_the_right_permissions() {
+    let script = "umask 022; PW_STORE= XDG_DATA_HOME=$PWD/data passwright-cc -c b.c
+        mkdir -m 2770 shared; PW_STORE=shared passwright-cc -c b.c
+        touch f.json; chmod 640 f.json; passwright report facts a --json=f.json
+        stat -c %a data/passwright/store shared/??/ shared/??/* f.json | uniq";
+    assert_eq!(built().shell(script).ok().stdout, "700\n2770\n660\n640\n");
+}
+
+#[test]
+fn leftovers_and_maps_are_cleaned() {
+    let script = "set -- store/??/*; touch $1.map $2.map ${1%/*}/.tmpabcdef; rm $2
+        passwright doctor; passwright clean --all; test -z \"$(find store -mindepth 2)\"";
+    assert_has(built().shell(script).ok().stdout, "3 records and 2 leftover files");
+}
+
+#[test]
+fn nested_archives_and_compressed_comments_are_read() {
+    let script = "passwright-cc -O1 -c a.c; ar rc inner.a a.o; ar rcT gnu.a b.o inner.a
+        llvm-ar rcT llvm.a b.o inner.a
+        llvm-objcopy --rename-section .comment=.debug_x a.o x.o
+        llvm-objcopy --compress-debug-sections=zlib x.o
+        llvm-objcopy --rename-section .debug_x=.comment x.o
+        for file in gnu.a llvm.a x.o; do passwright report facts $file | grep 'mark = 7'; done";
+    built().shell(script).ok();
+}

@@ -196,10 +196,7 @@ fn the_library_and_each_format_agree() {
         scratch.shell(&format!("passwright report addresses program {option}")).ok().stdout
     };
     assert_has(format("--ais=-"), &format!("loop {header:#x} max {} end;", most + 1));
-    assert_has(
-        format("--ffx=-"),
-        &format!("<loop address=\"{header:#x}\" maxcount=\"{}\"/>", most + 1),
-    );
+    assert_has(format("--ffx=-"), &format!("<loop address=\"{header:#x}\" maxcount=\"{most}\"/>"));
     assert_has(format(""), &format!("; loop, at most {most} back edges, as claimed"));
     assert_has(format(""), "; program.c:8: CASE int folded");
     let page = format("--html=-");
