@@ -103,3 +103,16 @@ fn with_cmakes_own_lto() {
         assert!(!scratch.report("clobbers libpart.a").is_empty());
     }
 }
+
+#[test]
+fn ccache_never_answers_with_records_that_are_gone() {
+    if has("ccache") {
+        let scratch = Scratch::new();
+        scratch.write("main.c", SOURCE);
+        let script = "export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
+            build() { ccache passwright-cc -c main.c; passwright report facts main.o; }
+            build; build; passwright clean --all; build";
+        scratch.shell(script).ok();
+        assert_eq!(cache_hits(&scratch), 1);
+    }
+}

@@ -305,3 +305,18 @@ fn another_function_of_the_same_name_gets_no_bound() {
             .any(|row| row["section"] == "u.o(.text)" && row["value"].is_number())
     );
 }
+
+#[test]
+fn a_function_without_a_map_is_in_each_format() {
+    let scratch = Scratch::new();
+    scratch.write("program.c", PROGRAM);
+    let script = "passwright-cc -O2 -S program.c; sed -i 's/^top_tested:/&\\n nop/' program.s
+        clang program.s -o program";
+    scratch.shell(script).ok();
+    let is_its_row = |row: &Value| row["function"] == "top_tested" && row["reason"].is_string();
+    assert!(scratch.report("addresses program").iter().any(is_its_row));
+    for option in ["", "--ais=-", "--ffx=-", "--html=-"] {
+        let said = scratch.shell(&format!("passwright report addresses program {option}")).ok();
+        assert_has(said.stdout, "`top_tested` and its loops are not listed");
+    }
+}
