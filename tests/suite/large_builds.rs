@@ -116,3 +116,14 @@ fn ccache_never_answers_with_records_that_are_gone() {
         assert_eq!(cache_hits(&scratch), 1);
     }
 }
+
+#[test]
+fn the_scanner_takes_the_wrappers_line() {
+    if has("clang-scan-deps") {
+        let scratch = Scratch::new();
+        scratch.write("a.cpp", "#include <passwright.h>\nimport part;\n");
+        let script = "passwright-clang-scan-deps -format=p1689 -- \
+            passwright-c++ --pw-run=start=pw-origin -std=c++20 -c a.cpp -o a.o";
+        assert!(scratch.shell(script).ok().stdout.contains("\"logical-name\": \"part\""));
+    }
+}

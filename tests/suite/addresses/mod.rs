@@ -320,3 +320,16 @@ fn a_function_without_a_map_is_in_each_format() {
         assert_has(said.stdout, "`top_tested` and its loops are not listed");
     }
 }
+
+#[test]
+fn ffx_has_no_count_or_name_that_its_reader_cannot_take() {
+    let scratch = Scratch::new();
+    let source = r#"#include <passwright.h>
+        volatile int v; void f(void) __asm__("a\2<b");
+        void f(void) { PW_LOOP(bound, 5000000000) while (v) v = 2; }"#;
+    scratch.write("a.c", source);
+    let script = "passwright-cc -O1 -fPIC -shared a.c; passwright report addresses a.out --ffx=-";
+    let said = scratch.shell(script).ok().stdout;
+    assert_has(&said, r#"symbol="a\u{2}&lt;b">"#);
+    assert_has(&said, "maxcount=\"NOCOMP\"");
+}
