@@ -58,7 +58,7 @@ unsafe fn copy_into<'a>(
     let mut copy: LLVMModuleRef = std::ptr::null_mut();
     // SAFETY: the caller promises this, and the bitcode outlives its reader.
     unsafe {
-        let bitcode = Module::from_raw(module.as_mut_ptr()).bitcode();
+        let bitcode = ffi::bytes(|out| pw_module_write_exactly(module.as_mut_ptr(), out));
         let problem = ffi::text(|out| copy = pw_module_parse(context, PwStr::new(&bitcode), out));
         require!(!copy.is_null(), "cannot copy the module: {}", problem.trim_end());
         let name = module.get_name().to_bytes();
@@ -86,6 +86,13 @@ impl Plugin {
     ) -> Result<Outcome> {
         // SAFETY: the handle ends with this statement.
         unsafe { Module::from_raw(module.as_mut_ptr()) }.verify(None)?;
+        // SAFETY: the handle is last used before the module changes.
+        let own = unsafe { Module::from_raw(module.as_mut_ptr()) };
+        require!(
+            own.named_metadata("llvm.dbg.cu").is_empty()
+                || own.flag("Debug Info Version").is_some(),
+            "the module has debug info but no flag `Debug Info Version`, so LLVM would drop it"
+        );
         // Constants and their use lists belong to the context, so the copy needs one of its own.
         let private = Context::create();
         // SAFETY: both modules are valid when they are copied, and nothing else holds a value of a copy.

@@ -103,3 +103,27 @@ fn with_cmakes_own_lto() {
         assert!(!scratch.report("clobbers libpart.a").is_empty());
     }
 }
+
+#[test]
+fn ccache_never_answers_with_records_that_are_gone() {
+    if has("ccache") {
+        let scratch = Scratch::new();
+        scratch.write("main.c", SOURCE);
+        let script = "export CCACHE_SLOPPINESS=include_file_mtime,include_file_ctime
+            build() { ccache passwright-cc -c main.c; passwright report facts main.o; }
+            build; build; passwright clean --all; build";
+        scratch.shell(script).ok();
+        assert_eq!(cache_hits(&scratch), 1);
+    }
+}
+
+#[test]
+fn the_scanner_takes_the_wrappers_line() {
+    if has("clang-scan-deps") {
+        let scratch = Scratch::new();
+        scratch.write("a.cpp", "#include <passwright.h>\nimport part;\n");
+        let script = "passwright-clang-scan-deps -format=p1689 -- \
+            passwright-c++ --pw-run=start=pw-origin -std=c++20 -c a.cpp -o a.o";
+        assert!(scratch.shell(script).ok().stdout.contains("\"logical-name\": \"part\""));
+    }
+}

@@ -19,13 +19,21 @@ fn assert_same(source: &str, flags: &str) -> Scratch {
 }
 
 const SECRET: &str = "volatile int port; int more(void);
-    int f(int key PW_FACT(secret), int n) { for (;;) { for (;;) if (more()) break; if (port & key) return n; } }";
+    int f(int key PW_FACT(secret), int n) { volatile int a[4]; for (;;) { for (;;) if (more()) break; if (a[port] & key) return n; } }";
 
 #[test]
 fn positions_leave_no_trace() {
     let parallel = "int a[9]; void f(int n) {\n#pragma omp parallel for\nfor (int i = 0; i < n; i++) a[i] = i; }";
     assert_same(parallel, "-O2 -fopenmp");
-    for flags in ["-O0", "-O1", "-O2", "-Os", "-O2 -fstack-usage", "-O2 -Rpass=none"] {
+    for flags in [
+        "-O0",
+        "-O1",
+        "-O2",
+        "-Os",
+        "-O2 -fstack-usage",
+        "-O2 -Rpass=none",
+        "-O2 -fsanitize=address",
+    ] {
         assert_same(SECRET, flags);
     }
     assert!(assert_same("int f(void) { return 1; }", "-fstack-usage").path("ours/a.su").exists());
@@ -37,6 +45,8 @@ fn a_statement_that_never_ends_leaves_its_scopes_as_before() {
         void f(void) { int a, b; use(&a); PW_LOOP(bound, 9) for (;;) { use(&b); if (more()) return; } }
         int g(void) { int a; use(&a); PW_LOOP(bound, 9) while (1) { switch (more()) { case 1: break; case 2: return a; } } }
         int h(void) { int a; use(&a); PW_LOOP(bound, 9) do { if (more()) break; } while (1); return a; }
+        static inline int folds(int n) { PW_LOOP(bound, 4) while (!__builtin_constant_p(n)) if (more()) return 1; return 2; }
+        int j(void) { return folds(3); }
         int i(void) { int a; use(&a); PW_STMT(last) { use(&a); return a; } }";
     for level in ["-O0", "-O1", "-O2"] {
         assert_same(source, level);

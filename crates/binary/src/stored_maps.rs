@@ -1,10 +1,6 @@
 //! The maps that reports have made, each in a file beside its record.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-    process::Command,
-};
+use std::{fs, path::Path, process::Command};
 
 use crate::{
     Record, RecordId, Result, Store,
@@ -18,10 +14,6 @@ fn seal(id: RecordId, packed: &[u8]) -> [u8; 32] {
 }
 
 impl Store {
-    fn map_path(&self, id: RecordId) -> PathBuf {
-        self.path(id).with_extension("map")
-    }
-
     /// The map of the record `id`: its own, or else the one that a report has made. A damaged copy of
     /// the latter counts as none, since it can be made again.
     pub fn map(&self, id: RecordId, record: &Record) -> Result<Option<DetailedMap>> {
@@ -37,7 +29,7 @@ impl Store {
     pub fn put_map(&self, id: RecordId, map: &DetailedMap) -> Result<()> {
         let packed = zstd::bulk::compress(&encode_map(map), 1).expect("the level is valid");
         let path = self.map_path(id);
-        fs::write(&path, [&seal(id, &packed), &packed[..]].concat())
+        self.write_whole(&path, &[&seal(id, &packed), &packed[..]].concat())
             .map_err(crate::Error::io("write", &path))
     }
 }

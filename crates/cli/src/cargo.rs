@@ -70,7 +70,7 @@ pub(crate) fn run(mut arguments: Vec<OsString>, installation: &Installation) -> 
     // rustc spreads the points over several pipelines. Its LLVM is its own, so maps cannot wait.
     cargo.env(
         "PW_RUN",
-        plugins.recorded_requests(|point| !point.starts_with("lto-"), ["", "addresses"]),
+        plugins.recorded_requests(|point| !point.starts_with("lto-"), "pw-emit<addresses>"),
     );
     Err(become_(cargo.env("CARGO_ENCODED_RUSTFLAGS", flags.encode()?).args(&arguments)))
 }

@@ -298,9 +298,7 @@ bool pw_code_describe(void *Machine, const PwCodeSettingsSink *Sink) {
   bool IsAll = !Host.Options.BBSectionsFuncListBuf;
   for (const auto &Entry : cl::getRegisteredOptions()) {
     const cl::Option &Option = *Entry.second;
-    // lld sets these two, whose values the machine has.
-    if (!Option.getNumOccurrences() || !pw::isLlvms(Option) || Option.ArgStr == "mcpu" ||
-        Option.ArgStr == "mattr")
+    if (!Option.getNumOccurrences() || !pw::isLlvms(Option) || pw::addsNothing(Option.ArgStr))
       continue;
     if (std::optional<std::string> Value = pw::valueOf(Option))
       Sink->option(Sink->state, bytes((Option.ArgStr + "=" + *Value).str()));

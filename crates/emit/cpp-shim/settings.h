@@ -127,6 +127,13 @@ inline bool isLlvms(const cl::Option &Option) {
                                    Own.dli_fbase == Library.dli_fbase);
 }
 
+// The machine has the values of the first few, and the others only show what LLVM does.
+inline bool addsNothing(StringRef Name) {
+  return is_contained({"mcpu", "mattr", "relocation-model", "code-model", "target-abi"}, Name) ||
+         Name.starts_with("print-") || Name.starts_with("view-") || Name.starts_with("dot-") ||
+         Name == "time-passes";
+}
+
 } // namespace pw
 
 #endif

@@ -2,7 +2,7 @@
 // would prepare the scopes around it for that way alone, and so make other code.
 #pragma once
 
-#include "clang/AST/Expr.h"
+#include "clang/AST/ExprCXX.h"
 
 namespace pw {
 using namespace clang;
@@ -41,19 +41,21 @@ inline bool mayBreak(const Stmt *S) {
 }
 
 /// It is false where in doubt.
-inline bool neverEnds(const Stmt *S, const ASTContext &Context) {
-  auto IsEndless = [&](const Stmt *Loop, const Expr *Condition) {
-    std::optional<llvm::APSInt> Value;
-    if (Condition && Condition->getType()->isIntegralOrEnumerationType())
-      Value = Condition->getIntegerConstantExpr(Context);
-    return (!Condition || (Value && !Value->isZero())) && llvm::none_of(Loop->children(), mayBreak);
+inline bool neverEnds(const Stmt *S) {
+  auto IsEndless = [](const Stmt *Loop, const Expr *Condition) {
+    // Folding any other condition may give what the generated code does not.
+    const Expr *Bare = Condition ? Condition->IgnoreParenImpCasts() : nullptr;
+    const auto *Number = dyn_cast_or_null<IntegerLiteral>(Bare);
+    const auto *Truth = dyn_cast_or_null<CXXBoolLiteralExpr>(Bare);
+    bool Holds = !Bare || (Number && !Number->getValue().isZero()) || (Truth && Truth->getValue());
+    return Holds && llvm::none_of(Loop->children(), mayBreak);
   };
   if (const Stmt *Inner = markedBy(S))
-    return neverEnds(Inner, Context);
+    return neverEnds(Inner);
   if (const auto *Attributed = dyn_cast<AttributedStmt>(S))
-    return neverEnds(Attributed->getSubStmt(), Context);
+    return neverEnds(Attributed->getSubStmt());
   if (const auto *Block = dyn_cast<CompoundStmt>(S))
-    return !Block->body_empty() && neverEnds(Block->body_back(), Context);
+    return !Block->body_empty() && neverEnds(Block->body_back());
   if (const auto *For = dyn_cast<ForStmt>(S))
     return IsEndless(For, For->getCond());
   if (const auto *While = dyn_cast<WhileStmt>(S))

@@ -60,9 +60,13 @@ private:
 void trackPositions(CompilerInstance &Compiler) {
   CodeGenOptions &Options = Compiler.getCodeGenOpts();
   const LangOptions &Language = Compiler.getLangOpts();
-  // OpenMP would put them in the program. gcov has locations without saying so.
-  if (Options.getDebugInfo() != llvm::codegenoptions::NoDebugInfo || Language.OpenMP ||
-      !Options.CoverageNotesFile.empty() || !Options.CoverageDataFile.empty())
+  // gcov has locations without saying so.
+  bool HasOwn = Options.getDebugInfo() != llvm::codegenoptions::NoDebugInfo ||
+                !Options.CoverageNotesFile.empty() || !Options.CoverageDataFile.empty();
+  bool WouldShip = Language.OpenMP || !Language.Sanitize.empty();
+  // With -save-temps, a later job runs the passes.
+  bool WouldStay = Options.DisableLLVMPasses && Options.SaveTempsFilePrefix.empty();
+  if (HasOwn || WouldShip || WouldStay)
     return;
   Options.setDebugInfo(llvm::codegenoptions::LocTrackingOnly);
   Options.DwarfDebugFlags = "passwright: positions only";

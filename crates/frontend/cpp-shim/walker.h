@@ -155,7 +155,7 @@ private:
     for (Stmt *&Child : S->children()) {
       statement(Child);
       if (MayEndPaths && Current && !Current->isTemplated() && markedBy(Child) &&
-          Child != markedBy(S) && neverEnds(Child, Context) && Ended.insert(Child).second)
+          Child != markedBy(S) && neverEnds(Child) && Ended.insert(Child).second)
         Child = Out.ended(Child);
     }
     // A marker's variable is in the condition of an `if`, whose `else` is the marked statement.

@@ -33,7 +33,7 @@ fn main() -> ExitCode {
 /// When `malloc` fails, Rust and LLVM abort, or LLVM uses the null pointer. Any other crash ends the
 /// process by its signal.
 extern "C" fn name_lack_of_memory(signal: libc::c_int) {
-    const LINE: &[u8] = b"passwright: error: the report ran out of memory\n";
+    const LINE: &[u8] = b"passwright: error: the report crashed after it was refused memory\n";
     // SAFETY: the line is static, and each function is safe in a handler.
     unsafe {
         if std::io::Error::last_os_error().raw_os_error() == Some(libc::ENOMEM) {

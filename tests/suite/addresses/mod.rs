@@ -200,10 +200,7 @@ fn the_library_and_each_format_agree() {
         scratch.shell(&format!("passwright report addresses program {option}")).ok().stdout
     };
     assert_has(format("--ais=-"), &format!("loop {header:#x} max {} end;", most + 1));
-    assert_has(
-        format("--ffx=-"),
-        &format!("<loop address=\"{header:#x}\" maxcount=\"{}\"/>", most + 1),
-    );
+    assert_has(format("--ffx=-"), &format!("<loop address=\"{header:#x}\" maxcount=\"{most}\"/>"));
     assert_has(format(""), &format!("; loop, at most {most} back edges, as claimed"));
     assert_has(format(""), "; program.c:8: CASE int folded");
     let page = format("--html=-");
@@ -299,4 +296,32 @@ fn another_function_of_the_same_name_gets_no_bound() {
             .iter()
             .any(|row| row["section"] == "u.o(.text)" && row["value"].is_number())
     );
+}
+
+#[test]
+fn a_function_without_a_map_is_in_each_format() {
+    let scratch = Scratch::new();
+    scratch.write("program.c", PROGRAM);
+    let script = "passwright-cc -O2 -S program.c; sed -i 's/^top_tested:/&\\n nop/' program.s
+        clang program.s -o program";
+    scratch.shell(script).ok();
+    let is_its_row = |row: &Value| row["function"] == "top_tested" && row["reason"].is_string();
+    assert!(scratch.report("addresses program").iter().any(is_its_row));
+    for option in ["", "--ais=-", "--ffx=-", "--html=-"] {
+        let said = scratch.shell(&format!("passwright report addresses program {option}")).ok();
+        assert_has(said.stdout, "`top_tested` and its loops are not listed");
+    }
+}
+
+#[test]
+fn ffx_has_no_count_or_name_that_its_reader_cannot_take() {
+    let scratch = Scratch::new();
+    let source = r#"#include <passwright.h>
+        volatile int v; void f(void) __asm__("a\2<b");
+        void f(void) { PW_LOOP(bound, 5000000000) while (v) v = 2; }"#;
+    scratch.write("a.c", source);
+    let script = "passwright-cc -O1 -fPIC -shared a.c; passwright report addresses a.out --ffx=-";
+    let said = scratch.shell(script).ok().stdout;
+    assert_has(&said, r#"symbol="a\u{2}&lt;b">"#);
+    assert_has(&said, "maxcount=\"NOCOMP\"");
 }

@@ -29,7 +29,8 @@ use self::{
 use crate::{codegen::Machine, source_file};
 
 /// The map of a record's machine code. If the record holds none, this runs the code generator, which
-/// needs [`initialize_targets`](passwright::initialize_targets). `m` is the record's module.
+/// needs [`initialize_targets`](passwright::initialize_targets). `m` is the record's module. Call it inside
+/// [`with_llvm_options`](crate::with_llvm_options), and only if the store has no map yet.
 pub fn code_map(m: &mut ModuleCx<'_>, record: &Record) -> Result<CodeMap> {
     Ok(detailed_map(m, record)?.map)
 }
