@@ -30,7 +30,7 @@ const CHOICES: [&[&str]; 6] = [
     &["", "-o out", "-oout", "-o missing/out"],
 ];
 
-/// The status, both streams and each file, without the hashes of records and the names of temporary files.
+/// The status, both streams and each file, without the hashes of records, the build ID that covers them, and the names of temporary files.
 fn outcome(compiler: &str, line: &str) -> BTreeMap<String, String> {
     let scratch = Scratch::new();
     FILES.iter().for_each(|(name, text)| _ = scratch.write(name, text));
@@ -40,7 +40,7 @@ fn outcome(compiler: &str, line: &str) -> BTreeMap<String, String> {
         sed -Ei 's/-[0-9a-f]{{6}}\.o/.o/g' stderr
         for file in *; do
           case $(head -c 4 "$file" | tr -d '\0') in
-            ?ELF) llvm-objdump -s -r "$file" | sed '/section .comment/,$d' >dump; mv dump "$file" ;;
+            ?ELF) llvm-objdump -s -r "$file" | sed '/section .comment/,$d; /section .note.gnu.build-id/,/^Contents/{{/^ /d}}' >dump; mv dump "$file" ;;
             CPCH) echo header >"$file" ;;
             *) sed -i '/\.ident.*passwright/d' "$file" ;;
           esac

@@ -77,3 +77,13 @@ fn two_checkouts_give_one_binary() {
         scratch.shell(&script).ok();
     }
 }
+
+#[test]
+fn a_marked_declaration_is_refused() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "a.cpp",
+        "#include <passwright.h>\nstruct Lock { ~Lock(); }; void f() { PW_STMT(io) Lock held; }",
+    );
+    assert!(scratch.shell("passwright-c++ -c a.cpp").fails().contains("before a declaration"));
+}

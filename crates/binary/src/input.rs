@@ -29,16 +29,28 @@ impl Input {
             members.into_iter().try_for_each(|member| input.add_member(path, member))?;
         } else if is_object(&bytes) {
             let file = parse(path, &bytes)?;
+            let target = file.architecture();
             input.records = records_of(&file, path)?;
-            if input.records.is_empty() && file.architecture() == Architecture::Avr {
+            if input.records.is_empty() && matches!(target, Architecture::Avr | Architecture::Bpf) {
                 return Err(Error::unfit(
                     path,
-                    "is for AVR, which is not supported: LLVM writes no `.comment` section for it",
+                    format!(
+                        "is for {}, which is not supported: LLVM writes no `.comment` section for it",
+                        format!("{target:?}").to_uppercase()
+                    ),
                 ));
             }
             let strong =
                 file.symbols().filter(|it| it.is_definition() && it.is_global() && !it.is_weak());
             input.strong = strong.filter_map(|it| it.name().ok()).map(String::from).collect();
+        } else if bytes.iter().take(16).any(|&byte| byte == 0)
+            && !bytes.starts_with(b"BC\xC0\xDE")
+            && !bytes.starts_with(b"\xDE\xC0\x17\x0B")
+        {
+            return Err(Error::unfit(
+                path,
+                "is no ELF file, archive or valid IR. Only targets with ELF files are supported",
+            ));
         } else if !bytes.is_empty() {
             input.ir.push(bytes);
         }

@@ -149,6 +149,14 @@ private:
             Macro && Known.admit(Macro))
           use(Macro);
 
+    if (const Stmt *Marked = markedBy(S); isa_and_present<DeclStmt>(Marked)) {
+      DiagnosticsEngine &Messages = Context.getDiagnostics();
+      Messages.Report(
+          Marked->getBeginLoc(),
+          Messages.getCustomDiagID(
+              DiagnosticsEngine::Error,
+              "PW_STMT or PW_LOOP before a declaration would end its scope at once; use PW_FACT"));
+    }
     if (isLoop(S))
       startLoop(S);
     size_t Depth = Statements.size();

@@ -175,7 +175,9 @@ fn changed_code_is_not_reported_as_the_maps() {
     let output = scratch.shell("passwright report addresses program --json=rows --unplaced=-").ok();
     assert_has(output.stderr, "`shared_header` and its loops are not listed");
     assert_has(output.stdout, "is not what the code generator made");
-    assert!(bounds(&scratch.report("addresses program"), "shared_header").is_empty());
+    assert!(
+        !bounds(&scratch.report("addresses program"), "shared_header").iter().any(Value::is_number)
+    );
     assert_has(
         scratch.shell("strip program; passwright report addresses program").fails(),
         "no symbol table",

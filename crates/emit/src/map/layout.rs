@@ -87,7 +87,7 @@ impl<'a> ObjectFile<'a> {
         let code = self.file.section_by_index(section)?.data_range(start, size)?;
         let others = self.names[&(section, start)].iter().filter(|name| **name != symbol);
         let mut layout = Layout {
-            code: code.context("it has no code")?.to_vec(),
+            code: code.context("its symbol is not at its code; targets with function descriptors are not supported")?.to_vec(),
             aliases: others.map(|name| String::from_utf8_lossy(name).into()).collect(),
             insts: Vec::new(),
             sizes: Vec::new(),
