@@ -137,8 +137,8 @@ impl Machine {
 /// # Safety
 /// They belong to the process, so no other thread may be in LLVM when this starts or ends.
 pub unsafe fn with_llvm_options<R>(options: &[String], work: impl FnOnce() -> R) -> R {
-    // SAFETY: the caller promises this.
     let set = |is_set: bool| {
+        // SAFETY: the caller promises this.
         options.iter().for_each(|it| unsafe { pw_code_set_option(PwCodeBytes::new(it), is_set) })
     };
     set(true);
