@@ -84,10 +84,9 @@ impl Plugin {
         pipeline: &str,
         target: Option<&TargetMachine>,
     ) -> Result<Outcome> {
-        // SAFETY: the handle ends with this statement.
-        unsafe { Module::from_raw(module.as_mut_ptr()) }.verify(None)?;
         // SAFETY: the handle is last used before the module changes.
         let own = unsafe { Module::from_raw(module.as_mut_ptr()) };
+        own.verify(None)?;
         require!(
             own.named_metadata("llvm.dbg.cu").is_empty()
                 || own.flag("Debug Info Version").is_some(),

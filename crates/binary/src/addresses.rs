@@ -6,7 +6,8 @@ use object::Object;
 
 use crate::{
     Error, Input, Module, RecordId, Result, Store, align,
-    input::{is_object, members, parse, records_of},
+    archive::members,
+    input::{is_object, parse, records_of},
     map::{CodeMap, Covers, DetailedMap, Fact, Function, InnerLoop, LoopDetail},
     modules::{Rivals, lacks_locals},
     stored_maps::make_maps,

@@ -4,8 +4,10 @@ use std::{collections::BTreeSet, fs, path::Path};
 
 use object::{Architecture, Object, ObjectSection, ObjectSymbol};
 
-pub(crate) use crate::archive::members;
-use crate::{Error, RecordId, Result, archive::Member};
+use crate::{
+    Error, RecordId, Result,
+    archive::{Member, members},
+};
 
 /// The modules that an object, archive, shared library, program or IR file stands for.
 #[derive(Debug, Default)]

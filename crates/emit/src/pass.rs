@@ -73,10 +73,9 @@ fn includes_files(module: Module<'_>) -> bool {
 
 fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Result<()> {
     let store = Store::from_environment()?;
-    let is_for_linker =
-        matches!(m.lto_phase(), Some(LtoPhase::ThinPreLink | LtoPhase::FullPreLink));
-    let makes_code =
-        !options.source && !is_for_linker && (options.addresses || m.lto_phase().is_some());
+    let phase = m.lto_phase();
+    let is_for_linker = matches!(phase, Some(LtoPhase::ThinPreLink | LtoPhase::FullPreLink));
+    let makes_code = !options.source && !is_for_linker && (options.addresses || phase.is_some());
     let mut record = Record { llvm: LLVM_MAJOR, is_source: options.source, ..Record::default() };
     let given = m.read(|m| {
         record.earlier = records_named_by(m.module());
@@ -84,7 +83,7 @@ fn emit(m: &mut ModuleCx<'_>, options: &Options, recorded: &mut Recorded) -> Res
         Ok(m.module().source_file())
     })?;
     record.file = recorded.path(&given);
-    if m.lto_phase() == Some(LtoPhase::ThinPostLink) {
+    if phase == Some(LtoPhase::ThinPostLink) {
         record.file = m.read(|m| Ok(provenance::own_tag(m.module())))?.unwrap_or(record.file);
     }
     [record.locals, record.weak] = m.read(|m| {
